@@ -1,0 +1,1 @@
+//! Reads a live cluster into the objects of the quota engine.

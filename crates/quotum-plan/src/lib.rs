@@ -1,0 +1,1 @@
+//! What controllers will ask of the quota engine, and what to do about a refusal.

@@ -1,0 +1,1 @@
+//! Enforces ClusterResourceQuota on any Kubernetes.

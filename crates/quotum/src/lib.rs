@@ -1,0 +1,44 @@
+//! Predicts, enforces and explains Kubernetes quotas.
+
+mod commands;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Predicts, enforces and explains LimitRange, ResourceQuota and ClusterResourceQuota
+#[derive(Parser)]
+#[command(name = "quotum", version, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+/// How a command that ran to its end came out. One that could not run is an error, and exit code 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Clean = 0,
+    Findings = 1,
+}
+
+impl Cli {
+    /// Runs the command. What it writes to `out` may hold ANSI styles.
+    pub fn run(self, out: &mut dyn Write) -> anyhow::Result<Exit> {
+        self.command.run(out)
+    }
+}
+
+/// Runs the process's command line, and keeps styles only for a terminal.
+pub fn main() -> ExitCode {
+    let mut out = BufWriter::with_capacity(1 << 16, anstream::stdout());
+    let outcome = Cli::parse().run(&mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    match outcome {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
