@@ -1,0 +1,150 @@
+//! The connection to one API server, and single reads from it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{Request, Response, StatusCode, header};
+use kube::client::Body;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::OnceCell;
+
+use crate::{Access, Discovery, Error};
+
+/// A little more than the API server gives a request, so that its own message comes first.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
+/// How often a request that the server's flow control turned away is sent again.
+const RETRIES: u32 = 10;
+pub(crate) const JSON: &str = "application/json";
+
+/// A cluster to read from. Clones share connections and discovery.
+#[derive(Clone)]
+pub struct Cluster {
+    client: kube::Client,
+    server: Arc<str>,
+    timeout: Duration,
+    pub(crate) discovery: Arc<OnceCell<Discovery>>,
+}
+
+/// The API server's release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+impl Cluster {
+    /// Reads the configuration and credentials. The server is first contacted by the first read.
+    pub async fn connect(access: &Access) -> Result<Self, Error> {
+        let config = access.config().await?;
+        // A URL's user name and password stay out of messages.
+        let authority = config.cluster_url.authority().and_then(|a| a.as_str().rsplit('@').next()).unwrap_or_default();
+        let server = format!("{}://{authority}", config.cluster_url.scheme_str().unwrap_or("https")).into();
+        let client = kube::Client::try_from(config).map_err(|error| Error::Config(error.to_string()))?;
+        let timeout = access.request_timeout.unwrap_or(REQUEST_TIMEOUT);
+        let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };
+        Ok(Self { client, server, timeout, discovery: Arc::default() })
+    }
+
+    /// The underlying client, for writes. It retries nothing and has no request timeout.
+    pub fn client(&self) -> &kube::Client {
+        &self.client
+    }
+
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
+    /// The namespace of the kubeconfig context or of the pod, else `default`.
+    pub fn default_namespace(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    pub async fn version(&self) -> Result<Version, Error> {
+        #[derive(Deserialize)]
+        struct Info {
+            major: String,
+            minor: String,
+        }
+        let info: Info = self.get("/version").await?;
+        // Managed clusters write "34+".
+        let number = |text: &str| text.trim_end_matches('+').parse().map_err(|error| Error::decode("/version", &error));
+        Ok(Version { major: number(&info.major)?, minor: number(&info.minor)? })
+    }
+
+    /// Reads one JSON document. Build `path` with [`crate::Resource::path`].
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
+        self.get_as(path, JSON).await
+    }
+
+    pub(crate) async fn get_as<T: DeserializeOwned>(&self, path: &str, accept: &str) -> Result<T, Error> {
+        serde_json::from_slice(&self.get_bytes(path, accept).await?).map_err(|error| Error::decode(path, &error))
+    }
+
+    pub(crate) async fn get_bytes(&self, path: &str, accept: &str) -> Result<Bytes, Error> {
+        let read = async { self.open(path, accept).await?.collect_bytes().await.map_err(|error| self.failure(&error)) };
+        tokio::time::timeout(self.timeout, read).await.unwrap_or_else(|_| {
+            Err(Error::Unreachable {
+                server: self.server.to_string(),
+                cause: format!("no answer in {:?}", self.timeout),
+            })
+        })
+    }
+
+    /// Sends a GET and returns the body of a successful answer as a stream, with no deadline.
+    pub async fn open(&self, path: &str, accept: &str) -> Result<Body, Error> {
+        let mut retries = 0..RETRIES;
+        loop {
+            let request = Request::get(path)
+                .header(header::ACCEPT, accept)
+                .header(header::USER_AGENT, concat!("quotum/", env!("CARGO_PKG_VERSION")))
+                .body(Body::empty())
+                .map_err(|_| Error::Name(path.into()))?;
+            let response = self.client.send(request).await.map_err(|error| self.failure(&error))?;
+            if response.status().is_success() {
+                return Ok(response.into_body());
+            }
+            if response.status() != StatusCode::TOO_MANY_REQUESTS || retries.next().is_none() {
+                return Err(self.refusal(response).await);
+            }
+            let wait = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+            tokio::time::sleep(Duration::from_secs(wait.unwrap_or(1))).await;
+        }
+    }
+
+    async fn refusal(&self, response: Response<Body>) -> Error {
+        #[derive(Deserialize)]
+        struct Status {
+            message: String,
+        }
+        let code = response.status();
+        let body = response.into_body().collect_bytes().await.unwrap_or_default();
+        let reason = || code.canonical_reason().unwrap_or_default().to_lowercase();
+        let message = serde_json::from_slice::<Status>(&body).map_or_else(|_| reason(), |status| status.message);
+        match code {
+            StatusCode::UNAUTHORIZED => Error::Unauthorized { server: self.server.to_string() },
+            StatusCode::FORBIDDEN => Error::Forbidden(message),
+            StatusCode::NOT_FOUND => Error::NotFound(message),
+            StatusCode::GONE => Error::Expired,
+            _ => Error::Status { code: code.as_u16(), message },
+        }
+    }
+
+    /// Keeps only the root cause: the layers above it say "service error: client error".
+    fn failure(&self, error: &kube::Error) -> Error {
+        if let kube::Error::Auth(cause) = error {
+            return Error::Config(format!("cannot get credentials: {cause}"));
+        }
+        let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+        let cause = chain.last().map(ToString::to_string).unwrap_or_default();
+        Error::Unreachable { server: self.server.to_string(), cause }
+    }
+}

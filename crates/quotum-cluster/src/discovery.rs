@@ -1,0 +1,81 @@
+//! What kinds a cluster serves, from its aggregated discovery documents.
+
+use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscoveryList};
+
+use crate::{Cluster, Error, Resource};
+
+/// Every resource that can be listed, each at its preferred version, core kinds first.
+#[derive(Debug)]
+pub struct Discovery {
+    entries: Vec<Entry>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    resource: Resource,
+    short_names: Vec<String>,
+}
+
+impl Cluster {
+    /// Asks the server once, and keeps the answer.
+    pub async fn discovery(&self) -> Result<&Discovery, Error> {
+        self.discovery.get_or_try_init(|| self.discover()).await
+    }
+
+    /// Asks the server afresh, for a process that outlives the cluster's set of definitions.
+    pub async fn discover(&self) -> Result<Discovery, Error> {
+        let read = |path| self.get_as::<APIGroupDiscoveryList>(path, ACCEPT_AGGREGATED_DISCOVERY_V2);
+        let (core, groups) = futures::try_join!(read("/api"), read("/apis"))?;
+        if core.items.is_empty() {
+            return Err(Error::decode("/api", &"it has no aggregated discovery, which came with Kubernetes 1.27"));
+        }
+        let mut entries: Vec<Entry> = Vec::new();
+        for group in core.items.into_iter().chain(groups.items) {
+            let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
+            let first = entries.len();
+            // Versions come in order of preference.
+            for version in group.versions {
+                for found in version.resources.into_iter().filter(|r| r.verbs.iter().any(|verb| verb == "list")) {
+                    let resource = Resource {
+                        group: name.clone(),
+                        version: version.version.clone().unwrap_or_default(),
+                        kind: found.response_kind.and_then(|response| response.kind).unwrap_or_default(),
+                        plural: found.resource.unwrap_or_default(),
+                        namespaced: found.scope.as_deref() == Some("Namespaced"),
+                    };
+                    if entries[first..].iter().all(|known| known.resource.plural != resource.plural) {
+                        entries.push(Entry { resource, short_names: found.short_names });
+                    }
+                }
+            }
+        }
+        Ok(Discovery { entries })
+    }
+}
+
+impl Discovery {
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.entries.iter().map(|entry| &entry.resource)
+    }
+
+    pub fn by_kind(&self, group: &str, kind: &str) -> Option<&Resource> {
+        self.resources().find(|resource| resource.group == group && resource.kind == kind)
+    }
+
+    pub fn by_plural(&self, group: &str, plural: &str) -> Option<&Resource> {
+        self.resources().find(|resource| resource.group == group && resource.plural == plural)
+    }
+
+    /// Finds a kind as kubectl's users type it: `ro`, `rollout`, `Rollout`, `rollouts.argoproj.io`.
+    pub fn by_alias(&self, typed: &str) -> Option<&Resource> {
+        let typed = typed.to_lowercase();
+        let (name, group) = typed.split_once('.').map_or((typed.as_str(), None), |(name, group)| (name, Some(group)));
+        let found = self.entries.iter().find(|Entry { resource, short_names }| {
+            group.is_none_or(|group| group == resource.group)
+                && (resource.plural == name
+                    || resource.kind.eq_ignore_ascii_case(name)
+                    || short_names.iter().any(|short| short == name))
+        });
+        found.map(|entry| &entry.resource)
+    }
+}

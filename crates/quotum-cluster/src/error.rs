@@ -1,0 +1,34 @@
+//! Why a read failed.
+
+/// A failed read. Callers that can answer without a kind match on `Forbidden` and `NotFound`.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The kubeconfig, the flags or a credential plugin are at fault. Retrying does not help.
+    #[error("{0}")]
+    Config(String),
+    #[error("{0:?} is not a valid name")]
+    Name(String),
+    #[error("cannot reach the cluster at {server}: {cause}")]
+    Unreachable { server: String, cause: String },
+    #[error("the cluster at {server} does not accept these credentials (Unauthorized): log in again")]
+    Unauthorized { server: String },
+    /// Holds the server's message, which names the user and the missing permission.
+    #[error("{0}")]
+    Forbidden(String),
+    /// The object does not exist, or the cluster does not serve its kind.
+    #[error("{0}")]
+    NotFound(String),
+    /// The server no longer has the revision that a list began at. List again.
+    #[error("the list took so long that the server dropped it; try again")]
+    Expired,
+    #[error("the cluster answered {code}: {message}")]
+    Status { code: u16, message: String },
+    #[error("cannot read the cluster's answer for {what}: {cause}")]
+    Decode { what: String, cause: String },
+}
+
+impl Error {
+    pub(crate) fn decode(what: &(impl ToString + ?Sized), cause: &impl ToString) -> Self {
+        Self::Decode { what: what.to_string(), cause: cause.to_string() }
+    }
+}

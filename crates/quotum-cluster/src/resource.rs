@@ -1,0 +1,155 @@
+//! Where a kind lives in the API, and the URLs that read it.
+
+use std::fmt::{self, Write};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::Error;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// One collection of the API, at one version.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Resource {
+    /// Empty for the core group.
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+}
+
+impl Resource {
+    pub fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Self {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        Self { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
+    }
+
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    /// The path of the collection, or of the object `name`. A cluster-wide kind ignores `namespace`.
+    pub fn path(&self, namespace: Option<&str>, name: Option<&str>) -> Result<String, Error> {
+        let group = Some(self.group.as_str()).filter(|group| !group.is_empty());
+        let namespace = namespace.filter(|_| self.namespaced);
+        let root = if group.is_some() { "apis" } else { "api" };
+        let segments = [
+            Some(root),
+            group,
+            Some(&self.version),
+            namespace.map(|_| "namespaces"),
+            namespace,
+            Some(&self.plural),
+            name,
+        ];
+        let mut path = String::new();
+        for segment in segments.into_iter().flatten() {
+            // The server routes on the decoded path, so escaping these would not keep them inside one segment.
+            if matches!(segment, "" | "." | "..") || segment.contains(['/', '%']) {
+                return Err(Error::Name(segment.into()));
+            }
+            path.push('/');
+            path.extend(utf8_percent_encode(segment, ESCAPED));
+        }
+        Ok(path)
+    }
+}
+
+/// As kubectl and RBAC name it: `pods`, `deployments.apps`.
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.plural)?;
+        if self.group.is_empty() { Ok(()) } else { write!(f, ".{}", self.group) }
+    }
+}
+
+/// Which objects of a resource to list or watch.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub resource: Resource,
+    /// `None` is every namespace.
+    pub namespace: Option<String>,
+    pub labels: Option<String>,
+    pub fields: Option<String>,
+    metadata_only: bool,
+}
+
+impl Query {
+    /// Every object of `resource`. Secrets and ConfigMaps only ever come as metadata.
+    pub fn new(resource: Resource) -> Self {
+        let metadata_only = resource.group.is_empty() && matches!(resource.plural.as_str(), "secrets" | "configmaps");
+        Self { resource, namespace: None, labels: None, fields: None, metadata_only }
+    }
+
+    pub fn in_namespace(self, namespace: Option<&str>) -> Self {
+        Self { namespace: namespace.map(Into::into), ..self }
+    }
+
+    pub fn with_labels(self, selector: Option<&str>) -> Self {
+        Self { labels: selector.map(Into::into), ..self }
+    }
+
+    pub fn with_fields(self, selector: &str) -> Self {
+        Self { fields: Some(selector.into()), ..self }
+    }
+
+    /// Asks the server to leave out everything but `metadata`.
+    pub fn metadata_only(self) -> Self {
+        Self { metadata_only: true, ..self }
+    }
+
+    pub fn is_metadata_only(&self) -> bool {
+        self.metadata_only
+    }
+
+    /// The path with the selectors and `parameters`, escaped. Empty values are left out.
+    pub fn url(&self, parameters: &[(&str, &str)]) -> Result<String, Error> {
+        let mut url = self.resource.path(self.namespace.as_deref(), None)?;
+        let selectors = [("labelSelector", &self.labels), ("fieldSelector", &self.fields)];
+        let selectors = selectors.map(|(key, value)| (key, value.as_deref().unwrap_or_default()));
+        for (index, (key, value)) in selectors.iter().chain(parameters).filter(|(_, v)| !v.is_empty()).enumerate() {
+            let separator = if index == 0 { '?' } else { '&' };
+            let _ = write!(url, "{separator}{key}={}", utf8_percent_encode(value, ESCAPED));
+        }
+        Ok(url)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pods() -> Resource {
+        Resource::new("v1", "Pod", "pods", true)
+    }
+
+    #[test]
+    fn names_and_selectors_are_escaped() {
+        let query = Query::new(pods()).in_namespace(Some("a b?")).with_labels(Some("x in (1)&watch=1"));
+        assert_eq!(
+            query.url(&[("limit", "5"), ("continue", "")]).unwrap(),
+            "/api/v1/namespaces/a%20b%3F/pods?labelSelector=x%20in%20%281%29%26watch%3D1&limit=5"
+        );
+    }
+
+    #[test]
+    fn a_name_cannot_leave_its_segment() {
+        for name in ["", ".", "..", "a/secrets", "a%2Fb"] {
+            assert!(matches!(pods().path(Some(name), None), Err(Error::Name(_))), "{name}");
+            assert!(matches!(pods().path(Some("a"), Some(name)), Err(Error::Name(_))), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_cluster_wide_kind_has_no_namespace() {
+        let classes = Resource::new("storage.k8s.io/v1", "StorageClass", "storageclasses", false);
+        assert_eq!(classes.path(Some("a"), Some("fast")).unwrap(), "/apis/storage.k8s.io/v1/storageclasses/fast");
+    }
+
+    #[test]
+    fn secrets_come_as_metadata() {
+        assert!(Query::new(Resource::new("v1", "Secret", "secrets", true)).is_metadata_only());
+        assert!(!Query::new(pods()).is_metadata_only());
+    }
+}
