@@ -1,1 +1,27 @@
 //! A real Kubernetes control plane on loopback, for tests and benchmarks.
+//!
+//! [`Plane`] runs etcd, kube-apiserver and kube-controller-manager, installed on first use (see [`Tool`]). There is no
+//! kubelet and no scheduler: pods stay Pending until [`Api::mark_ready`]. Whatever goes wrong here panics with its
+//! cause, since every caller is a test.
+
+mod api;
+mod bulk;
+mod command;
+mod http;
+pub mod objects;
+mod plane;
+mod ports;
+mod process;
+mod tools;
+mod wait;
+
+pub use api::Api;
+pub use command::{Finished, Run};
+pub use http::{Http, Reply, runtime};
+pub use plane::{Identity, Plane, PlaneBuilder};
+pub use ports::free_port;
+pub use process::{Process, peak_memory};
+pub use rustix::process::Signal;
+pub use serde_json::{Value, json};
+pub use tools::{Tool, kubernetes_version, promtool};
+pub use wait::{wait_for, wait_until, wait_within};
