@@ -18,6 +18,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 /// How often a request that the server's flow control turned away is sent again.
 const RETRIES: u32 = 10;
 pub(crate) const JSON: &str = "application/json";
+pub(crate) const USER_AGENT: &str = concat!("quotum/", env!("CARGO_PKG_VERSION"));
 
 /// A cluster to read from. Clones share connections and discovery.
 #[derive(Clone)]
@@ -91,11 +92,17 @@ impl Cluster {
 
     pub(crate) async fn get_bytes(&self, path: &str, accept: &str) -> Result<Bytes, Error> {
         let read = async { self.open(path, accept).await?.collect_bytes().await.map_err(|error| self.failure(&error)) };
-        tokio::time::timeout(self.timeout, read).await.unwrap_or_else(|_| {
-            Err(Error::Unreachable {
-                server: self.server.to_string(),
-                cause: format!("no answer in {:?}", self.timeout),
-            })
+        self.within(self.timeout, read).await
+    }
+
+    /// Gives up on `exchange` after `limit`.
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        exchange: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        tokio::time::timeout(limit, exchange).await.unwrap_or_else(|_| {
+            Err(Error::Unreachable { server: self.server.to_string(), cause: format!("no answer in {limit:?}") })
         })
     }
 
@@ -105,7 +112,7 @@ impl Cluster {
         loop {
             let request = Request::get(path)
                 .header(header::ACCEPT, accept)
-                .header(header::USER_AGENT, concat!("quotum/", env!("CARGO_PKG_VERSION")))
+                .header(header::USER_AGENT, USER_AGENT)
                 .body(Body::empty())
                 .map_err(|_| Error::Name(path.into()))?;
             let response = self.client.send(request).await.map_err(|error| self.failure(&error))?;
@@ -120,7 +127,7 @@ impl Cluster {
         }
     }
 
-    async fn refusal(&self, response: Response<Body>) -> Error {
+    pub(crate) async fn refusal(&self, response: Response<Body>) -> Error {
         #[derive(Deserialize)]
         struct Status {
             message: String,
@@ -139,7 +146,7 @@ impl Cluster {
     }
 
     /// Keeps only the root cause: the layers above it say "service error: client error".
-    fn failure(&self, error: &kube::Error) -> Error {
+    pub(crate) fn failure(&self, error: &kube::Error) -> Error {
         if let kube::Error::Auth(cause) = error {
             return Error::Config(format!("cannot get credentials: {cause}"));
         }
