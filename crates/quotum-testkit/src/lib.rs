@@ -6,6 +6,7 @@
 
 mod api;
 mod bulk;
+mod chart;
 mod command;
 mod http;
 pub mod objects;
@@ -16,6 +17,7 @@ mod tools;
 mod wait;
 
 pub use api::Api;
+pub use chart::{render_chart, repository};
 pub use command::{Finished, Run};
 pub use http::{Http, Reply, runtime};
 pub use plane::{Identity, Plane, PlaneBuilder};

@@ -25,7 +25,6 @@ pub enum Tool {
     Helm,
     Kustomize,
     Oc,
-    Actionlint,
 }
 
 impl Tool {
@@ -38,7 +37,6 @@ impl Tool {
             Self::Helm => ("helm", "kubernetes-helm=4".into()),
             Self::Kustomize => ("kustomize", "kustomize=5".into()),
             Self::Oc => ("oc", "openshift-cli=4".into()),
-            Self::Actionlint => ("actionlint", "actionlint=1".into()),
         }
     }
 
