@@ -9,10 +9,16 @@ use clap::Parser;
 
 /// Predicts, enforces and explains LimitRange, ResourceQuota and ClusterResourceQuota
 #[derive(Parser)]
-#[command(name = "quotum", version, max_term_width = 110)]
+#[command(name = "quotum", bin_name = invoked_as(), version, max_term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+}
+
+/// What the user typed to get here, for usage lines. kubectl and krew run a plugin under the name `kubectl-quotum`.
+fn invoked_as() -> &'static str {
+    let program = std::env::args_os().next().unwrap_or_default();
+    if std::path::Path::new(&program).ends_with("kubectl-quotum") { "kubectl quotum" } else { "quotum" }
 }
 
 /// How a command that ran to its end came out. One that could not run is an error, and exit code 2.
@@ -35,7 +41,9 @@ pub fn main() -> ExitCode {
     let outcome = Cli::parse().run(&mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
     match outcome {
         Ok(exit) => ExitCode::from(exit as u8),
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::from(2)
