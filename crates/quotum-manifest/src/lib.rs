@@ -1,1 +1,34 @@
 //! Reads YAML and JSON manifests as kubectl does, with source positions.
+//!
+//! ```text
+//! input ─► text ─► pieces ─► tape ─► objects ─► the caller's `read`
+//! (walk)          (split)   (yaml,   (objects)  (de)
+//!                            json)
+//! ```
+//!
+//! A piece is a document, or one item of a long list. Pieces are parsed in parallel, each onto a flat array that the
+//! next one reuses. Only the texts are kept: an [`Origin`] finds its object again by parsing that one piece.
+
+mod classify;
+mod de;
+mod error;
+mod excerpt;
+mod json;
+pub mod limits;
+mod node;
+mod objects;
+mod piece;
+mod reader;
+mod repair;
+mod scalar;
+mod sources;
+mod split;
+mod tape;
+mod walk;
+mod yaml;
+
+pub use error::{Error, ReadError};
+pub use excerpt::Excerpt;
+pub use node::Node;
+pub use sources::{Item, Loaded, Oddity, OddityKind, Origin, SkipReason, Skipped, Sources};
+pub use walk::Input;

@@ -1,0 +1,116 @@
+//! Why input could not be read.
+
+use std::fmt::{self, Display, Write};
+
+use serde::de::{Expected, Unexpected};
+
+use crate::SkipReason;
+
+/// Input that cannot be read. It never quotes a Secret's or a ConfigMap's value.
+#[derive(Debug, thiserror::Error)]
+pub struct Error {
+    pub file: String,
+    /// Absent when the file as a whole could not be read.
+    pub line: Option<u32>,
+    pub cause: String,
+}
+
+impl Error {
+    pub(crate) fn in_file(file: &str, cause: impl Display) -> Self {
+        Self { file: file.to_owned(), line: None, cause: cause.to_string() }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_visibly(f, &self.file)?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        f.write_str(": ")?;
+        write_visibly(f, &self.cause)
+    }
+}
+
+/// Escapes control characters, which a terminal would obey.
+fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_debug()) } else { f.write_char(c) })
+}
+
+/// An object that does not have the shape its reader wants. [`serde::de::Error::custom`] makes one.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct ReadError {
+    pub(crate) message: String,
+    /// The innermost node that was being read.
+    pub(crate) slot: Option<u32>,
+}
+
+impl ReadError {
+    pub(crate) fn or_at(mut self, slot: u32) -> Self {
+        self.slot.get_or_insert(slot);
+        self
+    }
+}
+
+impl serde::de::Error for ReadError {
+    fn custom<T: Display>(message: T) -> Self {
+        Self { message: message.to_string(), slot: None }
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        const LONGEST_QUOTED: usize = 60;
+        let found = match found {
+            Unexpected::Unit => "null".to_owned(),
+            Unexpected::Seq => "a list".to_owned(),
+            Unexpected::Map => "a mapping".to_owned(),
+            Unexpected::Str(text) if text.len() > LONGEST_QUOTED => "a string".to_owned(),
+            other => format!("the {other}"),
+        };
+        let expected = expected.to_string();
+        let expected = match expected.as_str() {
+            "a sequence" => "a list",
+            "a borrowed string" => "a string",
+            "i32" | "i64" | "u32" | "u64" => "a whole number",
+            name if name == "a map" || name.starts_with("struct ") => "a mapping",
+            name => name,
+        };
+        Self::custom(format_args!("expected {expected}, found {found}"))
+    }
+}
+
+/// A failure at a byte of a text, before that text's name and line are looked up.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub offset: usize,
+    pub kind: FaultKind,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    /// The text could not be parsed. `context` is where the unfinished construct began.
+    Syntax { context: usize },
+    /// It parsed, and is a broken manifest.
+    Invalid,
+    /// It is something that a folder may hold beside its manifests.
+    Skippable(SkipReason),
+}
+
+impl Fault {
+    pub fn syntax(offset: usize, cause: impl Into<String>) -> Self {
+        Self { offset, kind: FaultKind::Syntax { context: offset }, cause: cause.into() }
+    }
+
+    pub fn invalid(offset: usize, cause: impl Into<String>) -> Self {
+        Self { offset, kind: FaultKind::Invalid, cause: cause.into() }
+    }
+
+    pub fn skippable(offset: usize, reason: SkipReason, cause: impl Into<String>) -> Self {
+        Self { offset, kind: FaultKind::Skippable(reason), cause: cause.into() }
+    }
+
+    pub fn is_syntax(&self) -> bool {
+        matches!(self.kind, FaultKind::Syntax { .. })
+    }
+}

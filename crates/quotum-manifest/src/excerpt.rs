@@ -1,0 +1,96 @@
+//! Quotes the line of a field, and never a Secret's or a ConfigMap's value.
+
+use std::ops::Range;
+
+use crate::piece::{Piece, Syntax};
+use crate::{Node, json};
+
+/// The most bytes shown of a field, and of its line on either side of it.
+const FIELD_BYTES: usize = 80;
+const CONTEXT_BYTES: usize = 60;
+
+/// One line of a source, or a window of it with `…` where it is cut.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Excerpt {
+    pub line: u32,
+    /// The character of the source line at which the field begins, from 1.
+    pub column: u32,
+    pub text: String,
+    /// The bytes of `key: value` in `text`, or of the key alone where the value is private or on other lines.
+    pub span: Range<usize>,
+}
+
+/// Whether a Secret or a ConfigMap is anywhere in `object`. An item of a typed list names no kind, so it may be one.
+pub(crate) fn may_hold_secrets(object: Node<'_>) -> bool {
+    object.get("kind").is_none()
+        || object.descendants().any(|node| matches!(node.as_str(), Some("Secret" | "ConfigMap")))
+}
+
+/// The first step of `path` under which such an object keeps values. kubectl copies them into an annotation.
+pub(crate) fn private_step(path: &[impl AsRef<str>]) -> Option<usize> {
+    path.iter().position(|step| matches!(step.as_ref(), "data" | "stringData" | "binaryData" | "annotations"))
+}
+
+/// Quotes the field at `path` in `object`, or its deepest ancestor that exists. The object itself is its `kind`.
+pub(crate) fn quote(text: &str, piece: &Piece, object: Node<'_>, is_root: bool, path: &[&str]) -> Excerpt {
+    let (key, value, depth) = descend(object, path);
+    let guarded = may_hold_secrets(object);
+    let is_private = guarded && (private_step(&path[..depth]).is_some() || value.is_map() || value.is_seq());
+    let start = key.unwrap_or(value).start();
+    let key_end = key.map_or(start, Node::end);
+    let bytes = piece.bytes();
+    let line_start = text[bytes.start..start].rfind(['\n', '\r']).map_or(bytes.start, |at| bytes.start + at + 1);
+    let line_end = text[start..bytes.end].find(['\n', '\r']).map_or(bytes.end, |at| start + at);
+    let value_end = match (piece.syntax, key, text[key_end..].trim_start().strip_prefix(':')) {
+        (Syntax::Json, Some(_), Some(rest)) => json::end_of_value(text, text.len() - rest.len()).unwrap_or(key_end),
+        _ => value.end(),
+    };
+    let end = if is_private || !(key_end..=line_end).contains(&value_end) { key_end } else { value_end };
+    let end = text.floor_char_boundary(end.min(line_end).min(start + FIELD_BYTES));
+
+    // In flow style a line holds other fields too, and in a list other objects.
+    let last = if piece.syntax == Syntax::Json { line_end } else { line_end.min(object.end()).max(end) };
+    let before = &text[line_start..start];
+    let is_indentation = before.len() <= CONTEXT_BYTES && before.chars().all(|c| matches!(c, ' ' | '\t' | '-'));
+    let shown = if guarded || !is_root {
+        let colon = usize::from(end == key_end && text[end..line_end].starts_with(':'));
+        (if is_indentation { line_start } else { start })..end + colon
+    } else {
+        let first = text.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES));
+        first.max(line_start)..text.floor_char_boundary(end + CONTEXT_BYTES).min(last)
+    };
+    let position = piece.start.advance(text, start);
+    let opening = if position.column as usize > text[shown.start..start].chars().count() + 1 { "…" } else { "" };
+    let closing = if matches!(text[shown.end..line_end].trim(), "" | ",") { "" } else { "…" };
+    let span_start = opening.len() + start - shown.start;
+    Excerpt {
+        line: position.line,
+        column: position.column,
+        text: [opening, &text[shown], closing].concat(),
+        span: span_start..span_start + end - start,
+    }
+}
+
+/// The key and the value that `path` leads to, and how many of its steps exist.
+fn descend<'a>(object: Node<'a>, path: &[&str]) -> (Option<Node<'a>>, Node<'a>, usize) {
+    let (mut key, mut value, mut depth) = (None, object, 0);
+    for step in path {
+        if let Some(entry) = value.entry(step) {
+            (key, value) = (Some(entry.0), entry.1);
+        } else if let Some(element) = step.parse().ok().and_then(|index| value.elements().nth(index)) {
+            (key, value) = (None, element);
+        } else {
+            break;
+        }
+        depth += 1;
+    }
+    // A mapping with no key of its own is shown by one of its entries.
+    let entry = if depth == 0 { value.entry("kind") } else { None }.or_else(|| value.entries().next());
+    match entry.filter(|_| key.is_none()) {
+        Some((first, _)) if first.as_str().is_some_and(|name| private_step(&[name]).is_some()) => {
+            (Some(first), first, depth)
+        }
+        Some((first, inner)) => (Some(first), inner, depth),
+        None => (key, value, depth),
+    }
+}

@@ -1,0 +1,222 @@
+//! The texts that were read, and the way back from an object to its lines.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use crate::error::FaultKind;
+use crate::limits::narrow;
+use crate::piece::{Piece, Position};
+use crate::reader::{Found, Read, Reader};
+use crate::tape::Tape;
+use crate::yaml::YamlParser;
+use crate::{Error, Excerpt, Input, Node, ReadError, excerpt, objects};
+
+/// Fewer files than this are read sooner than threads start.
+const PARALLEL_FILES: usize = 24;
+
+/// A piece longer than this may hold many objects, so it is parsed again only once.
+const KEPT_PIECE_BYTES: usize = 32 << 10;
+
+/// Where an object was read. Origins sort in input order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Origin {
+    pub(crate) source: u32,
+    /// The first byte of its piece.
+    pub(crate) piece: u32,
+    pub(crate) slot: u32,
+    /// The line of the object's `kind:`.
+    pub line: u32,
+}
+
+/// One object, for as long as the caller's reader runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    /// An item of a typed list may lack `apiVersion` and `kind` here.
+    pub node: Node<'a>,
+    pub origin: Origin,
+}
+
+#[derive(Debug)]
+pub struct Loaded<T> {
+    /// In input order, with lists flattened.
+    pub items: Vec<T>,
+    pub skipped: Vec<Skipped>,
+    pub oddities: Vec<Oddity>,
+}
+
+/// A file in a folder that was left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: SkipReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipReason {
+    NotAManifest,
+    Template,
+    Patch,
+}
+
+/// Text that kubectl ignores without a word.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Oddity {
+    /// The object that it is in or follows, or else its document.
+    pub origin: Origin,
+    pub line: u32,
+    pub kind: OddityKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OddityKind {
+    /// This key overrides one of the same name above it.
+    DuplicateKey(String),
+    /// The document has ended, at `...` or by its indentation, and no `---` begins another.
+    DroppedText,
+}
+
+/// Keeps every text that was loaded, so that findings can quote it.
+#[derive(Default)]
+pub struct Sources {
+    sources: Vec<Source>,
+    kept_tapes: Mutex<FxHashMap<(u32, u32), Arc<Tape>>>,
+}
+
+#[derive(Default)]
+struct Source {
+    name: String,
+    text: String,
+    pieces: Vec<Piece>,
+}
+
+enum Outcome<T> {
+    Read(Source, Found<T>),
+    Skipped(Skipped),
+}
+
+impl Sources {
+    /// Gives every object in `inputs` to `read`, on several threads, and perhaps more than once.
+    ///
+    /// Of several errors, the first in input order is returned.
+    pub fn load<T: Send>(
+        &mut self,
+        inputs: Vec<Input>,
+        read: impl Fn(Item<'_>) -> Result<T, ReadError> + Sync,
+    ) -> Result<Loaded<T>, Error> {
+        let mut files = Vec::new();
+        for input in inputs {
+            files.append(&mut input.expand()?);
+        }
+        let first = self.sources.len();
+        let load = |(count, input)| load_one(input, narrow(first + count), &read);
+        let outcomes: Vec<_> = if files.len() < PARALLEL_FILES {
+            files.into_iter().enumerate().map(load).collect()
+        } else {
+            files.into_par_iter().enumerate().map(load).collect()
+        };
+        let mut loaded = Loaded { items: Vec::new(), skipped: Vec::new(), oddities: Vec::new() };
+        for outcome in outcomes {
+            match outcome? {
+                Outcome::Read(source, mut found) => {
+                    self.sources.push(source);
+                    loaded.oddities.append(&mut found.oddities);
+                    if loaded.items.is_empty() {
+                        loaded.items = found.items;
+                    } else {
+                        loaded.items.append(&mut found.items);
+                    }
+                }
+                Outcome::Skipped(skipped) => {
+                    // Origins were numbered before it was known which files would be skipped.
+                    self.sources.push(Source::default());
+                    loaded.skipped.push(skipped);
+                }
+            }
+        }
+        Ok(loaded)
+    }
+
+    /// The path as the user gave it, or `<stdin>`.
+    pub fn name(&self, origin: Origin) -> &str {
+        &self.sources[origin.source as usize].name
+    }
+
+    /// The template that Helm says the object's document was rendered from.
+    pub fn template(&self, origin: Origin) -> Option<&str> {
+        let (text, piece) = self.piece(origin);
+        let lines = text[piece.document as usize..piece.end as usize].split_inclusive('\n').map(str::trim_start);
+        let mut comments = lines.take_while(|line| line.is_empty() || line.starts_with('#'));
+        comments.find_map(|line| line.strip_prefix("# Source: ")).map(str::trim)
+    }
+
+    /// The line of the field at `path`, made of keys and decimal indices, or of its deepest ancestor that exists.
+    pub fn locate(&self, origin: Origin, path: &[&str]) -> Excerpt {
+        let (text, piece) = self.piece(origin);
+        let tape = self.tape(origin);
+        let Some(root) = piece.root(&tape).filter(|root| root.is_map()) else {
+            return Excerpt { line: origin.line, column: 1, ..Excerpt::default() };
+        };
+        excerpt::quote(text, piece, Node::new(&tape, origin.slot as usize), root.index() == origin.slot, path)
+    }
+
+    /// The whole object, private values included, as kubectl would send it.
+    pub fn value(&self, origin: Origin) -> serde_json::Value {
+        let (_, piece) = self.piece(origin);
+        let tape = self.tape(origin);
+        let Some(root) = piece.root(&tape) else { return serde_json::Value::Null };
+        let node = Node::new(&tape, origin.slot as usize);
+        let mut value = serde_json::Value::deserialize(node).unwrap_or_default();
+        if node.text_at("kind").is_none() {
+            // This walk succeeded when the object was loaded.
+            let _ = objects::flatten(root, piece.list.as_deref(), &mut |object| {
+                if object.node.index() == origin.slot {
+                    (value["apiVersion"], value["kind"]) = (object.api_version.into(), object.kind.into());
+                }
+                Ok(())
+            });
+        }
+        value
+    }
+
+    fn piece(&self, origin: Origin) -> (&str, &Piece) {
+        let Source { text, pieces, .. } = &self.sources[origin.source as usize];
+        (text, &pieces[pieces.partition_point(|piece| piece.start.offset < origin.piece)])
+    }
+
+    fn tape(&self, origin: Origin) -> Arc<Tape> {
+        let (text, piece) = self.piece(origin);
+        let parse = || {
+            let mut tape = Tape::default();
+            piece.parse(text, &mut YamlParser::default(), &mut tape).expect("the piece parsed when it was loaded");
+            Arc::new(tape)
+        };
+        if piece.bytes().len() < KEPT_PIECE_BYTES {
+            return parse();
+        }
+        let mut kept = self.kept_tapes.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.entry((origin.source, origin.piece)).or_insert_with(parse).clone()
+    }
+}
+
+fn load_one<T: Send>(input: Input, source: u32, read: &Read<'_, T>) -> Result<Outcome<T>, Error> {
+    let (name, may_skip) = (input.name(), matches!(input, Input::Found(_)));
+    let text = input.into_text().map_err(|error| Error::in_file(&name, error))?;
+    match (Reader { text: &text, source, read }).read_all() {
+        Ok(found) if may_skip && found.items.is_empty() && found.oddities.is_empty() => {
+            Ok(Outcome::Skipped(Skipped { path: name, reason: SkipReason::NotAManifest }))
+        }
+        Ok(mut found) => Ok(Outcome::Read(Source { name, text, pieces: std::mem::take(&mut found.pieces) }, found)),
+        Err(fault) => match fault.kind {
+            FaultKind::Skippable(reason) if may_skip => Ok(Outcome::Skipped(Skipped { path: name, reason })),
+            _ => {
+                let line = Position::START.advance(&text, fault.offset.min(text.len())).line;
+                Err(Error { file: name, line: Some(line), cause: fault.cause })
+            }
+        },
+    }
+}

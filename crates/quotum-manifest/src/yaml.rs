@@ -1,0 +1,315 @@
+//! Turns libyaml's events into a tape, with kubectl's rules for anchors and merges.
+
+use std::io::{self, BufRead, Read};
+use std::ops::Range;
+
+use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
+use rustc_hash::FxHashMap;
+
+use crate::error::{Fault, FaultKind};
+use crate::limits::{self, narrow};
+use crate::tape::{KeyState, Slot, Tape, Value};
+use crate::{Node, repair, scalar, split};
+
+/// A parser that keeps its buffers from one document to the next.
+#[derive(Default)]
+pub(crate) struct YamlParser<'t> {
+    parser: Option<Parser<Feed<'t>>>,
+    open: Vec<Open>,
+}
+
+impl<'t> YamlParser<'t> {
+    /// Parses the first document in `text`, which ends in a line break and begins at byte `base` of its file.
+    pub fn parse(&mut self, text: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
+        let first = self.parse_as_written(text, base, tape);
+        if first.as_ref().is_err_and(|fault| repair::may_mend(&fault.cause)) {
+            return YamlParser::default().parse_as_written(&repair::mend(text), base, tape);
+        }
+        first
+    }
+
+    fn parse_as_written(&mut self, text: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
+        let parser = self.parser.get_or_insert_with(Parser::new);
+        parser.reset();
+        parser.set_input(Feed(text.as_bytes()));
+        parser.set_encoding(Encoding::Utf8);
+        tape.clear();
+        self.open.clear();
+        let mut builder = Builder { tape, text, base, open: &mut self.open, anchors: Anchors::default() };
+        repair::contain(|| builder.run(parser)).unwrap_or_else(|| Err(Fault::syntax(base, repair::PANICKED)))
+    }
+}
+
+/// Hands the parser a little at a time, since it widens all that it is given to four bytes a character.
+pub(crate) struct Feed<'t>(pub &'t [u8]);
+
+impl Read for Feed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl BufRead for Feed<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        Ok(&self.0[..self.0.len().min(2048)])
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.0.consume(amount);
+    }
+}
+
+/// What an unfinished collection takes next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Next {
+    Element,
+    Key,
+    Value,
+    /// The value of `<<`.
+    Merge,
+}
+
+struct Open {
+    index: usize,
+    next: Next,
+    flow: bool,
+    anchor: Option<String>,
+    /// The deepest level reached inside.
+    deepest: usize,
+}
+
+#[derive(Default)]
+struct Anchors {
+    /// `None` while the anchored node is unfinished.
+    by_name: FxHashMap<String, Option<Anchor>>,
+    /// Copies, because a merge moves what is on the tape.
+    slots: Vec<Slot>,
+    aliased_nodes: usize,
+    aliased_bytes: usize,
+}
+
+#[derive(Clone)]
+struct Anchor {
+    slots: Range<usize>,
+    levels: usize,
+}
+
+struct Builder<'b> {
+    tape: &'b mut Tape,
+    text: &'b str,
+    base: usize,
+    open: &'b mut Vec<Open>,
+    anchors: Anchors,
+}
+
+impl Builder<'_> {
+    fn run(&mut self, parser: &mut Parser<Feed<'_>>) -> Result<(), Fault> {
+        loop {
+            let Event { data, start_mark, end_mark, .. } = parser.parse().map_err(|error| self.fault(&error))?;
+            let bytes = self.offset(start_mark)..self.offset(end_mark);
+            match data {
+                EventData::Scalar { anchor, tag, value, style, .. } => self.scalar(anchor, tag, value, style, bytes)?,
+                EventData::MappingStart { anchor, style, .. } => {
+                    self.start(Next::Key, style == MappingStyle::Flow, anchor, bytes)?;
+                }
+                EventData::SequenceStart { anchor, style, .. } => {
+                    self.start(Next::Element, style == SequenceStyle::Flow, anchor, bytes)?;
+                }
+                EventData::MappingEnd | EventData::SequenceEnd => self.end(bytes.end)?,
+                EventData::Alias { anchor } => self.alias(&anchor, bytes)?,
+                EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
+                EventData::DocumentEnd { .. } => {
+                    let rest = self.text.get(bytes.end - self.base..).unwrap_or_default();
+                    self.tape.dropped = split::first_content(rest).map(|at| bytes.end + at);
+                    return Ok(());
+                }
+                EventData::StreamEnd => return Ok(()),
+            }
+        }
+    }
+
+    fn offset(&self, mark: libyaml_safer::Mark) -> usize {
+        self.base + usize::try_from(mark.index).unwrap_or_default()
+    }
+
+    fn fault(&self, error: &libyaml_safer::Error) -> Fault {
+        let Some(mark) = error.problem_mark() else {
+            let at = self.text.find(|c: char| c.is_control() && !c.is_whitespace()).unwrap_or_default();
+            let hint = if self.text[at..].starts_with('\0') { " (UTF-16 needs a byte order mark)" } else { "" };
+            return Fault::syntax(self.base + at, format!("invalid YAML: {}{hint}", error.problem()));
+        };
+        let context = self.offset(error.context_mark().unwrap_or(mark));
+        let mut offset = self.offset(mark);
+        let problem = if self.text.get(offset - self.base..).is_some_and(|rest| rest.starts_with('\t')) {
+            "found a tab where only spaces are allowed"
+        } else {
+            error.problem()
+        };
+        // These are noticed long after the line that is at fault.
+        if offset - self.base >= self.text.len() || problem == "could not find expected ':'" {
+            offset = context.min(self.base + self.text.len().saturating_sub(1));
+        }
+        let during = error.context().map(|context| format!(" {context}")).unwrap_or_default();
+        Fault { offset, kind: FaultKind::Syntax { context }, cause: format!("invalid YAML: {problem}{during}") }
+    }
+
+    fn next(&self) -> Next {
+        self.open.last().map_or(Next::Element, |open| open.next)
+    }
+
+    fn scalar(
+        &mut self,
+        anchor: Option<String>,
+        tag: Option<String>,
+        mut text: String,
+        style: ScalarStyle,
+        bytes: Range<usize>,
+    ) -> Result<(), Fault> {
+        let refuse = |cause| Fault::syntax(bytes.start, cause);
+        let plain = style == ScalarStyle::Plain;
+        // libyaml has grown more lenient than the copy in kubectl.
+        if plain && self.open.last().is_some_and(|open| open.flow) && text.contains('?') {
+            return Err(refuse("invalid YAML: quote a value that holds '?' inside brackets or braces"));
+        }
+        if style == ScalarStyle::DoubleQuoted && bytes.len() != text.len() + 2 {
+            let written = self.text.get(bytes.start - self.base..bytes.end - self.base).unwrap_or_default();
+            if repair::escapes(written).any(|(_, escaped)| escaped == b'/') {
+                return Err(refuse(r"invalid YAML: kubectl does not know the escape \/"));
+            }
+        }
+        let resolved = match tag {
+            Some(tag) => scalar::resolve_tagged(&tag, &mut text).map_err(refuse)?,
+            None if plain => scalar::resolve(&text),
+            None => None,
+        };
+        if matches!(resolved, Some(Value::Float(value)) if !value.is_finite()) && self.next() != Next::Key {
+            return Err(refuse("infinity and NaN cannot be sent as JSON: quote the value"));
+        }
+        let value = resolved.unwrap_or_else(|| Value::Str(self.tape.store(&text)));
+        let index = self.tape.slots.len();
+        self.tape.check_room(0, self.anchors.slots.len(), bytes.start)?;
+        self.tape.push(value, bytes);
+        if let Some(name) = anchor {
+            self.remember(name, index, 0);
+        }
+        if plain
+            && text == "<<"
+            && let Some(open) = self.open.last_mut().filter(|open| open.next == Next::Key)
+        {
+            open.next = Next::Merge;
+            return Ok(());
+        }
+        self.place(index)
+    }
+
+    fn start(&mut self, next: Next, flow: bool, anchor: Option<String>, bytes: Range<usize>) -> Result<(), Fault> {
+        if self.next() == Next::Key {
+            return Err(Fault::syntax(bytes.start, "a key is a list or a mapping"));
+        }
+        let depth = self.open.len() + 1;
+        self.tape.check_room(depth, self.anchors.slots.len(), bytes.start)?;
+        if let Some(name) = &anchor {
+            self.anchors.by_name.insert(name.clone(), None);
+        }
+        self.open.push(Open { index: self.tape.slots.len(), next, flow, anchor, deepest: depth });
+        self.tape.push(if next == Next::Key { Value::Map(0) } else { Value::Seq(0) }, bytes);
+        Ok(())
+    }
+
+    fn end(&mut self, offset: usize) -> Result<(), Fault> {
+        let Some(Open { index, anchor, deepest, .. }) = self.open.pop() else { return Ok(()) };
+        self.tape.close(index, offset);
+        // An anchor of the same name inside this node came later, and stands.
+        if let Some(name) = anchor.filter(|name| matches!(self.anchors.by_name.get(name), Some(None))) {
+            self.remember(name, index, deepest - self.open.len());
+        }
+        self.reach(deepest);
+        self.place(index)
+    }
+
+    fn reach(&mut self, depth: usize) {
+        if let Some(open) = self.open.last_mut() {
+            open.deepest = open.deepest.max(depth);
+        }
+    }
+
+    fn remember(&mut self, name: String, index: usize, levels: usize) {
+        let start = self.anchors.slots.len();
+        self.anchors.slots.extend_from_slice(&self.tape.slots[index..]);
+        self.anchors.by_name.insert(name, Some(Anchor { slots: start..self.anchors.slots.len(), levels }));
+    }
+
+    fn alias(&mut self, name: &str, bytes: Range<usize>) -> Result<(), Fault> {
+        // The name is left out of these messages, as it may be an unquoted password that begins with `*`.
+        let Anchor { slots, levels } = match self.anchors.by_name.get(name) {
+            Some(Some(anchor)) => anchor.clone(),
+            Some(None) => return Err(Fault::syntax(bytes.start, "an alias stands inside its own anchor")),
+            None => return Err(Fault::syntax(bytes.start, "an alias names no anchor above it in its document")),
+        };
+        let (index, depth) = (self.tape.slots.len(), self.open.len() + levels);
+        self.tape.check_room(depth, self.anchors.slots.len() + slots.len(), bytes.start)?;
+        let copied = &self.anchors.slots[slots];
+        let text_len = |slot: &Slot| match slot.value {
+            Value::Str(text) | Value::Key(text, _) => text.len as usize,
+            _ => 0,
+        };
+        self.anchors.aliased_nodes += copied.len() - 1;
+        self.anchors.aliased_bytes += copied.iter().map(text_len).sum::<usize>();
+        if limits::too_aliased(self.anchors.aliased_nodes, index + copied.len())
+            || self.anchors.aliased_bytes > limits::ALIASED_BYTES
+        {
+            return Err(Fault::syntax(bytes.start, "aliases expand this document past the limit"));
+        }
+        self.tape.slots.extend_from_slice(copied);
+        (self.tape.slots[index].start, self.tape.slots[index].end) = (narrow(bytes.start), narrow(bytes.end));
+        self.reach(depth);
+        self.place(index)
+    }
+
+    /// Gives the finished node at `index` its part in the collection around it.
+    fn place(&mut self, index: usize) -> Result<(), Fault> {
+        let Some(open) = self.open.last_mut() else { return Ok(()) };
+        match open.next {
+            Next::Element => {}
+            Next::Value => open.next = Next::Key,
+            Next::Merge => {
+                open.next = Next::Key;
+                return self.merge(index);
+            }
+            Next::Key => {
+                open.next = Next::Value;
+                let Slot { value, start, .. } = self.tape.slots[index];
+                let name = match value {
+                    Value::Str(name) => name,
+                    other => {
+                        self.tape.store(&scalar::key_name(other).map_err(|cause| Fault::syntax(start as usize, cause))?)
+                    }
+                };
+                self.tape.slots[index].value = Value::Key(name, KeyState::Written);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces `<<` and its value, at `index`, by that value's entries. They override the keys above them.
+    fn merge(&mut self, index: usize) -> Result<(), Fault> {
+        let value = Node::new(self.tape, index);
+        let mappings = if value.is_seq() { value.elements().collect() } else { vec![value] };
+        if !mappings.iter().all(|mapping| mapping.is_map()) {
+            return Err(Fault::syntax(value.start(), "the value of << must be a mapping or a list of mappings"));
+        }
+        let mut entries = Vec::new();
+        // The first of several mappings wins, so it goes last.
+        for (key, value) in mappings.iter().rev().flat_map(|mapping| mapping.entries()) {
+            let mut slot = self.tape.slots[key.slots().start];
+            if let Value::Key(name, _) = slot.value {
+                slot.value = Value::Key(name, KeyState::Merged);
+            }
+            entries.push(slot);
+            entries.extend_from_slice(&self.tape.slots[value.slots()]);
+        }
+        self.tape.slots.truncate(index - 1);
+        self.tape.slots.append(&mut entries);
+        Ok(())
+    }
+}
