@@ -28,6 +28,11 @@ pub fn runtime() -> &'static Runtime {
     &RUNTIME
 }
 
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, which loopback does not need")]
+pub(crate) fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}
+
 /// An answer. When none came, `code` is 0 and the body says why.
 #[derive(Clone)]
 pub struct Reply {
@@ -87,8 +92,7 @@ impl Http {
     pub fn tls(port: u16, ca_pem: &[u8]) -> Self {
         let mut roots = rustls::RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(ca_pem).map(Result::unwrap));
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, which loopback does not need")]
-        let config = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let config = rustls::ClientConfig::builder_with_provider(cryptography());
         let config = config.with_safe_default_protocol_versions().unwrap();
         let config = config.with_root_certificates(roots).with_no_client_auth();
         Self { tls: Some(Arc::new(config).into()), ..Self::plain(port) }

@@ -1,0 +1,221 @@
+//! `quotum serve` under light churn, with replicas killed and paused at random, then restarted and upgraded in place.
+//!
+//! `QUOTUM_SOAK_MINUTES` is its length (30), and `QUOTUM_SOAK_PREVIOUS` the binary of an earlier release to roll back
+//! to and upgrade from (by default this one).
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use fastrand::Rng;
+use quotum_testkit::objects::{cluster_quota, namespace, pod};
+use quotum_testkit::{Api, Enforcer, Identity, Plane, Signal, Value, free_port, wait_until};
+
+const QUOTUM: &str = env!("CARGO_BIN_EXE_quotum");
+const NAMESPACES: usize = 20;
+const CLIENTS: u64 = 4;
+/// Pods ask for 1 to 3 CPUs, so either limit may bind.
+const HARD_PODS: u32 = 100;
+const HARD_CPU: u32 = 180;
+const MEMORY_GROWTH_ALLOWED: u64 = 4 << 20;
+
+fn main() {
+    let minutes = env::var("QUOTUM_SOAK_MINUTES").map_or(30, |minutes| minutes.parse().unwrap());
+    let plane = Plane::builder().controllers(&[]).start();
+    let api = plane.api();
+    let mut replicas = Replicas::start(&plane);
+    let namespaces: Vec<_> = (0..NAMESPACES).map(|number| format!("team-{number}")).collect();
+    for name in &namespaces {
+        api.create(&namespace(name, "team=soak")).ok();
+    }
+    let quota = cluster_quota("soak", "team=soak", &format!("pods={HARD_PODS},requests.cpu={HARD_CPU}"));
+    api.create(&quota).ok();
+    api.wait_until_enforced(&quota, &namespaces);
+
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        let auditor = scope.spawn(|| audit(api, &done));
+        let _stop_auditor = SetOnDrop(&done);
+        under_churn(api, &namespaces, || disturb(&mut replicas.all, Duration::from_mins(minutes)));
+        verify("after the faults", api, &quota, &namespaces);
+
+        replicas.all.iter_mut().for_each(Enforcer::respawn);
+        replicas.all.iter_mut().for_each(Enforcer::wait_until_ready);
+        verify("after a crash of every replica", api, &quota, &namespaces);
+
+        let previous = env::var("QUOTUM_SOAK_PREVIOUS").unwrap_or_else(|_| QUOTUM.into());
+        for (stage, binary) in [("after a rollback", previous.as_str()), ("after an upgrade", QUOTUM)] {
+            under_churn(api, &namespaces, || replicas.roll(binary));
+            verify(stage, api, &quota, &namespaces);
+        }
+        assert!(!auditor.is_finished(), "the audit failed");
+    });
+}
+
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Three replicas, of which the API server calls the first.
+struct Replicas {
+    all: Vec<Enforcer>,
+    account: Identity,
+    url: String,
+}
+
+impl Replicas {
+    fn start(plane: &Plane) -> Self {
+        let ports = [free_port(), free_port(), free_port()];
+        let url = format!("--url=https://127.0.0.1:{}", ports[0]);
+        let mut replicas = Self { all: Vec::new(), account: plane.install_chart("quotum-system"), url };
+        replicas.all = ports.map(|port| replicas.replica(QUOTUM, port)).into();
+        replicas
+    }
+
+    fn replica(&self, binary: &str, port: u16) -> Enforcer {
+        Enforcer::spawn(binary, &self.account, port, &[&self.url, "--owner-cluster-role=quotum"]).ready()
+    }
+
+    fn roll(&mut self, binary: &str) {
+        for index in 0..self.all.len() {
+            assert!(self.all[index].process.terminate().success());
+            self.all[index] = self.replica(binary, self.all[index].port);
+        }
+    }
+}
+
+/// Kills or pauses a replica, mostly the leader, about once a minute. The first is never killed, so that its memory
+/// has the whole run to grow in.
+fn disturb(replicas: &mut [Enforcer], length: Duration) {
+    let (start, mut random) = (Instant::now(), Rng::with_seed(1));
+    let (mut kills, mut pauses, mut memory) = (0, 0, Vec::new());
+    while start.elapsed() < length {
+        thread::sleep(Duration::from_secs(random.u64(10..90)).min(length.saturating_sub(start.elapsed())));
+        memory.push(replicas[0].process.memory());
+        let leader = replicas.iter().position(Enforcer::is_leader).filter(|_| random.u8(..4) > 0);
+        let victim = leader.unwrap_or_else(|| random.usize(..replicas.len()));
+        if victim > 0 && random.bool() {
+            replicas[victim].respawn();
+            kills += 1;
+        } else {
+            replicas[victim].process.signal(Signal::STOP);
+            thread::sleep(Duration::from_secs(random.u64(1..15)));
+            replicas[victim].process.signal(Signal::CONT);
+            pauses += 1;
+        }
+        replicas[victim].wait_until_ready();
+    }
+    let (earlier, later) = memory.split_at(memory.len().div_ceil(2));
+    let [earlier, later] = [earlier, later].map(|half| half.iter().max().copied().unwrap_or_default());
+    println!("{kills} kills and {pauses} pauses in {:.0?}", start.elapsed());
+    println!(
+        "the lasting replica's most memory: {} KiB in the first half, {} KiB in the second",
+        earlier >> 10,
+        later >> 10
+    );
+    assert!(later < earlier + MEMORY_GROWTH_ALLOWED, "memory grew: {memory:?}");
+}
+
+/// Runs `work` while clients create and delete pods, and prints the codes that their creates got.
+fn under_churn(api: &Api, namespaces: &[String], work: impl FnOnce()) {
+    let done = &AtomicBool::new(false);
+    thread::scope(|scope| {
+        let clients: Vec<_> =
+            (0..CLIENTS).map(|seed| scope.spawn(move || churn(api, namespaces, seed, done))).collect();
+        let stop_clients = SetOnDrop(done);
+        work();
+        drop(stop_clients);
+        let mut codes = BTreeMap::<u16, u32>::new();
+        for code in clients.into_iter().flat_map(|client| client.join().unwrap()) {
+            *codes.entry(code).or_default() += 1;
+        }
+        println!("creates by status code: {codes:?}");
+    });
+}
+
+/// Creates more than it deletes, so that the quota stays full. Some creates repeat a name, and so fail after admission.
+fn churn(api: &Api, namespaces: &[String], seed: u64, done: &AtomicBool) -> Vec<u16> {
+    let (mut random, mut mine, mut codes) = (Rng::with_seed(seed), Vec::<Value>::new(), Vec::new());
+    while !done.load(Ordering::Relaxed) {
+        thread::sleep(Duration::from_millis(random.u64(..500)));
+        let (action, cpu) = (random.u8(..100), format!("cpu={}", random.u8(1..=3)));
+        let existing = (!mine.is_empty()).then(|| random.usize(..mine.len()));
+        match (action, existing) {
+            (0..35, Some(index)) => drop(api.delete(&mine.swap_remove(index)).ok()),
+            (35..38, Some(index)) => {
+                let [namespace, name] =
+                    ["namespace", "name"].map(|field| mine[index]["metadata"][field].as_str().unwrap());
+                codes.push(api.create(&pod(namespace, name, &cpu, "")).code);
+            }
+            _ => {
+                let reply = api.create(&pod(random.choice(namespaces).unwrap(), "churn-", &cpu, ""));
+                codes.push(reply.code);
+                mine.extend(reply.is_ok().then(|| reply.json()));
+            }
+        }
+    }
+    codes
+}
+
+fn cpu_of(pod: &Value) -> u32 {
+    pod["spec"]["containers"][0]["resources"]["requests"]["cpu"].as_str().unwrap().parse().unwrap()
+}
+
+/// Follows every change to pods in the order of storage, and panics at the first state that is over the quota.
+fn audit(api: &Api, done: &AtomicBool) {
+    let (mut version, mut pods, mut events) = (Value::from("0"), HashMap::new(), 0);
+    while !done.load(Ordering::Relaxed) {
+        let since = version.as_str().unwrap();
+        let changes = api.get_path(&format!("/api/v1/pods?watch=1&timeoutSeconds=5&resourceVersion={since}"));
+        assert!(changes.is_ok(), "{changes:?}");
+        for line in changes.text().lines() {
+            let event: Value = serde_json::from_str(line).unwrap();
+            let (pod, uid) = (&event["object"], event["object"]["metadata"]["uid"].to_string());
+            // With no grace period, a pod stops counting as soon as it is marked for deletion.
+            if event["type"] == "DELETED" || pod["metadata"]["deletionTimestamp"].is_string() {
+                pods.remove(&uid);
+            } else {
+                pods.insert(uid, cpu_of(pod));
+            }
+            assert!(pods.len() <= HARD_PODS as usize && pods.values().sum::<u32>() <= HARD_CPU, "overshoot at {line}");
+            (version, events) = (pod["metadata"]["resourceVersion"].clone(), events + 1);
+        }
+    }
+    println!("no overshoot at any of {events} changes to pods");
+}
+
+/// The status must equal a recount, and the emptied quota must admit exactly its limit. Leaves it empty.
+fn verify(stage: &str, api: &Api, quota: &Value, namespaces: &[String]) {
+    let recount = |namespace: &str| {
+        let pods = api.list("v1", "Pod", namespace);
+        let cpu: u32 = pods.iter().map(cpu_of).sum();
+        quotum_testkit::objects::map(&format!("pods={},requests.cpu={cpu}", pods.len()))
+    };
+    let status_is_recount = || {
+        api.wait_for(quota, |quota| {
+            let shares = quota["status"]["namespaces"].as_array().unwrap();
+            quota["status"]["total"]["used"] == recount("")
+                && shares.len() == namespaces.len()
+                && shares.iter().all(|share| share["status"]["used"] == recount(share["namespace"].as_str().unwrap()))
+        })
+    };
+    let empty = || api.list("v1", "Pod", "").iter().for_each(|pod| drop(api.delete(pod).ok()));
+
+    status_is_recount();
+    empty();
+    let start = Instant::now();
+    let create = || api.create(&pod(fastrand::choice(namespaces).unwrap(), "fill-", "cpu=1", ""));
+    for _ in 0..HARD_PODS {
+        wait_until("held capacity to come back", || create().is_ok());
+    }
+    let filled = start.elapsed();
+    wait_until("a refusal", || create().message().contains("exceeded quota"));
+    status_is_recount();
+    empty();
+    println!("{stage}: the status equals a recount, and exactly {HARD_PODS} pods were admitted within {filled:.0?}");
+}
