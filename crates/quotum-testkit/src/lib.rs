@@ -5,6 +5,7 @@
 //! cause, since every caller is a test.
 
 mod api;
+mod balancer;
 mod bulk;
 mod chart;
 mod command;
@@ -19,6 +20,7 @@ mod tools;
 mod wait;
 
 pub use api::Api;
+pub use balancer::Balancer;
 pub use chart::{render_chart, repository};
 pub use command::{Finished, Run};
 pub use empty_webhook::EmptyWebhook;
