@@ -35,7 +35,8 @@ pub(crate) fn private_step(path: &[impl AsRef<str>]) -> Option<usize> {
 pub(crate) fn quote(text: &str, piece: &Piece, object: Node<'_>, is_root: bool, path: &[&str]) -> Excerpt {
     let (key, value, depth) = descend(object, path);
     let guarded = may_hold_secrets(object);
-    let is_private = guarded && (private_step(&path[..depth]).is_some() || value.is_map() || value.is_seq());
+    let steps = [&path[..depth], key.and_then(Node::as_str).as_slice()].concat();
+    let is_private = guarded && (private_step(&steps).is_some() || value.is_map() || value.is_seq());
     let start = key.unwrap_or(value).start();
     let key_end = key.map_or(start, Node::end);
     let bytes = piece.bytes();
@@ -87,9 +88,6 @@ fn descend<'a>(object: Node<'a>, path: &[&str]) -> (Option<Node<'a>>, Node<'a>, 
     // A mapping with no key of its own is shown by one of its entries.
     let entry = if depth == 0 { value.entry("kind") } else { None }.or_else(|| value.entries().next());
     match entry.filter(|_| key.is_none()) {
-        Some((first, _)) if first.as_str().is_some_and(|name| private_step(&[name]).is_some()) => {
-            (Some(first), first, depth)
-        }
         Some((first, inner)) => (Some(first), inner, depth),
         None => (key, value, depth),
     }

@@ -24,32 +24,39 @@ pub(crate) fn flatten<'a>(
     list: Option<&'a ListType>,
     visit: &mut impl FnMut(Object<'a>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    flatten_within(node, list.map(|list| (list.api_version.as_str(), list.kind.as_str())), visit)
+    if let Some(list) = list {
+        return visit(item(node, &list.api_version, &list.kind)?);
+    }
+    // For kubectl, `items` makes a list of any kind.
+    match (node.get("items"), node.text_at("kind")) {
+        (Some(items), Some(kind)) if items.is_seq() || items.is_null() => {
+            let api_version = node.text_at("apiVersion").unwrap_or_default();
+            items.elements().try_for_each(|node| visit(item(node, api_version, kind)?))
+        }
+        (Some(items), Some(_)) => Err(Fault::invalid(items.start(), "items: expected a list")),
+        _ => visit(object(node, None)?),
+    }
 }
 
-fn flatten_within<'a>(
-    node: Node<'a>,
-    list: Option<(&'a str, &'a str)>,
-    visit: &mut impl FnMut(Object<'a>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
+fn item<'a>(node: Node<'a>, api_version: &'a str, list_kind: &'a str) -> Result<Object<'a>, Fault> {
+    if node.get("items").is_some_and(Node::is_seq) {
+        return Err(Fault::invalid(node.start(), "kubectl does not read a list inside a list"));
+    }
+    let kind = list_kind.strip_suffix("List").unwrap_or(list_kind);
+    object(node, (!api_version.is_empty() && !kind.is_empty()).then_some((api_version, kind)))
+}
+
+fn object<'a>(node: Node<'a>, inherited: Option<(&'a str, &'a str)>) -> Result<Object<'a>, Fault> {
     let refuse = |cause: &str| Err(Fault::invalid(node.start(), cause));
     if !node.is_map() {
         return refuse("expected an object with apiVersion and kind (several go in a `kind: List`, or between `---`)");
     }
-    let item_type = list.map(|(api_version, kind)| (api_version, kind.strip_suffix("List").unwrap_or(kind)));
-    let (api_version, kind) = match (node.text_at("apiVersion"), node.text_at("kind"), item_type) {
-        (Some(api_version), Some(kind), _) => (api_version, kind),
-        (None, None, Some(inherited)) if !inherited.1.is_empty() => inherited,
-        (None, None, _) => return refuse("the object has no apiVersion and no kind"),
-        (None, Some(_), _) => return refuse("the object has no apiVersion"),
-        (Some(_), None, _) => return refuse("the object has no kind"),
-    };
-    // For kubectl, `items` makes a list of any kind.
-    match node.get("items") {
-        Some(items) if items.is_seq() || (items.is_null() && list.is_none()) => {
-            items.elements().try_for_each(|item| flatten_within(item, Some((api_version, kind)), visit))
+    match (node.text_at("apiVersion"), node.text_at("kind"), inherited) {
+        (Some(api_version), Some(kind), _) | (None, None, Some((api_version, kind))) => {
+            Ok(Object { api_version, kind, node })
         }
-        Some(items) if list.is_none() => Err(Fault::invalid(items.start(), "items: expected a list")),
-        _ => visit(Object { api_version, kind, node }),
+        (None, None, None) => refuse("the object has no apiVersion and no kind"),
+        (None, Some(_), _) => refuse("the object has no apiVersion"),
+        (Some(_), None, _) => refuse("the object has no kind"),
     }
 }

@@ -1,7 +1,7 @@
 //! Works around YAML that kubectl reads and libyaml-safer does not.
 //!
-//! It panics on a tag that a comma follows, as in `[!foo, b]`, and refuses `\'` in double quotes. Both are rare, so a
-//! document is first parsed as written, and only then rewritten, with every node left at its byte.
+//! It panics on a tag that a comma follows, as in `[!foo, b]`, and refuses `\'` in double quotes and `[a:]`. All are
+//! rare, so a document is first parsed as written, and only then rewritten, with every node left at its byte.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -35,7 +35,7 @@ pub(crate) fn contain<T>(parse: impl FnOnce() -> T) -> Option<T> {
 }
 
 pub(crate) fn may_mend(cause: &str) -> bool {
-    cause == PANICKED || cause.contains("unknown escape character")
+    cause == PANICKED || cause.contains("unknown escape character") || cause.contains("unexpected ':'")
 }
 
 /// Each backslash of a double-quoted scalar, by its position, with the byte that it escapes.
@@ -44,7 +44,7 @@ pub(crate) fn escapes(quoted: &str) -> impl Iterator<Item = (usize, u8)> {
     std::iter::from_fn(move || Some((bytes.find(|&(_, byte)| byte == b'\\')?.0, bytes.next()?.1)))
 }
 
-/// `text` as the parser can read it, at the same length.
+/// `text` as the parser can read it, at the same length. Plain scalars must be taken from the original.
 pub(crate) fn mend(text: &str) -> String {
     let probe = defuse(text);
     let mut mended = text.to_owned();
@@ -56,7 +56,9 @@ pub(crate) fn mend(text: &str) -> String {
         for token in scanner.map_while(Result::ok) {
             let [start, end] = [token.start_mark, token.end_mark].map(|at| usize::try_from(at.index).unwrap_or(0));
             match token.data {
-                TokenData::Tag { .. } => mended.replace_range(start..end, &probe[start..end]),
+                TokenData::Tag { .. } | TokenData::Scalar { style: ScalarStyle::Plain, .. } => {
+                    mended.replace_range(start..end, &probe[start..end])
+                }
                 TokenData::Scalar { style: ScalarStyle::DoubleQuoted, .. } => {
                     mended.replace_range(start..end, &without_escaped_apostrophes(&text[start..end]));
                 }
@@ -72,17 +74,20 @@ pub(crate) fn mend(text: &str) -> String {
     mended
 }
 
-/// Blunts whatever might be one of the two cases, in strings too, so that the scanner can tell which really are.
+/// Blunts whatever might be one of these cases, in strings too, so that the scanner can tell which really are.
 fn defuse(text: &str) -> String {
     let mut in_tag = false;
     let mut previous = ' ';
-    let blunt = |c: char| {
-        in_tag = !c.is_whitespace() && (in_tag || (c == '!' && (previous.is_whitespace() || "[{,".contains(previous))));
-        previous = c;
+    let blunt = |(at, c): (usize, char)| {
+        in_tag = !c.is_whitespace() && (in_tag || (c == '!' && "[{,:".contains(previous)));
+        let ends_word = c == ':' && previous.is_alphanumeric() && text[at + 1..].starts_with([',', ']', '}']);
+        if !c.is_whitespace() {
+            previous = c;
+        }
         // kubectl takes the comma for part of the tag.
-        if in_tag && c == ',' { '-' } else { c }
+        if (in_tag && c == ',') || ends_word { '-' } else { c }
     };
-    text.replace(r"\'", "0'").chars().map(blunt).collect()
+    text.replace(r"\'", "0'").char_indices().map(blunt).collect()
 }
 
 /// Drops the backslash of each `\'`, and makes up the length with spaces after the closing quote.

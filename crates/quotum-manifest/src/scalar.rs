@@ -21,8 +21,8 @@ pub(crate) fn resolve(text: &str) -> Option<Value> {
         ".nan" | ".NaN" | ".NAN" => Some(Value::Float(f64::NAN)),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(Value::Float(f64::INFINITY)),
         "-.inf" | "-.Inf" | "-.INF" => Some(Value::Float(f64::NEG_INFINITY)),
-        _ if first == b'.' => float(text),
-        _ if matches!(first, b'0'..=b'9' | b'+' | b'-') => {
+
+        _ if matches!(first, b'0'..=b'9' | b'+' | b'-' | b'.') => {
             let digits = if text.contains('_') { Cow::Owned(text.replace('_', "")) } else { Cow::Borrowed(text) };
             integer(&digits).or_else(|| float(&digits))
         }

@@ -21,21 +21,28 @@ pub(crate) struct YamlParser<'t> {
 impl<'t> YamlParser<'t> {
     /// Parses the first document in `text`, which ends in a line break and begins at byte `base` of its file.
     pub fn parse(&mut self, text: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
-        let first = self.parse_as_written(text, base, tape);
+        let first = self.parse_as(text, text, base, tape);
         if first.as_ref().is_err_and(|fault| repair::may_mend(&fault.cause)) {
-            return YamlParser::default().parse_as_written(&repair::mend(text), base, tape);
+            return YamlParser::default().parse_as(text, &repair::mend(text), base, tape);
         }
         first
     }
 
-    fn parse_as_written(&mut self, text: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
+    fn parse_as(&mut self, text: &str, fed: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
         let parser = self.parser.get_or_insert_with(Parser::new);
         parser.reset();
-        parser.set_input(Feed(text.as_bytes()));
+        parser.set_input(Feed(fed.as_bytes()));
         parser.set_encoding(Encoding::Utf8);
         tape.clear();
         self.open.clear();
-        let mut builder = Builder { tape, text, base, open: &mut self.open, anchors: Anchors::default() };
+        let mut builder = Builder {
+            tape,
+            text,
+            is_mended: !std::ptr::eq(text, fed),
+            base,
+            open: &mut self.open,
+            anchors: Anchors::default(),
+        };
         repair::contain(|| builder.run(parser)).unwrap_or_else(|| Err(Fault::syntax(base, repair::PANICKED)))
     }
 }
@@ -97,6 +104,8 @@ struct Anchor {
 struct Builder<'b> {
     tape: &'b mut Tape,
     text: &'b str,
+    /// Whether the parser is reading a rewritten copy of `text`.
+    is_mended: bool,
     base: usize,
     open: &'b mut Vec<Open>,
     anchors: Anchors,
@@ -153,6 +162,10 @@ impl Builder<'_> {
         Fault { offset, kind: FaultKind::Syntax { context }, cause: format!("invalid YAML: {problem}{during}") }
     }
 
+    fn written(&self, bytes: &Range<usize>) -> &str {
+        self.text.get(bytes.start - self.base..bytes.end - self.base).unwrap_or_default()
+    }
+
     fn next(&self) -> Next {
         self.open.last().map_or(Next::Element, |open| open.next)
     }
@@ -167,15 +180,16 @@ impl Builder<'_> {
     ) -> Result<(), Fault> {
         let refuse = |cause| Fault::syntax(bytes.start, cause);
         let plain = style == ScalarStyle::Plain;
+        if plain && self.is_mended && bytes.len() == text.len() {
+            text = self.written(&bytes).replace('\n', " ");
+        }
         // libyaml has grown more lenient than the copy in kubectl.
         if plain && self.open.last().is_some_and(|open| open.flow) && text.contains('?') {
             return Err(refuse("invalid YAML: quote a value that holds '?' inside brackets or braces"));
         }
-        if style == ScalarStyle::DoubleQuoted && bytes.len() != text.len() + 2 {
-            let written = self.text.get(bytes.start - self.base..bytes.end - self.base).unwrap_or_default();
-            if repair::escapes(written).any(|(_, escaped)| escaped == b'/') {
-                return Err(refuse(r"invalid YAML: kubectl does not know the escape \/"));
-            }
+        let has_escapes = style == ScalarStyle::DoubleQuoted && bytes.len() != text.len() + 2;
+        if has_escapes && repair::escapes(self.written(&bytes)).any(|(_, escaped)| escaped == b'/') {
+            return Err(refuse(r"invalid YAML: kubectl does not know the escape \/"));
         }
         let resolved = match tag {
             Some(tag) => scalar::resolve_tagged(&tag, &mut text).map_err(refuse)?,
