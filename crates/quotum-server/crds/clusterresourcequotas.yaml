@@ -111,7 +111,8 @@ spec:
                         maxLength: 64
                         pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$'
                         x-kubernetes-validations:
-                          - rule: "type(self) == int ? self >= 0 : !self.startsWith('-')"
+                          # Kubernetes 1.31 prices `type(self) == int` past its budget.
+                          - rule: "type(self) in [int] ? self >= 0 : !self.startsWith('-')"
                             message: must be greater than or equal to 0
                       x-kubernetes-validations:
                         - rule: >-
