@@ -10,7 +10,7 @@ use std::{env, thread};
 
 use fastrand::Rng;
 use quotum_testkit::objects::{cluster_quota, namespace, pod};
-use quotum_testkit::{Api, Enforcer, Identity, Plane, Signal, Value, free_port, wait_until};
+use quotum_testkit::{Api, Balancer, Enforcer, Identity, Plane, Signal, Value, wait_until};
 
 const QUOTUM: &str = env!("CARGO_BIN_EXE_quotum");
 const NAMESPACES: usize = 20;
@@ -61,30 +61,35 @@ impl Drop for SetOnDrop<'_> {
     }
 }
 
-/// Three replicas, of which the API server calls the first.
+/// Three replicas behind one address.
 struct Replicas {
     all: Vec<Enforcer>,
     account: Identity,
-    url: String,
+    service: Balancer,
 }
 
 impl Replicas {
     fn start(plane: &Plane) -> Self {
-        let ports = [free_port(), free_port(), free_port()];
-        let url = format!("--url=https://127.0.0.1:{}", ports[0]);
-        let mut replicas = Self { all: Vec::new(), account: plane.install_chart("quotum-system"), url };
-        replicas.all = ports.map(|port| replicas.replica(QUOTUM, port)).into();
+        let account = plane.install_chart("quotum-system");
+        let mut replicas = Self { all: Vec::new(), account, service: Balancer::start() };
+        replicas.all = (0..3).map(|_| replicas.replica(QUOTUM)).collect();
         replicas
     }
 
-    fn replica(&self, binary: &str, port: u16) -> Enforcer {
-        Enforcer::spawn(binary, &self.account, port, &[&self.url, "--owner-cluster-role=quotum"]).ready()
+    fn replica(&self, binary: &str) -> Enforcer {
+        let flags = ["--url", &self.service.url(), "--owner-cluster-role=quotum"];
+        let replica = Enforcer::start(binary, &self.account, &flags);
+        self.service.add(&replica);
+        replica
     }
 
+    /// Replaces them one at a time, as a Deployment would.
     fn roll(&mut self, binary: &str) {
-        for index in 0..self.all.len() {
-            assert!(self.all[index].process.terminate().success());
-            self.all[index] = self.replica(binary, self.all[index].port);
+        for _ in 0..self.all.len() {
+            self.all.push(self.replica(binary));
+            let mut old = self.all.remove(0);
+            self.service.remove(&old);
+            assert!(old.process.terminate().success());
         }
     }
 }
