@@ -1,1 +1,40 @@
 //! The rules of LimitRange, ResourceQuota and ClusterResourceQuota, in the API server's words.
+//!
+//! An [`Object`] passes [`Admission`] (defaults, validation, LimitRange), becomes a [`Request`], and is judged by
+//! [`judge`] against each layer of quotas. Nothing here does I/O or reads a clock.
+
+#[macro_use]
+mod wire;
+
+mod admission;
+mod catalog;
+mod labels;
+mod limit_range;
+pub mod model;
+pub mod names;
+mod pod_totals;
+mod quantity;
+mod quota;
+mod refusal;
+mod release;
+mod resources;
+mod scope;
+mod usage;
+mod validate;
+
+pub use admission::{Admission, Classes};
+pub use catalog::{Catalog, Resource, counted_by};
+pub use labels::{Expression, LabelSelector, Labels};
+pub use limit_range::{Bound, Limit, LimitRange, Violation};
+pub use model::{Body, Meta, Object};
+pub use pod_totals::Qos;
+pub use quantity::{Notation, Quantity, QuantityError};
+pub use quota::{NamespaceSelector, Quota, QuotaSpec, QuotaStatus, Standing, judge};
+pub use refusal::{Cause, FieldError, Overrun, Refusal, Subject};
+pub use release::Release;
+pub use resources::{Requirements, ResourceList, Side};
+pub use scope::{Scope, ScopeExpression, ScopeSelector, Traits};
+pub use usage::{Request, Unspecified, Usage};
+
+/// A short string, kept inline.
+pub type Name = compact_str::CompactString;

@@ -1,0 +1,155 @@
+//! All that happens to a pod or claim before quotas see it: defaults, validation and LimitRange.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Claim, PodSpec, PriorityClass};
+use crate::{Body, Cause, LimitRange, Name, Object, Release, ResourceList, Side, Violation, names, validate};
+
+const DEFAULT_CLASS_ANNOTATIONS: [&str; 2] =
+    ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
+
+/// The cluster's PriorityClasses, RuntimeClasses and default StorageClass.
+#[derive(Clone, Debug, Default)]
+pub struct Classes {
+    priorities: FxHashMap<Name, PriorityClass>,
+    default_priority: Option<Name>,
+    overheads: FxHashMap<Name, ResourceList>,
+    /// With their rank by age. The newest wins.
+    default_storage: FxHashMap<Name, (bool, Option<jiff::Timestamp>)>,
+    /// Whether these are all that the cluster has. If not, a pod that names another gets the benefit of the doubt.
+    pub complete: bool,
+}
+
+impl Classes {
+    /// Takes note of a class, or of its new version. Other objects are ignored.
+    pub fn learn(&mut self, object: &Object) {
+        let name = object.meta.name.clone();
+        match &object.body {
+            Body::PriorityClass(class) => {
+                self.priorities.insert(name, class.clone());
+                let defaults = self.priorities.iter().filter(|(_, class)| class.global_default);
+                self.default_priority =
+                    defaults.min_by_key(|(name, class)| (class.value, *name)).map(|(name, _)| name.clone());
+            }
+            Body::RuntimeClass(class) => {
+                let mut overhead = class.overhead.pod_fixed.clone();
+                overhead.store();
+                self.overheads.insert(name, overhead);
+            }
+            Body::StorageClass => {
+                let earlier = self.default_storage.remove(&name);
+                if DEFAULT_CLASS_ANNOTATIONS.iter().any(|key| object.meta.annotations.get(key) == Some("true")) {
+                    let created = object.meta.creation_timestamp;
+                    self.default_storage.insert(name, earlier.unwrap_or((object.meta.uid.is_empty(), created)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn has_priority_class(&self, name: &str) -> bool {
+        matches!(name, "system-cluster-critical" | "system-node-critical") || self.priorities.contains_key(name)
+    }
+
+    pub fn has_runtime_class(&self, name: &str) -> bool {
+        self.overheads.contains_key(name)
+    }
+
+    pub fn default_storage_class(&self) -> Option<&Name> {
+        self.default_storage.iter().max_by_key(|(name, age)| (**age, Reverse(*name))).map(|(name, _)| name)
+    }
+
+    fn resolve_priority(&self, spec: &mut PodSpec) -> Result<(), Cause> {
+        let name = &mut spec.priority_class_name;
+        if name.is_empty() {
+            *name = self.default_priority.clone().unwrap_or_default();
+        } else if self.complete && !self.has_priority_class(name) {
+            return Err(Cause::Rejected(format!("no PriorityClass with name {name} was found")));
+        }
+        Ok(())
+    }
+
+    fn resolve_overhead(&self, spec: &mut PodSpec) -> Result<(), Cause> {
+        let rejected = |reason: &str| Err(Cause::Rejected(format!("pod rejected: {reason}")));
+        let name = &spec.runtime_class_name;
+        match self.overheads.get(name) {
+            None if !name.is_empty() && self.complete => rejected(&format!("RuntimeClass {name:?} not found")),
+            None if !name.is_empty() => Ok(()),
+            Some(overhead) if !overhead.is_empty() => {
+                if !spec.overhead.is_empty() && spec.overhead != *overhead {
+                    return rejected("Pod's Overhead doesn't match RuntimeClass's defined Overhead");
+                }
+                spec.overhead = overhead.clone();
+                Ok(())
+            }
+            _ if spec.overhead.is_empty() => Ok(()),
+            _ => rejected("Pod Overhead set without corresponding RuntimeClass defined Overhead"),
+        }
+    }
+}
+
+/// What a namespace does to pods and claims on their way to its quotas.
+#[derive(Clone, Copy)]
+pub struct Admission<'a> {
+    pub release: Release,
+    pub classes: &'a Classes,
+    /// By name, oldest first: the oldest usually wins when defaults disagree.
+    pub ranges: &'a [(&'a str, &'a LimitRange)],
+}
+
+impl Admission<'_> {
+    /// Turns a new pod's spec into what would be stored. It gets its defaults also when it is then refused.
+    pub fn admit_pod(&self, spec: &mut PodSpec) -> Result<(), Cause> {
+        if !self.release.has_pod_level_resources() {
+            spec.resources = None;
+        }
+        copy_limits_to_requests(spec);
+        self.ranges.iter().for_each(|(_, range)| range.apply_defaults(spec));
+        self.classes.resolve_priority(spec)?;
+        self.classes.resolve_overhead(spec)?;
+        validate::pod(spec)?;
+        self.check_bounds(|range| range.pod_violations(spec))
+    }
+
+    /// Turns a claim into what would be stored. `before` is the claim that an update replaces.
+    pub fn admit_claim(&self, claim: &mut Claim, before: Option<&Claim>) -> Result<(), Cause> {
+        if !self.release.has_volume_attributes_classes() {
+            claim.spec.volume_attributes_class_name = Name::default();
+        }
+        claim.status = before.map(|before| before.status.clone()).unwrap_or_default();
+        if claim.storage_class().is_none() {
+            claim.spec.storage_class_name =
+                before.map_or(self.classes.default_storage_class(), Claim::storage_class).cloned();
+        }
+        validate::claim(claim)?;
+        self.check_bounds(|range| range.claim_violations(claim))
+    }
+
+    fn check_bounds(&self, violations_of: impl Fn(&LimitRange) -> Vec<Violation>) -> Result<(), Cause> {
+        self.ranges.iter().try_for_each(|(name, range)| {
+            let violations = violations_of(range);
+            if violations.is_empty() { Ok(()) } else { Err(Cause::OutOfBounds { range: (*name).into(), violations }) }
+        })
+    }
+}
+
+/// The API's own defaults, for containers and then for the pod's own values.
+fn copy_limits_to_requests(spec: &mut PodSpec) {
+    for container in spec.all_containers_mut() {
+        container.resources.requests.fill_from(&container.resources.limits);
+    }
+    let Some(mut own) = spec.resources.take_if(|own| !own.is_empty()) else { return };
+    let mut huge_pages = spec.container_total(Side::Limits, None);
+    huge_pages.retain(|name, _| names::is_huge_pages(name) && !own.requests.contains(name));
+    own.limits.fill_from(&huge_pages);
+    if !own.limits.is_empty() {
+        let mut requests = spec.container_total(Side::Requests, None);
+        requests.retain(|name, _| names::is_pod_level(name) && names::may_overcommit(name));
+        requests.fill_from(&own.limits);
+        requests.retain(|name, _| names::is_pod_level(name));
+        own.requests.fill_from(&requests);
+    }
+    spec.resources = Some(own);
+}

@@ -1,0 +1,158 @@
+//! Which kinds exist, and which of them a quota key counts.
+
+use std::sync::LazyLock;
+
+use compact_str::format_compact;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::Definition;
+use crate::{Name, names};
+
+/// Group, its kinds that live in a namespace, and its other kinds.
+const BUILT_IN: [(&str, &str, &str); 19] = [
+    (
+        "",
+        "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
+         Secret Service ServiceAccount",
+        "ComponentStatus Namespace Node PersistentVolume",
+    ),
+    (
+        "admissionregistration.k8s.io",
+        "",
+        "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration ValidatingAdmissionPolicy \
+         ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration",
+    ),
+    ("apiextensions.k8s.io", "", "CustomResourceDefinition"),
+    ("apiregistration.k8s.io", "", "APIService"),
+    ("apps", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""),
+    ("autoscaling", "HorizontalPodAutoscaler", ""),
+    ("batch", "CronJob Job", ""),
+    ("certificates.k8s.io", "", "CertificateSigningRequest ClusterTrustBundle"),
+    ("coordination.k8s.io", "Lease", ""),
+    ("discovery.k8s.io", "EndpointSlice", ""),
+    ("flowcontrol.apiserver.k8s.io", "", "FlowSchema PriorityLevelConfiguration"),
+    ("networking.k8s.io", "Ingress NetworkPolicy", "IPAddress IngressClass ServiceCIDR"),
+    ("node.k8s.io", "", "RuntimeClass"),
+    ("policy", "PodDisruptionBudget", "PodSecurityPolicy"),
+    ("quota.openshift.io", "", "ClusterResourceQuota"),
+    ("rbac.authorization.k8s.io", "Role RoleBinding", "ClusterRole ClusterRoleBinding"),
+    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass ResourceSlice"),
+    ("scheduling.k8s.io", "", "PriorityClass"),
+    ("storage.k8s.io", "CSIStorageCapacity", "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass"),
+];
+
+/// A kind as the API serves it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resource {
+    /// The plural with its group, as in messages and after `count/`: `deployments.apps`.
+    pub name: Name,
+    pub namespaced: bool,
+}
+
+impl Resource {
+    fn new(plural: &str, group: &str, namespaced: bool) -> Resource {
+        Resource {
+            name: if group.is_empty() { plural.into() } else { format_compact!("{plural}.{group}") },
+            namespaced,
+        }
+    }
+
+    /// By the conventions that nearly every definition follows.
+    fn guessed(group: &str, kind: &str, namespaced: bool) -> Resource {
+        let singular = kind.to_ascii_lowercase();
+        let plural = match singular.strip_suffix('y') {
+            _ if singular == "endpoints" => singular,
+            Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+            _ if singular.ends_with(['s', 'x', 'z']) || singular.ends_with("ch") || singular.ends_with("sh") => {
+                singular + "es"
+            }
+            _ => singular + "s",
+        };
+        Resource::new(&plural, group, namespaced)
+    }
+}
+
+/// The built-in kinds, and the custom ones that it was told of.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    by_kind: FxHashMap<(Name, Name), Resource>,
+    countable: FxHashSet<Name>,
+}
+
+impl Default for Catalog {
+    fn default() -> Catalog {
+        let mut catalog = Catalog { by_kind: FxHashMap::default(), countable: FxHashSet::default() };
+        for (group, namespaced, cluster_wide) in BUILT_IN {
+            for (kinds, namespaced) in [(namespaced, true), (cluster_wide, false)] {
+                for kind in kinds.split_whitespace() {
+                    catalog.insert(group, kind, Resource::guessed(group, kind, namespaced));
+                }
+            }
+        }
+        catalog
+    }
+}
+
+impl Catalog {
+    pub fn built_in() -> &'static Catalog {
+        static CATALOG: LazyLock<Catalog> = LazyLock::new(Catalog::default);
+        &CATALOG
+    }
+
+    /// Whether the group is Kubernetes' own, so that the catalog knows all of its kinds.
+    pub fn is_built_in_group(group: &str) -> bool {
+        BUILT_IN.iter().any(|(known, ..)| *known == group)
+    }
+
+    pub fn insert(&mut self, group: &str, kind: &str, resource: Resource) {
+        if resource.namespaced && resource.name != "events" {
+            self.countable.insert(resource.name.clone());
+        }
+        self.by_kind.insert((group.into(), kind.into()), resource);
+    }
+
+    pub fn define(&mut self, definition: &Definition) {
+        let resource = Resource::new(&definition.names.plural, &definition.group, definition.scope != "Cluster");
+        self.insert(&definition.group, &definition.names.kind, resource);
+    }
+
+    pub fn get(&self, group: &str, kind: &str) -> Option<&Resource> {
+        self.by_kind.get(&(group.into(), kind.into()))
+    }
+
+    /// Takes a kind that nobody defined to exist. `has_namespace` says whether an object of it names a namespace.
+    pub fn assume(&mut self, group: &str, kind: &str, has_namespace: bool) {
+        if self.get(group, kind).is_none() {
+            let cluster_wide = !has_namespace && kind.starts_with("Cluster") && kind != "Cluster";
+            self.insert(group, kind, Resource::guessed(group, kind, !cluster_wide));
+        }
+    }
+
+    /// The names that may follow `count/`.
+    pub fn countable(&self) -> impl Iterator<Item = &Name> {
+        self.countable.iter()
+    }
+
+    /// Whether the server counts anything for this quota key. If not, the key is accepted and has no entry in `used`.
+    pub fn tracks(&self, key: &str) -> bool {
+        counted_by(key).is_some_and(|resource| self.countable.contains(resource))
+    }
+}
+
+/// The resource (`pods`, `deployments.apps`) whose objects a quota key would be charged for.
+pub fn counted_by(key: &str) -> Option<&str> {
+    let by_class = key.split_once(names::BY_STORAGE_CLASS).map(|(_, counted)| counted);
+    if let Some(resource) = key.strip_prefix("count/") {
+        Some(resource)
+    } else if matches!(by_class.unwrap_or(key), "requests.storage" | "persistentvolumeclaims") {
+        Some("persistentvolumeclaims")
+    } else if key.ends_with(names::BY_DEVICE_CLASS) {
+        Some("resourceclaims.resource.k8s.io")
+    } else if names::is_compute_key(key) || (key.starts_with("requests.") && !names::is_native(key)) {
+        Some("pods")
+    } else if names::COUNTS.contains(&key) {
+        key.split('.').next()
+    } else {
+        None
+    }
+}

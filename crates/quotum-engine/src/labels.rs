@@ -1,0 +1,103 @@
+//! Labels, annotations and their selectors.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Name, wire};
+
+/// It holds a copy of the whole object, a Secret's data included.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Labels or annotations, sorted by key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Labels(Vec<(Name, Name)>);
+
+impl Labels {
+    fn find(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(known, _)| known.as_str().cmp(key))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.find(key).ok().map(|index| self.0[index].1.as_str())
+    }
+
+    pub fn insert(&mut self, key: &str, value: &str) {
+        match self.find(key) {
+            Ok(index) => self.0[index].1 = value.into(),
+            Err(index) => self.0.insert(index, (key.into(), value.into())),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn includes(&self, wanted: &Labels) -> bool {
+        wanted.iter().all(|(key, value)| self.get(key) == Some(value))
+    }
+}
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(entries: I) -> Labels {
+        let mut labels = Labels::default();
+        for (key, value) in entries {
+            labels.insert(key, value);
+        }
+        labels
+    }
+}
+
+impl<'de> Deserialize<'de> for Labels {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Labels, D::Error> {
+        wire::sorted_entries(from, |key| key != LAST_APPLIED).map(Labels)
+    }
+}
+
+impl Serialize for Labels {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.iter())
+    }
+}
+
+wire_struct! {
+    pub struct LabelSelector {
+        pub match_labels: Labels,
+        pub match_expressions: Vec<Expression>,
+    }
+
+    pub struct Expression {
+        pub key: Name,
+        pub operator: Name,
+        pub values: Vec<Name>,
+    }
+}
+
+impl LabelSelector {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        labels.includes(&self.match_labels) && self.match_expressions.iter().all(|e| e.matches(labels))
+    }
+}
+
+impl Expression {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        satisfies(&self.operator, &self.values, labels.get(&self.key))
+    }
+}
+
+/// The operators that label, node and scope selectors share.
+pub(crate) fn satisfies(operator: &str, values: &[Name], actual: Option<&str>) -> bool {
+    let listed = || actual.is_some_and(|actual| values.iter().any(|value| value == actual));
+    let order = || Some(actual?.parse::<i64>().ok()?.cmp(&values.first()?.parse().ok()?));
+    match operator {
+        "In" => listed(),
+        "NotIn" => !listed(),
+        "Exists" => actual.is_some(),
+        "DoesNotExist" => actual.is_none(),
+        "Gt" => order().is_some_and(std::cmp::Ordering::is_gt),
+        "Lt" => order().is_some_and(std::cmp::Ordering::is_lt),
+        _ => false,
+    }
+}

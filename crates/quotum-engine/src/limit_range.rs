@@ -1,0 +1,206 @@
+//! LimitRange: its own defaults, the defaults that it hands out, and its bounds.
+
+use std::fmt;
+
+use crate::model::{Claim, PodSpec};
+use crate::{Name, Quantity, Requirements, ResourceList, Side};
+
+wire_struct! {
+    /// A LimitRange's spec, filled in as the server stores it.
+    pub struct LimitRange {
+        pub limits: Vec<Limit>,
+    }
+
+    pub struct Limit {
+        pub r#type: Name,
+        pub min: ResourceList,
+        pub max: ResourceList,
+        pub default: ResourceList,
+        pub default_request: ResourceList,
+        pub max_limit_request_ratio: ResourceList,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bound {
+    Min,
+    Max,
+    Ratio,
+}
+
+impl Bound {
+    pub fn field(self) -> &'static str {
+        match self {
+            Bound::Min => "min",
+            Bound::Max => "max",
+            Bound::Ratio => "maxLimitRequestRatio",
+        }
+    }
+}
+
+/// One broken bound. Prints as the server says it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation {
+    /// The position in `spec.limits`.
+    pub item: usize,
+    /// `Container`, `Pod` or `PersistentVolumeClaim`.
+    pub per: Name,
+    /// Empty unless the bound is per container.
+    pub container: Name,
+    pub bound: Bound,
+    pub resource: Name,
+    pub allowed: Quantity,
+    /// The side that is at fault, by its value or by having none.
+    pub side: Side,
+    pub request: Option<Quantity>,
+    pub limit: Option<Quantity>,
+}
+
+impl Violation {
+    pub fn found(&self) -> Option<&Quantity> {
+        if self.side == Side::Requests { self.request.as_ref() } else { self.limit.as_ref() }
+    }
+}
+
+/// The server works this out in floating point, and so refuses some ratios that are exactly at the bound.
+fn ratio(request: &Quantity, limit: &Quantity) -> f64 {
+    limit.millis_f64() / request.millis_f64()
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Violation { per, resource, allowed, .. } = self;
+        let side = if self.side == Side::Requests { "request" } else { "limit" };
+        if self.bound == Bound::Ratio {
+            write!(f, "{resource} max limit to request ratio per {per} is {allowed}, but ")?;
+            return match (&self.request, &self.limit) {
+                (Some(request), Some(limit)) if !request.is_zero() && !limit.is_zero() => {
+                    write!(f, "provided ratio is {:.6}", ratio(request, limit))
+                }
+                _ => write!(f, "no {side} is specified or {side} is 0"),
+            };
+        }
+        write!(
+            f,
+            "{} {resource} usage per {per} is {allowed}",
+            if self.bound == Bound::Min { "minimum" } else { "maximum" }
+        )?;
+        match self.found() {
+            Some(found) => write!(f, ", but {side} is {found}"),
+            None => write!(f, ".  No {side} is specified"),
+        }
+    }
+}
+
+impl Limit {
+    pub fn bounds(&self, bound: Bound) -> &ResourceList {
+        match bound {
+            Bound::Min => &self.min,
+            Bound::Max => &self.max,
+            Bound::Ratio => &self.max_limit_request_ratio,
+        }
+    }
+
+    /// The side that breaks a bound, if one does.
+    fn side_at_fault(
+        &self,
+        bound: Bound,
+        allowed: &Quantity,
+        request: Option<&Quantity>,
+        limit: Option<&Quantity>,
+    ) -> Option<Side> {
+        let first = |checks: &[(bool, Side)]| checks.iter().find(|(broken, _)| *broken).map(|(_, side)| *side);
+        match bound {
+            Bound::Min if self.is_for_claims() => first(&[(request.is_none_or(|q| q < allowed), Side::Requests)]),
+            Bound::Max if self.is_for_claims() => first(&[(request.is_none_or(|q| q > allowed), Side::Requests)]),
+            Bound::Ratio if self.is_for_claims() => None,
+            Bound::Min => first(&[
+                (request.is_none_or(|q| q < allowed), Side::Requests),
+                (limit.is_some_and(|q| q < allowed), Side::Limits),
+            ]),
+            Bound::Max => first(&[
+                (limit.is_none_or(|q| q > allowed), Side::Limits),
+                (request.is_some_and(|q| q > allowed), Side::Requests),
+            ]),
+            Bound::Ratio => match (request.filter(|q| !q.is_zero()), limit.filter(|q| !q.is_zero())) {
+                (None, _) => Some(Side::Requests),
+                (_, None) => Some(Side::Limits),
+                (Some(request), Some(limit)) => {
+                    (ratio(request, limit) * 1000.0 > allowed.millis_f64()).then_some(Side::Limits)
+                }
+            },
+        }
+    }
+
+    fn is_for_claims(&self) -> bool {
+        self.r#type == "PersistentVolumeClaim"
+    }
+
+    /// The bounds of this item, which stands at `item` in its range, that these values break.
+    pub fn violations(&self, item: usize, container: &str, values: &Requirements) -> Vec<Violation> {
+        let mut found = Vec::new();
+        for bound in [Bound::Min, Bound::Max, Bound::Ratio] {
+            for (resource, allowed) in self.bounds(bound).iter() {
+                let (request, limit) = (values.requests.get(resource), values.limits.get(resource));
+                found.extend(self.side_at_fault(bound, allowed, request, limit).map(|side| Violation {
+                    item,
+                    per: self.r#type.clone(),
+                    container: container.into(),
+                    bound,
+                    resource: resource.clone(),
+                    allowed: allowed.clone(),
+                    side,
+                    request: request.cloned(),
+                    limit: limit.cloned(),
+                }));
+            }
+        }
+        found
+    }
+}
+
+impl LimitRange {
+    /// `max` gives `default`, which gives `defaultRequest`; failing that, `min` does.
+    pub fn filled_in(mut self) -> LimitRange {
+        for limit in self.limits.iter_mut().filter(|limit| limit.r#type == "Container") {
+            limit.default.fill_from(&limit.max);
+            limit.default_request.fill_from(&limit.default);
+            limit.default_request.fill_from(&limit.min);
+            limit.default.store();
+            limit.default_request.store();
+        }
+        self
+    }
+
+    pub fn for_containers(&self) -> Option<&Limit> {
+        self.limits.iter().find(|limit| limit.r#type == "Container")
+    }
+
+    pub(crate) fn apply_defaults(&self, spec: &mut PodSpec) {
+        let Some(limit) = self.for_containers() else { return };
+        for container in spec.all_containers_mut() {
+            container.resources.limits.fill_from(&limit.default);
+            container.resources.requests.fill_from(&limit.default_request);
+        }
+    }
+
+    pub(crate) fn pod_violations(&self, spec: &PodSpec) -> Vec<Violation> {
+        let mut found = Vec::new();
+        for (item, limit) in self.limits.iter().enumerate() {
+            if limit.r#type == "Container" {
+                for container in spec.containers.iter().chain(&spec.init_containers) {
+                    found.extend(limit.violations(item, &container.name, &container.resources));
+                }
+            } else if limit.r#type == "Pod" {
+                let [requests, limits] = Side::BOTH.map(|side| spec.total_without_overhead(side, None));
+                found.extend(limit.violations(item, "", &Requirements { requests, limits }));
+            }
+        }
+        found
+    }
+
+    pub(crate) fn claim_violations(&self, claim: &Claim) -> Vec<Violation> {
+        let for_claims = self.limits.iter().enumerate().filter(|(_, limit)| limit.is_for_claims());
+        for_claims.flat_map(|(item, limit)| limit.violations(item, "", &claim.spec.resources)).collect()
+    }
+}

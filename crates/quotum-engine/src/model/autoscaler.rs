@@ -1,0 +1,74 @@
+//! HorizontalPodAutoscaler and KEDA's ScaledObject.
+
+use serde::{Deserialize, Deserializer};
+
+use super::read::spec;
+use crate::Name;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Autoscaler {
+    pub target: Target,
+    pub min: u32,
+    pub max: u32,
+    /// The name of the field that holds `max`.
+    pub max_field: &'static str,
+    /// What the autoscaler asks for now, according to its status.
+    pub desired: Option<u32>,
+}
+
+wire_struct! {
+    pub struct Target {
+        pub kind: Name,
+        pub name: Name,
+    }
+
+    struct Horizontal {
+        spec: HorizontalSpec,
+        status: HorizontalStatus,
+    }
+
+    struct HorizontalSpec {
+        scale_target_ref: Target,
+        min_replicas: Option<u32>,
+        max_replicas: u32,
+    }
+
+    struct HorizontalStatus {
+        desired_replicas: Option<u32>,
+    }
+
+    struct KedaSpec {
+        scale_target_ref: Target,
+        min_replica_count: u32,
+        max_replica_count: Option<u32>,
+        idle_replica_count: Option<u32>,
+    }
+}
+
+impl Autoscaler {
+    pub(super) fn read_horizontal<'de, D: Deserializer<'de>>(document: D) -> Result<Autoscaler, D::Error> {
+        let Horizontal { spec, status } = Horizontal::deserialize(document)?;
+        Ok(Autoscaler {
+            target: spec.scale_target_ref,
+            min: spec.min_replicas.unwrap_or(1),
+            max: spec.max_replicas,
+            max_field: "maxReplicas",
+            desired: status.desired_replicas,
+        })
+    }
+
+    pub(super) fn read_keda<'de, D: Deserializer<'de>>(document: D) -> Result<Autoscaler, D::Error> {
+        let spec: KedaSpec = spec(document)?;
+        let mut target = spec.scale_target_ref;
+        if target.kind.is_empty() {
+            target.kind = "Deployment".into();
+        }
+        Ok(Autoscaler {
+            target,
+            min: spec.idle_replica_count.unwrap_or(spec.min_replica_count),
+            max: spec.max_replica_count.unwrap_or(100),
+            max_field: "maxReplicaCount",
+            desired: None,
+        })
+    }
+}

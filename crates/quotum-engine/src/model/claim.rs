@@ -1,0 +1,63 @@
+//! PersistentVolumeClaims and their templates.
+
+use crate::{Name, Quantity, Requirements, ResourceList};
+
+wire_struct! {
+    pub struct Claim {
+        pub(crate) metadata: ClaimMeta,
+        pub spec: ClaimSpec,
+        pub status: ClaimStatus,
+    }
+
+    pub(crate) struct ClaimMeta {
+        name: Name,
+        annotations: ClaimAnnotations,
+    }
+
+    struct ClaimAnnotations {
+        #[serde(rename = "volume.beta.kubernetes.io/storage-class")]
+        storage_class: Option<Name>,
+    }
+
+    pub struct ClaimSpec {
+        pub resources: Requirements,
+        pub storage_class_name: Option<Name>,
+        pub volume_attributes_class_name: Name,
+    }
+
+    pub struct ClaimStatus {
+        pub allocated_resources: ResourceList,
+        pub current_volume_attributes_class_name: Name,
+        pub(crate) modify_volume_status: Modification,
+    }
+
+    pub(crate) struct Modification {
+        target_volume_attributes_class_name: Name,
+    }
+}
+
+impl Claim {
+    pub fn name(&self) -> &Name {
+        &self.metadata.name
+    }
+
+    /// `None` leaves the choice to the default class. An empty name asks for no class.
+    pub fn storage_class(&self) -> Option<&Name> {
+        self.metadata.annotations.storage_class.as_ref().or(self.spec.storage_class_name.as_ref())
+    }
+
+    /// What a quota charges: the request in whole bytes, or what was allocated if that is more.
+    pub fn charged_storage(&self) -> Option<Quantity> {
+        let requested = self.spec.resources.requests.get("storage");
+        let allocated = self.status.allocated_resources.get("storage");
+        allocated.max(requested).map(|size| size.clone().rounded_up_to_whole())
+    }
+
+    /// The VolumeAttributesClasses that the claim has, wants or is moving to.
+    pub(crate) fn attributes_classes(&self) -> Vec<Name> {
+        let target = &self.status.modify_volume_status.target_volume_attributes_class_name;
+        let named =
+            [&self.spec.volume_attributes_class_name, &self.status.current_volume_attributes_class_name, target];
+        named.into_iter().filter(|name| !name.is_empty()).cloned().collect()
+    }
+}

@@ -1,0 +1,66 @@
+//! The devices that a ResourceClaim asks for.
+
+use serde::Deserializer;
+
+use super::read::spec;
+use crate::{Name, Quantity, ResourceList};
+
+/// What a quota charges for `allocationMode: All`: the most that one claim can get.
+const ALL_DEVICES: u64 = 32;
+
+/// The number of devices by DeviceClass.
+pub type Devices = ResourceList;
+
+wire_struct! {
+    struct TemplateSpec {
+        spec: ClaimSpec,
+    }
+
+    struct ClaimSpec {
+        devices: Wishes,
+    }
+
+    struct Wishes {
+        requests: Vec<Wish>,
+    }
+
+    /// A request or one of its alternatives. Before `v1beta2` a request named its class itself.
+    struct Wish {
+        device_class_name: Name,
+        allocation_mode: Name,
+        count: Option<u64>,
+        exactly: Option<Box<Wish>>,
+        first_available: Vec<Wish>,
+    }
+}
+
+impl Wish {
+    fn devices(&self) -> Devices {
+        if let Some(exactly) = &self.exactly {
+            return exactly.devices();
+        }
+        let mut devices = Devices::new();
+        if self.first_available.is_empty() {
+            let count = if self.allocation_mode == "All" { ALL_DEVICES } else { self.count.unwrap_or(1).max(1) };
+            devices.insert(&self.device_class_name, Quantity::from(count));
+        }
+        self.first_available.iter().for_each(|alternative| devices.raise_to(&alternative.devices()));
+        devices
+    }
+}
+
+impl ClaimSpec {
+    fn total(&self) -> Devices {
+        let mut total = Devices::new();
+        self.devices.requests.iter().for_each(|wish| total.add(&wish.devices()));
+        total
+    }
+}
+
+pub(super) fn read_claim<'de, D: Deserializer<'de>>(document: D) -> Result<Devices, D::Error> {
+    Ok(spec::<ClaimSpec, D>(document)?.total())
+}
+
+pub(super) fn read_template<'de, D: Deserializer<'de>>(document: D) -> Result<Devices, D::Error> {
+    Ok(spec::<TemplateSpec, D>(document)?.spec.total())
+}

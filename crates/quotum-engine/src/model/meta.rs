@@ -1,0 +1,51 @@
+//! Object metadata.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{Labels, Name};
+
+wire_struct! {
+    pub struct Meta {
+        pub name: Name,
+        pub generate_name: Name,
+        /// Empty for a cluster-wide object, and in a manifest that leaves it out.
+        pub namespace: Name,
+        pub uid: Name,
+        pub resource_version: Name,
+        pub labels: Labels,
+        pub annotations: Labels,
+        pub owner_references: Vec<Owner>,
+        pub creation_timestamp: Option<Timestamp>,
+        pub deletion_timestamp: Option<Timestamp>,
+        pub deletion_grace_period_seconds: Option<i64>,
+    }
+
+    pub struct Owner {
+        pub api_version: Name,
+        pub kind: Name,
+        pub name: Name,
+        pub controller: bool,
+    }
+}
+
+impl Meta {
+    /// The name, or else the prefix of the one that the server will make up.
+    pub fn display_name(&self) -> &Name {
+        if self.name.is_empty() { &self.generate_name } else { &self.name }
+    }
+
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+
+    /// When a pod that is being deleted stops counting against quota, though it still exists.
+    pub fn charged_until(&self) -> Option<Timestamp> {
+        self.deletion_timestamp?.checked_add(SignedDuration::from_secs(self.deletion_grace_period_seconds?)).ok()
+    }
+}
+
+impl Owner {
+    pub fn group(&self) -> &str {
+        super::group_of(&self.api_version)
+    }
+}

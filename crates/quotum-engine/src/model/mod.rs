@@ -1,0 +1,94 @@
+//! The slim object model: only what quotas depend on or explain, and never the data of a Secret or ConfigMap.
+
+mod autoscaler;
+mod claim;
+mod cluster;
+mod devices;
+mod meta;
+mod placement;
+mod pod;
+mod pod_status;
+mod read;
+mod revision;
+mod service;
+mod strategy;
+mod workload;
+
+pub use autoscaler::{Autoscaler, Target};
+pub use claim::{Claim, ClaimSpec, ClaimStatus};
+pub use cluster::{Definition, DefinitionNames, Node, NodeSpec, NodeStatus, PriorityClass, RuntimeClass, Taint};
+pub use devices::Devices;
+pub use meta::{Meta, Owner};
+pub use pod::{Container, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume};
+pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, StateDetail};
+pub use service::{Service, ServicePort};
+pub use strategy::{Portion, Strategy};
+pub use workload::{Controller, JobSettings, Workload, WorkloadStatus};
+
+use crate::{LimitRange, Name, Quota};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub api_version: Name,
+    pub kind: Name,
+    pub meta: Meta,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Pod(Box<Pod>),
+    Claim(Box<Claim>),
+    Service(Box<Service>),
+    /// A ResourceClaim.
+    DeviceClaim(Devices),
+    DeviceClaimTemplate(Devices),
+    Workload(Box<Workload>),
+    Autoscaler(Box<Autoscaler>),
+    LimitRange(LimitRange),
+    Quota(Box<Quota>),
+    ClusterQuota(Box<Quota>),
+    /// A tenant's view of a cluster quota.
+    AppliedQuota(Box<Quota>),
+    Namespace,
+    Node(Box<Node>),
+    PriorityClass(PriorityClass),
+    RuntimeClass(RuntimeClass),
+    StorageClass,
+    Definition(Box<Definition>),
+    /// A custom resource that looks as if its operator made pods, but has no template to count them by.
+    PodMaker,
+    /// Anything that is only counted.
+    Other,
+}
+
+fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+impl Object {
+    pub fn group(&self) -> &str {
+        group_of(&self.api_version)
+    }
+
+    pub fn pod(&self) -> Option<&Pod> {
+        if let Body::Pod(pod) = &self.body { Some(pod) } else { None }
+    }
+
+    pub fn workload(&self) -> Option<&Workload> {
+        if let Body::Workload(workload) = &self.body { Some(workload) } else { None }
+    }
+
+    /// A ResourceQuota, a ClusterResourceQuota or an applied one.
+    pub fn quota(&self) -> Option<&Quota> {
+        match &self.body {
+            Body::Quota(quota) | Body::ClusterQuota(quota) | Body::AppliedQuota(quota) => Some(quota),
+            _ => None,
+        }
+    }
+
+    /// The spec of a pod, or of a workload's pods.
+    pub fn pod_spec(&self) -> Option<&PodSpec> {
+        self.pod().map(|pod| &pod.spec).or_else(|| self.workload().map(|workload| &workload.template.spec))
+    }
+}

@@ -1,0 +1,117 @@
+//! From any document that can be read more than once to an [`Object`].
+
+use serde::{Deserialize, Deserializer};
+
+use super::{Autoscaler, Body, Controller, Meta, Object, Workload, devices, group_of, revision};
+use crate::wire::Present;
+use crate::{Catalog, Quota};
+
+wire_struct! {
+    struct Header {
+        metadata: Meta,
+    }
+
+    /// The fields by which operators are commonly told about pods.
+    struct PodHints {
+        replicas: Option<Present>,
+        instances: Option<Present>,
+        image: Option<Present>,
+        containers: Option<Present>,
+        pod_template: Option<Present>,
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "T: Deserialize<'de> + Default")]
+struct Spec<T> {
+    #[serde(default, deserialize_with = "crate::wire::or_default")]
+    spec: T,
+}
+
+pub(super) fn spec<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(document: D) -> Result<T, D::Error> {
+    Spec::deserialize(document).map(|found| found.spec)
+}
+
+impl Object {
+    /// Reads an object of a known type from a `&RawValue`, a `&Value` or a manifest's node.
+    pub fn read<'de, D: Deserializer<'de> + Copy>(
+        api_version: &str,
+        kind: &str,
+        document: D,
+    ) -> Result<Object, D::Error> {
+        let mut object = Object::read_new(api_version, kind, document)?;
+        if let Body::Workload(workload) = &mut object.body {
+            workload.revision = revision::of(document)?;
+        }
+        Ok(object)
+    }
+
+    /// Like [`Object::read`] but quicker, for an object that is never compared with another version of itself.
+    pub fn read_new<'de, D: Deserializer<'de> + Copy>(
+        api_version: &str,
+        kind: &str,
+        document: D,
+    ) -> Result<Object, D::Error> {
+        let mut meta = Header::deserialize(document)?.metadata;
+        let body = read_body(group_of(api_version), kind, document)?;
+        if body == Body::Namespace {
+            meta.labels.insert("kubernetes.io/metadata.name", &meta.name);
+        }
+        Ok(Object { api_version: api_version.into(), kind: kind.into(), meta, body })
+    }
+}
+
+fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document: D) -> Result<Body, D::Error> {
+    let workload = |controller| Ok(Body::Workload(Box::new(Workload::read(controller, document)?)));
+    Ok(match (group, kind) {
+        ("", "Pod") => Body::Pod(Deserialize::deserialize(document)?),
+        ("", "PersistentVolumeClaim") => Body::Claim(Deserialize::deserialize(document)?),
+        ("", "Service") => Body::Service(spec(document)?),
+        ("", "LimitRange") => Body::LimitRange(spec::<crate::LimitRange, D>(document)?.filled_in()),
+        ("", "ResourceQuota") => Body::Quota(Box::new(Quota::read_namespaced(document)?)),
+        ("", "Namespace") => Body::Namespace,
+        ("", "Node") => Body::Node(Deserialize::deserialize(document)?),
+        ("", "ReplicationController") | ("apps", "ReplicaSet") => return workload(Controller::ReplicaSet),
+        ("apps", "Deployment") => return workload(Controller::Deployment),
+        ("apps", "StatefulSet") => return workload(Controller::StatefulSet),
+        ("apps", "DaemonSet") => return workload(Controller::DaemonSet),
+        ("batch", "Job") => return workload(Controller::Job),
+        ("batch", "CronJob") => return workload(Controller::CronJob),
+        ("autoscaling", "HorizontalPodAutoscaler") => {
+            Body::Autoscaler(Box::new(Autoscaler::read_horizontal(document)?))
+        }
+        ("keda.sh", "ScaledObject") => Body::Autoscaler(Box::new(Autoscaler::read_keda(document)?)),
+        ("quota.openshift.io", "ClusterResourceQuota") => {
+            Body::ClusterQuota(Box::new(Quota::read_cluster_wide(document)?))
+        }
+        ("quota.openshift.io", "AppliedClusterResourceQuota") => {
+            Body::AppliedQuota(Box::new(Quota::read_cluster_wide(document)?))
+        }
+        ("resource.k8s.io", "ResourceClaim") => Body::DeviceClaim(devices::read_claim(document)?),
+        ("resource.k8s.io", "ResourceClaimTemplate") => Body::DeviceClaimTemplate(devices::read_template(document)?),
+        ("scheduling.k8s.io", "PriorityClass") => Body::PriorityClass(Deserialize::deserialize(document)?),
+        ("node.k8s.io", "RuntimeClass") => Body::RuntimeClass(Deserialize::deserialize(document)?),
+        ("storage.k8s.io", "StorageClass") => Body::StorageClass,
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => Body::Definition(spec(document)?),
+        _ if Catalog::is_built_in_group(group) => Body::Other,
+        _ => read_custom(group, kind, document),
+    })
+}
+
+/// A custom resource may mean anything by a field, so one that does not read as a workload is no error.
+fn read_custom<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document: D) -> Body {
+    let controller = match (group, kind) {
+        ("argoproj.io", "Rollout") => Controller::Rollout,
+        ("apps.openshift.io", "DeploymentConfig") => Controller::DeploymentConfig,
+        _ => Controller::Custom,
+    };
+    match Workload::read(controller, document) {
+        Ok(workload) if !workload.template.spec.containers.is_empty() => {
+            let countable = workload.replicas.is_some() || controller != Controller::Custom;
+            if countable { Body::Workload(Box::new(workload)) } else { Body::PodMaker }
+        }
+        _ if controller != Controller::Custom => Body::PodMaker,
+        _ if spec::<PodHints, D>(document).is_ok_and(|hints| hints != PodHints::default()) => Body::PodMaker,
+        _ => Body::Other,
+    }
+}

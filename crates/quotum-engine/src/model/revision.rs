@@ -1,0 +1,111 @@
+//! Tells whether two pod templates are the same, when one is as written and the other as the server returns it.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use serde::Deserializer;
+use serde_json::{Map, Value};
+
+use super::read::spec;
+use crate::Quantity;
+
+/// Parent field, field, and the value that the server gives it. A parent of `*` is any.
+const DEFAULTS: [(&str, &str, &str); 18] = [
+    ("spec", "dnsPolicy", "ClusterFirst"),
+    ("spec", "restartPolicy", "Always"),
+    ("spec", "schedulerName", "default-scheduler"),
+    ("spec", "terminationGracePeriodSeconds", "30"),
+    ("*", "terminationMessagePath", "/dev/termination-log"),
+    ("*", "terminationMessagePolicy", "File"),
+    ("*", "timeoutSeconds", "1"),
+    ("*", "periodSeconds", "10"),
+    ("*", "successThreshold", "1"),
+    ("*", "failureThreshold", "3"),
+    ("*", "defaultMode", "420"),
+    ("ports", "protocol", "TCP"),
+    ("httpGet", "scheme", "HTTP"),
+    ("httpGet", "path", "/"),
+    ("fieldRef", "apiVersion", "v1"),
+    ("resourceFieldRef", "divisor", "0"),
+    ("serviceAccountToken", "expirationSeconds", "3600"),
+    ("spec", "volumeMode", "Filesystem"),
+];
+
+/// Added by controllers and by `kubectl rollout restart`, and kept when a manifest without them is applied.
+const MARKS: [&str; 3] = ["pod-template-hash", "rollouts-pod-template-hash", "kubectl.kubernetes.io/restartedAt"];
+
+/// Fields whose `false` or `0` the server drops. Elsewhere such a value means something.
+const DROPPED_WHEN_ZERO: [&str; 10] = [
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "hostPort",
+    "initialDelaySeconds",
+    "readOnly",
+    "stdin",
+    "stdinOnce",
+    "timeoutSeconds",
+    "tty",
+];
+
+wire_struct! {
+    struct Spec {
+        template: Value,
+    }
+}
+
+pub(super) fn of<'de, D: Deserializer<'de>>(workload: D) -> Result<u64, D::Error> {
+    let mut template = spec::<Spec, D>(workload)?.template;
+    normalize("template", &mut template);
+    Ok(FxBuildHasher.hash_one(template))
+}
+
+fn normalize(parent: &str, value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| normalize(parent, item)),
+        Value::Object(fields) => {
+            drop_derived_fields(fields);
+            fields.retain(|field, value| {
+                normalize(field, value);
+                if (matches!(parent, "requests" | "limits") || matches!(field.as_str(), "sizeLimit" | "divisor"))
+                    && let Ok(amount) = serde_json::from_value::<Quantity>(value.clone())
+                {
+                    *value = amount.rounded_up_to_milli().in_notation(crate::Notation::Decimal).to_string().into();
+                }
+                !says_nothing(parent, field, value)
+            });
+        }
+        _ => {}
+    }
+}
+
+/// Defaults that depend on a sibling field.
+fn drop_derived_fields(fields: &mut Map<String, Value>) {
+    if let Some(alias) = fields.remove("serviceAccount") {
+        fields.entry("serviceAccountName").or_insert(alias);
+    }
+    if let Some(image) = fields.get("image").and_then(Value::as_str) {
+        let (name, digest) = image.split_once('@').map_or((image, false), |(name, _)| (name, true));
+        let tag = name.rsplit('/').next().and_then(|last| last.split_once(':')).map(|(_, tag)| tag);
+        let default = if tag == Some("latest") || (tag.is_none() && !digest) { "Always" } else { "IfNotPresent" };
+        if fields.get("imagePullPolicy").is_some_and(|policy| policy == default) {
+            fields.remove("imagePullPolicy");
+        }
+    }
+}
+
+fn says_nothing(parent: &str, field: &str, value: &Value) -> bool {
+    let is_default =
+        |text: &str| DEFAULTS.iter().any(|&(p, f, default)| f == field && (p == "*" || p == parent) && default == text);
+    MARKS.contains(&field)
+        || match value {
+            Value::Null => true,
+            Value::Array(items) => items.is_empty(),
+            Value::Object(fields) => fields.is_empty(),
+            Value::Bool(set) => !set && DROPPED_WHEN_ZERO.contains(&field),
+            Value::Number(number) => {
+                is_default(&number.to_string()) || (*value == 0 && DROPPED_WHEN_ZERO.contains(&field))
+            }
+            Value::String(text) => is_default(text) || (text.is_empty() && !matches!(parent, "labels" | "annotations")),
+        }
+}

@@ -1,0 +1,48 @@
+//! Services.
+
+use crate::{Labels, Name};
+
+wire_struct! {
+    /// A Service's spec.
+    pub struct Service {
+        pub r#type: Name,
+        pub ports: Vec<ServicePort>,
+        pub allocate_load_balancer_node_ports: Option<bool>,
+        pub selector: Labels,
+    }
+
+    pub struct ServicePort {
+        pub name: Name,
+        pub node_port: i32,
+    }
+}
+
+impl Service {
+    pub fn is_load_balancer(&self) -> bool {
+        self.r#type == "LoadBalancer"
+    }
+
+    pub fn node_ports(&self) -> u64 {
+        let takes_one = |port: &&ServicePort| match self.r#type.as_str() {
+            "NodePort" => true,
+            "LoadBalancer" => self.allocate_load_balancer_node_ports != Some(false) || port.node_port != 0,
+            _ => false,
+        };
+        self.ports.iter().filter(takes_one).count() as u64
+    }
+
+    /// Whether controllers give it an Endpoints object and an EndpointSlice.
+    pub fn has_endpoints(&self) -> bool {
+        !self.selector.is_empty() && self.r#type != "ExternalName"
+    }
+
+    /// An update that omits a port's `nodePort` keeps the one that the cluster gave it.
+    pub fn keep_node_ports(&mut self, before: &Service) {
+        if self.allocate_load_balancer_node_ports.is_none() && self.is_load_balancer() {
+            self.allocate_load_balancer_node_ports = before.allocate_load_balancer_node_ports;
+        }
+        for port in self.ports.iter_mut().filter(|port| port.node_port == 0) {
+            port.node_port = before.ports.iter().find(|old| old.name == port.name).map_or(0, |old| old.node_port);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Objects whose controller makes pods from a template.
+
+use serde::{Deserialize, Deserializer};
+
+use super::strategy::StrategySpec;
+use super::{Claim, Condition, Strategy, Template};
+use crate::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Controller {
+    Deployment,
+    /// A ReplicaSet or a ReplicationController.
+    ReplicaSet,
+    StatefulSet,
+    DaemonSet,
+    Job,
+    CronJob,
+    /// Argo's Rollout.
+    Rollout,
+    DeploymentConfig,
+    /// Any other kind with `replicas` and a pod template.
+    Custom,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workload {
+    pub controller: Controller,
+    pub replicas: Option<i32>,
+    pub template: Template,
+    /// Equal for templates that differ only in what the server fills in, and in `kubectl rollout restart`'s mark.
+    pub revision: u64,
+    pub strategy: Strategy,
+    pub paused: bool,
+    pub claim_templates: Vec<Claim>,
+    /// A StatefulSet's `podManagementPolicy: Parallel`.
+    pub parallel: bool,
+    pub first_ordinal: u32,
+    pub deletes_claims_when_scaled: bool,
+    pub revision_history_limit: Option<u32>,
+    pub job: JobSettings,
+    pub status: WorkloadStatus,
+}
+
+/// Of a Job, or of a CronJob's Jobs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobSettings {
+    pub parallelism: Option<u32>,
+    pub completions: Option<u32>,
+    pub suspended: bool,
+}
+
+wire_struct! {
+    pub struct WorkloadStatus {
+        pub conditions: Vec<Condition>,
+        pub succeeded: u32,
+        pub desired_number_scheduled: Option<u32>,
+        pub update_revision: Name,
+    }
+
+    struct Document {
+        spec: Spec,
+        status: WorkloadStatus,
+    }
+
+    struct Spec {
+        replicas: Option<i32>,
+        template: Template,
+        strategy: StrategySpec,
+        update_strategy: Option<StrategySpec>,
+        paused: bool,
+        volume_claim_templates: Vec<Claim>,
+        pod_management_policy: Name,
+        ordinals: Ordinals,
+        persistent_volume_claim_retention_policy: Retention,
+        revision_history_limit: Option<u32>,
+        parallelism: Option<u32>,
+        completions: Option<u32>,
+        suspend: bool,
+        job_template: Option<Box<Document>>,
+    }
+
+    struct Ordinals {
+        start: u32,
+    }
+
+    struct Retention {
+        when_scaled: Name,
+    }
+}
+
+impl Workload {
+    pub(super) fn read<'de, D: Deserializer<'de>>(controller: Controller, document: D) -> Result<Workload, D::Error> {
+        let Document { mut spec, status } = Document::deserialize(document)?;
+        if controller == Controller::CronJob {
+            let job = spec.job_template.take().unwrap_or_default().spec;
+            spec = Spec { suspend: spec.suspend || job.suspend, ..job };
+        }
+        spec.template.spec.store();
+        spec.volume_claim_templates.iter_mut().for_each(|claim| claim.spec.resources.store());
+        let strategy = match controller {
+            Controller::StatefulSet | Controller::DaemonSet => spec.update_strategy.unwrap_or_default(),
+            Controller::Custom => spec.update_strategy.unwrap_or(spec.strategy),
+            _ => spec.strategy,
+        };
+        Ok(Workload {
+            controller,
+            replicas: spec.replicas,
+            template: spec.template,
+            revision: 0,
+            strategy: strategy.for_controller(controller),
+            paused: spec.paused,
+            claim_templates: spec.volume_claim_templates,
+            parallel: spec.pod_management_policy == "Parallel",
+            first_ordinal: spec.ordinals.start,
+            deletes_claims_when_scaled: spec.persistent_volume_claim_retention_policy.when_scaled == "Delete",
+            revision_history_limit: spec.revision_history_limit,
+            job: JobSettings { parallelism: spec.parallelism, completions: spec.completions, suspended: spec.suspend },
+            status,
+        })
+    }
+
+    /// Where the pod template stands in the object.
+    pub fn template_path(&self) -> &'static str {
+        if self.controller == Controller::CronJob { "spec.jobTemplate.spec.template" } else { "spec.template" }
+    }
+
+    /// How many pods a Job runs at once, given what has succeeded so far.
+    pub fn job_pods(&self) -> u64 {
+        let ended = |condition: &Condition| {
+            matches!(condition.r#type.as_str(), "Complete" | "Failed" | "SuccessCriteriaMet" | "FailureTarget")
+                && condition.status == "True"
+        };
+        if self.job.suspended || self.status.conditions.iter().any(ended) {
+            return 0;
+        }
+        let parallelism = self.job.parallelism.unwrap_or(1);
+        let remaining = self.job.completions.map(|completions| completions.saturating_sub(self.status.succeeded));
+        remaining.map_or(parallelism, |remaining| remaining.min(parallelism)).into()
+    }
+}

@@ -1,0 +1,207 @@
+//! ResourceQuota and ClusterResourceQuota, which share all their arithmetic.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::{
+    Catalog, Cause, LabelSelector, Labels, Name, Overrun, Quantity, Request, ResourceList, ScopeSelector, Traits, Usage,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Quota {
+    pub spec: QuotaSpec,
+    /// Only a cluster quota has one.
+    pub selector: Option<NamespaceSelector>,
+    /// For a cluster quota, the total.
+    pub status: QuotaStatus,
+    /// What each namespace uses, according to a cluster quota's status.
+    pub shares: Vec<(Name, ResourceList)>,
+}
+
+wire_struct! {
+    pub struct QuotaSpec {
+        pub hard: ResourceList,
+        pub scopes: Vec<Name>,
+        pub scope_selector: Option<ScopeSelector>,
+    }
+
+    pub struct QuotaStatus {
+        pub hard: ResourceList,
+        pub used: ResourceList,
+    }
+
+    pub struct NamespaceSelector {
+        pub labels: Option<LabelSelector>,
+        pub annotations: Labels,
+    }
+
+    struct Namespaced {
+        spec: QuotaSpec,
+        status: QuotaStatus,
+    }
+
+    struct ClusterWide {
+        spec: ClusterWideSpec,
+        status: ClusterWideStatus,
+    }
+
+    struct ClusterWideSpec {
+        selector: NamespaceSelector,
+        quota: QuotaSpec,
+    }
+
+    struct ClusterWideStatus {
+        total: QuotaStatus,
+        namespaces: Vec<Share>,
+    }
+
+    struct Share {
+        namespace: Name,
+        status: ShareStatus,
+    }
+
+    struct ShareStatus {
+        used: ResourceList,
+    }
+}
+
+impl Quota {
+    pub(crate) fn read_namespaced<'de, D: Deserializer<'de>>(document: D) -> Result<Quota, D::Error> {
+        let Namespaced { spec, status } = Namespaced::deserialize(document)?;
+        Ok(Quota { spec, status, ..Quota::default() })
+    }
+
+    pub(crate) fn read_cluster_wide<'de, D: Deserializer<'de>>(document: D) -> Result<Quota, D::Error> {
+        let ClusterWide { spec, status } = ClusterWide::deserialize(document)?;
+        let shares = status.namespaces.into_iter().map(|share| (share.namespace, share.status.used)).collect();
+        Ok(Quota { spec: spec.quota, selector: Some(spec.selector), status: status.total, shares })
+    }
+}
+
+impl NamespaceSelector {
+    /// A selector with neither part is invalid, and selects nothing.
+    pub fn is_empty(&self) -> bool {
+        self.labels.as_ref().is_none_or(|labels| *labels == LabelSelector::default()) && self.annotations.is_empty()
+    }
+
+    pub fn selects(&self, labels: &Labels, annotations: &Labels) -> bool {
+        !self.is_empty()
+            && self.labels.as_ref().is_none_or(|selector| selector.matches(labels))
+            && annotations.includes(&self.annotations)
+    }
+}
+
+impl QuotaSpec {
+    /// `scopes` and `scopeSelector` as one list of scope, operator and values.
+    pub fn scope_terms(&self) -> impl Iterator<Item = (&str, &str, &[Name])> {
+        let expressions = self.scope_selector.iter().flat_map(|selector| &selector.match_expressions);
+        let listed = self.scopes.iter().map(|scope| (scope.as_str(), "Exists", &[][..]));
+        listed.chain(
+            expressions.map(|e| (e.scope_name.as_str(), e.operator.as_str(), e.values.as_deref().unwrap_or_default())),
+        )
+    }
+
+    pub fn covers(&self, traits: &Traits) -> bool {
+        self.scope_terms().all(|(scope, operator, values)| traits.are_in(scope, operator, values))
+    }
+
+    /// The `used` of a quota over nothing: zero for each key that the server counts.
+    pub fn nothing_used(&self, catalog: &Catalog) -> ResourceList {
+        self.hard.names().filter(|key| catalog.tracks(key)).map(|key| (key.clone(), Quantity::ZERO)).collect()
+    }
+
+    /// The amounts of an object that count here, without zeros.
+    pub fn charges<'a>(&'a self, usage: &'a Usage) -> impl Iterator<Item = (&'a Name, &'a Quantity)> {
+        let covered = self.covers(&usage.traits);
+        usage.amounts.iter().filter(move |(key, amount)| covered && amount.is_positive() && self.hard.contains(key))
+    }
+
+    /// What a request adds here: the growth of an update, but all of it when it moves into this quota's scope.
+    pub fn demand<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = (&'a Name, Cow<'a, Quantity>)> {
+        let before = request.before.as_ref().filter(|before| self.covers(&before.traits));
+        self.charges(&request.usage).filter_map(move |(key, amount)| {
+            match before.and_then(|before| before.amounts.get(key)) {
+                Some(held) => (amount > held).then(|| (key, Cow::Owned(amount - held))),
+                None => Some((key, Cow::Borrowed(amount))),
+            }
+        })
+    }
+
+    /// Adds `count` objects to `used`.
+    pub fn charge(&self, used: &mut ResourceList, usage: &Usage, count: u64) {
+        self.charges(usage).for_each(|(key, amount)| used.entry(key).accumulate(amount, count));
+    }
+
+    /// Takes `count` objects off `used`.
+    pub fn release(&self, used: &mut ResourceList, usage: &Usage, count: u64) {
+        for (key, amount) in self.charges(usage) {
+            let total = used.entry(key);
+            *total -= &amount.times(count);
+            total.store();
+        }
+    }
+}
+
+/// A quota with what is used of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing<'a> {
+    pub name: &'a str,
+    pub spec: &'a QuotaSpec,
+    pub used: &'a ResourceList,
+}
+
+impl Standing<'_> {
+    /// `must specify`, if the request lacks values that this quota needs.
+    pub fn check_specified(&self, request: &Request) -> Result<(), Cause> {
+        if request.unspecified.is_empty() || !self.spec.covers(&request.usage.traits) {
+            return Ok(());
+        }
+        let missing: Vec<_> =
+            request.unspecified.iter().filter(|(key, _)| self.spec.hard.contains(key)).cloned().collect();
+        if missing.is_empty() { Ok(()) } else { Err(Cause::MustSpecify { quota: self.name.into(), missing }) }
+    }
+
+    /// `exceeded quota`, if the request adds more than is left.
+    pub fn check_room(&self, request: &Request) -> Result<(), Cause> {
+        let overrun = |(key, requested): (&Name, Cow<Quantity>)| {
+            let (used, hard) = (self.used.amount(key), self.spec.hard.amount(key));
+            let over = &(used + &requested) > hard;
+            over.then(|| Overrun {
+                key: key.clone(),
+                requested: requested.into_owned(),
+                used: used.clone(),
+                hard: hard.clone(),
+            })
+        };
+        let overruns: Vec<_> = self.spec.demand(request).filter_map(overrun).collect();
+        if overruns.is_empty() { Ok(()) } else { Err(Cause::Exceeded { quota: self.name.into(), overruns }) }
+    }
+
+    /// How often the quota has room for one of each of these objects.
+    pub fn room_for(&self, together: &[&Usage]) -> u64 {
+        let times = |key: &Name, amount: &Quantity| (self.spec.hard.amount(key) - self.used.amount(key)).holds(amount);
+        let room = if let [usage] = together {
+            self.spec.charges(usage).map(|(key, amount)| times(key, amount)).min()
+        } else {
+            let mut total = ResourceList::new();
+            together
+                .iter()
+                .flat_map(|usage| self.spec.charges(usage))
+                .for_each(|(key, amount)| *total.entry(key) += amount);
+            total.iter().map(|(key, amount)| times(key, amount)).min()
+        };
+        room.unwrap_or(u64::MAX)
+    }
+}
+
+/// Judges a request by one layer: a namespace's own quotas, or the cluster quotas that select it. A refusal comes with
+/// the position of its quota.
+pub fn judge<'a>(layer: impl Iterator<Item = Standing<'a>> + Clone, request: &Request) -> Result<(), (usize, Cause)> {
+    for (check, quotas) in [Standing::check_specified, Standing::check_room].into_iter().zip([layer.clone(), layer]) {
+        for (position, quota) in quotas.enumerate() {
+            check(&quota, request).map_err(|cause| (position, cause))?;
+        }
+    }
+    Ok(())
+}

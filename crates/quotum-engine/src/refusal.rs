@@ -1,0 +1,122 @@
+//! Why the server says no, in its own words.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+
+use crate::{Name, Quantity, Unspecified, Violation};
+
+/// Prints as the `message` of the server's Status.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub subject: Subject,
+    pub cause: Cause,
+}
+
+/// The object that is refused.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject {
+    pub kind: Name,
+    /// The plural with its group, such as `deployments.apps`.
+    pub resource: Name,
+    pub name: Name,
+}
+
+/// Prints as what follows `is forbidden:` or `is invalid:`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    Invalid(Vec<FieldError>),
+    /// Outside the bounds of a LimitRange.
+    OutOfBounds {
+        range: Name,
+        violations: Vec<Violation>,
+    },
+    MustSpecify {
+        quota: Name,
+        missing: Unspecified,
+    },
+    Exceeded {
+        quota: Name,
+        overruns: Vec<Overrun>,
+    },
+    /// By the admission of PriorityClasses or RuntimeClasses.
+    Rejected(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Overrun {
+    pub key: Name,
+    pub requested: Quantity,
+    pub used: Quantity,
+    pub hard: Quantity,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldError {
+    /// Such as `spec.containers[0].resources.requests`.
+    pub field: String,
+    pub problem: String,
+}
+
+impl Subject {
+    pub fn new(kind: &str, resource: &str, name: &str) -> Subject {
+        Subject { kind: kind.into(), resource: resource.into(), name: name.into() }
+    }
+
+    pub fn refused(self, cause: Cause) -> Refusal {
+        Refusal { subject: self, cause }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Subject { kind, resource, name } = &self.subject;
+        if let Cause::Invalid(_) = self.cause {
+            let group = resource.find('.').map_or("", |dot| &resource[dot..]);
+            write!(f, "{kind}{group} {name:?} is invalid: {}", self.cause)
+        } else {
+            write!(f, "{resource} {name:?} is forbidden: {}", self.cause)
+        }
+    }
+}
+
+impl fmt::Display for FieldError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.field, self.problem)
+    }
+}
+
+/// Equal errors collapse, and a single one has no brackets.
+fn aggregate(f: &mut fmt::Formatter, errors: &[impl fmt::Display]) -> fmt::Result {
+    let mut seen = FxHashSet::default();
+    let distinct: Vec<String> =
+        errors.iter().map(ToString::to_string).filter(|text| seen.insert(text.clone())).collect();
+    if let [only] = distinct.as_slice() { f.write_str(only) } else { write!(f, "[{}]", distinct.join(", ")) }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Cause::Invalid(errors) => aggregate(f, errors),
+            Cause::OutOfBounds { violations, .. } => aggregate(f, violations),
+            Cause::MustSpecify { quota, missing } => {
+                let parts: Vec<_> =
+                    missing.iter().map(|(key, containers)| format!("{key} for: {}", containers.join(","))).collect();
+                write!(f, "failed quota: {quota}: must specify {}", parts.join("; "))
+            }
+            Cause::Exceeded { quota, overruns } => {
+                write!(f, "exceeded quota: {quota}")?;
+                for (column, title) in ["requested", "used", "limited"].into_iter().enumerate() {
+                    write!(f, ", {title}: ")?;
+                    for (index, Overrun { key, requested, used, hard }) in overruns.iter().enumerate() {
+                        write!(f, "{}{key}={}", if index == 0 { "" } else { "," }, [requested, used, hard][column])?;
+                    }
+                }
+                Ok(())
+            }
+            Cause::Rejected(reason) => f.write_str(reason),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}

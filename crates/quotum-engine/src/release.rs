@@ -1,0 +1,52 @@
+//! Where Kubernetes releases differ.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A minor release of Kubernetes 1, with its default feature gates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(u16);
+
+impl Default for Release {
+    fn default() -> Release {
+        Release(34)
+    }
+}
+
+impl Release {
+    /// Before, the server drops a pod's `spec.resources`.
+    pub fn has_pod_level_resources(self) -> bool {
+        self.0 >= 34
+    }
+
+    /// Before, the server drops a claim's `volumeAttributesClassName`.
+    pub fn has_volume_attributes_classes(self) -> bool {
+        self.0 >= 34
+    }
+
+    pub fn has_volume_attributes_scope(self) -> bool {
+        self.0 >= 33
+    }
+
+    /// Before, validation errors show lists and structs in Go's syntax.
+    pub(crate) fn shows_values_as_json(self) -> bool {
+        self.0 >= 34
+    }
+}
+
+impl FromStr for Release {
+    type Err = String;
+
+    /// Reads `1.31`, `1.31.4` and a server's `v1.31.4-eks-2d5f260`.
+    fn from_str(text: &str) -> Result<Release, String> {
+        let rest = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.");
+        let minor = rest.and_then(|rest| rest.split(['.', '+', '-']).next()?.parse().ok());
+        minor.map(Release).ok_or_else(|| format!("{text:?} is not a Kubernetes version, such as 1.34"))
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "1.{}", self.0)
+    }
+}

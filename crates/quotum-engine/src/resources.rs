@@ -1,0 +1,204 @@
+//! Amounts by resource name.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Name, Quantity, wire};
+
+/// Amounts by resource name, sorted by name. Reading one rounds each amount up to a thousandth, as the server does.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ResourceList(Vec<(Name, Quantity)>);
+
+static ZERO: Quantity = Quantity::ZERO;
+
+impl ResourceList {
+    pub const fn new() -> ResourceList {
+        ResourceList(Vec::new())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Name, &Quantity)> + Clone {
+        self.0.iter().map(|(name, amount)| (name, amount))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Name> + Clone {
+        self.0.iter().map(|(name, _)| name)
+    }
+
+    fn find(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(known, _)| known.as_str().cmp(name))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Quantity> {
+        self.find(name).ok().map(|index| &self.0[index].1)
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Quantity> {
+        self.find(name).ok().map(|index| &mut self.0[index].1)
+    }
+
+    /// The amount, or zero when there is none.
+    pub fn amount(&self, name: &str) -> &Quantity {
+        self.get(name).unwrap_or(&ZERO)
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.find(name).is_ok()
+    }
+
+    /// The amount, set to zero first when there is none.
+    pub fn entry(&mut self, name: &str) -> &mut Quantity {
+        let index = self.find(name).unwrap_or_else(|index| {
+            self.0.insert(index, (name.into(), Quantity::ZERO));
+            index
+        });
+        &mut self.0[index].1
+    }
+
+    pub fn insert(&mut self, name: &str, amount: Quantity) {
+        *self.entry(name) = amount;
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&Name, &Quantity) -> bool) {
+        self.0.retain(|(name, amount)| keep(name, amount));
+    }
+
+    /// Takes over the amounts that this list lacks, and combines the others.
+    fn merge(&mut self, other: &ResourceList, combine: impl Fn(&mut Quantity, &Quantity)) {
+        for (name, amount) in &other.0 {
+            match self.find(name) {
+                Ok(index) => combine(&mut self.0[index].1, amount),
+                Err(index) => self.0.insert(index, (name.clone(), amount.clone())),
+            }
+        }
+    }
+
+    pub fn add(&mut self, other: &ResourceList) {
+        self.merge(other, |ours, theirs| *ours += theirs);
+    }
+
+    pub fn subtract(&mut self, other: &ResourceList) {
+        for (name, amount) in other.iter() {
+            *self.entry(name) -= amount;
+        }
+    }
+
+    /// Keeps the larger amount of each resource.
+    pub fn raise_to(&mut self, other: &ResourceList) {
+        self.merge(other, |ours, theirs| {
+            if theirs > ours {
+                *ours = theirs.clone();
+            }
+        });
+    }
+
+    /// Takes the resources that this list lacks from `defaults`.
+    pub fn fill_from(&mut self, defaults: &ResourceList) {
+        self.merge(defaults, |_, _| ());
+    }
+
+    pub fn times(&self, count: u64) -> ResourceList {
+        ResourceList(self.iter().map(|(name, amount)| (name.clone(), amount.times(count))).collect())
+    }
+
+    /// See [`Quantity::store`].
+    pub fn store(&mut self) {
+        self.0.iter_mut().for_each(|(_, amount)| amount.store());
+    }
+}
+
+impl<N: Into<Name>> FromIterator<(N, Quantity)> for ResourceList {
+    /// Of a repeated name the first stays.
+    fn from_iter<I: IntoIterator<Item = (N, Quantity)>>(entries: I) -> ResourceList {
+        let mut entries: Vec<(Name, Quantity)> =
+            entries.into_iter().map(|(name, amount)| (name.into(), amount)).collect();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+        ResourceList(entries)
+    }
+}
+
+/// `cpu=1,memory=2Gi`, as in the server's messages.
+impl fmt::Display for ResourceList {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (index, (name, amount)) in self.iter().enumerate() {
+            write!(f, "{}{name}={amount}", if index == 0 { "" } else { "," })?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for ResourceList {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for ResourceList {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<ResourceList, D::Error> {
+        let mut entries: Vec<(Name, Quantity)> = wire::sorted_entries(from, |_| true)?;
+        for (_, amount) in &mut entries {
+            *amount = std::mem::take(amount).rounded_up_to_milli();
+        }
+        Ok(ResourceList(entries))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Side {
+    Requests,
+    Limits,
+}
+
+impl Side {
+    pub const BOTH: [Side; 2] = [Side::Requests, Side::Limits];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Side::Requests => "requests",
+            Side::Limits => "limits",
+        }
+    }
+}
+
+wire_struct! {
+    /// The `resources` of a container, a pod or a claim.
+    #[derive(Serialize)]
+    pub struct Requirements {
+        pub requests: ResourceList,
+        pub limits: ResourceList,
+    }
+}
+
+impl Requirements {
+    pub fn side(&self, side: Side) -> &ResourceList {
+        match side {
+            Side::Requests => &self.requests,
+            Side::Limits => &self.limits,
+        }
+    }
+
+    pub fn side_mut(&mut self, side: Side) -> &mut ResourceList {
+        match side {
+            Side::Requests => &mut self.requests,
+            Side::Limits => &mut self.limits,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.requests.is_empty() && self.limits.is_empty()
+    }
+
+    pub fn store(&mut self) {
+        self.requests.store();
+        self.limits.store();
+    }
+}

@@ -1,0 +1,88 @@
+//! Which objects a scoped quota applies to.
+
+use crate::Name;
+use crate::labels::satisfies;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Terminating,
+    NotTerminating,
+    BestEffort,
+    NotBestEffort,
+    PriorityClass,
+    CrossNamespacePodAffinity,
+    VolumeAttributesClass,
+}
+
+impl Scope {
+    /// Pairs of which no object has both.
+    pub const OPPOSITES: [[&str; 2]; 2] = [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]];
+
+    pub fn named(name: &str) -> Option<Scope> {
+        Some(match name {
+            "Terminating" => Scope::Terminating,
+            "NotTerminating" => Scope::NotTerminating,
+            "BestEffort" => Scope::BestEffort,
+            "NotBestEffort" => Scope::NotBestEffort,
+            "PriorityClass" => Scope::PriorityClass,
+            "CrossNamespacePodAffinity" => Scope::CrossNamespacePodAffinity,
+            "VolumeAttributesClass" => Scope::VolumeAttributesClass,
+            _ => return None,
+        })
+    }
+}
+
+wire_struct! {
+    pub struct ScopeSelector {
+        pub match_expressions: Vec<ScopeExpression>,
+    }
+
+    pub struct ScopeExpression {
+        pub scope_name: Name,
+        pub operator: Name,
+        pub values: Option<Vec<Name>>,
+    }
+}
+
+/// All that scopes can see of an object.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Traits {
+    /// In no scope, so that only quotas without scopes count it.
+    #[default]
+    None,
+    Pod {
+        terminating: bool,
+        best_effort: bool,
+        cross_namespace_affinity: bool,
+        priority_class: Name,
+    },
+    Claim {
+        attributes_classes: Vec<Name>,
+    },
+}
+
+impl Traits {
+    pub(crate) fn are_in(&self, scope: &str, operator: &str, values: &[Name]) -> bool {
+        let Some(scope) = Scope::named(scope) else { return false };
+        match self {
+            Traits::Pod { terminating, best_effort, cross_namespace_affinity, priority_class } => match scope {
+                Scope::Terminating => *terminating,
+                Scope::NotTerminating => !terminating,
+                Scope::BestEffort => *best_effort,
+                Scope::NotBestEffort => !best_effort,
+                Scope::CrossNamespacePodAffinity => *cross_namespace_affinity,
+                Scope::PriorityClass => {
+                    satisfies(operator, values, Some(priority_class.as_str()).filter(|name| !name.is_empty()))
+                }
+                Scope::VolumeAttributesClass => false,
+            },
+            Traits::Claim { attributes_classes } if scope == Scope::VolumeAttributesClass => {
+                match attributes_classes.as_slice() {
+                    [] => satisfies(operator, values, None),
+                    classes => classes.iter().any(|class| satisfies(operator, values, Some(class))),
+                }
+            }
+            Traits::Claim { .. } | Traits::None => false,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Validation of requests and limits, of containers and of a whole pod.
+
+use std::fmt::Display;
+
+use super::Errors;
+use crate::model::PodSpec;
+use crate::{Quantity, Requirements, Side, names};
+
+impl Errors {
+    pub(super) fn check_pod_spec(&mut self, path: &str, spec: &PodSpec, with_pod_level: bool) {
+        if spec.containers.is_empty() {
+            self.add(format_args!("{path}.containers"), "Required value");
+        }
+        for (field, containers) in [("containers", &spec.containers), ("initContainers", &spec.init_containers)] {
+            for (index, container) in containers.iter().enumerate() {
+                self.check_requirements(format_args!("{path}.{field}[{index}].resources"), &container.resources, false);
+            }
+        }
+        if let Some(own) = spec.resources.as_ref().filter(|_| with_pod_level) {
+            let path = format_args!("{path}.resources");
+            self.check_requirements(path, own, true);
+            self.check_containers_fit(path, spec, own);
+        }
+    }
+
+    fn check_requirements(&mut self, path: impl Display + Copy, values: &Requirements, pod_level: bool) {
+        for side in [Side::Limits, Side::Requests] {
+            for (name, amount) in values.side(side).iter() {
+                self.check_value(format_args!("{path}.{}[{name}]", side.as_str()), name, amount, pod_level);
+            }
+        }
+        for (name, request) in values.requests.iter() {
+            let field = format_args!("{path}.requests");
+            match values.limits.get(name) {
+                Some(limit) if request != limit && !names::may_overcommit(name) => {
+                    self.invalid(field, request, format_args!("must be equal to {name} limit of {limit}"));
+                }
+                Some(limit) if request > limit => {
+                    self.invalid(field, request, format_args!("must be less than or equal to {name} limit of {limit}"));
+                }
+                None if !names::may_overcommit(name) => {
+                    self.add(
+                        format_args!("{path}.limits"),
+                        "Required value: Limit must be set for non overcommitable resources",
+                    );
+                }
+                _ => {}
+            }
+        }
+        let named = || values.requests.names().chain(values.limits.names());
+        if named().any(|name| names::is_huge_pages(name)) && !named().any(|name| name == "cpu" || name == "memory") {
+            self.add(path, "Forbidden: HugePages require cpu or memory");
+        }
+    }
+
+    fn check_value(&mut self, field: impl Display + Copy, name: &str, amount: &Quantity, pod_level: bool) {
+        if !pod_level {
+            self.check_container_resource_name(field, name);
+        } else if !names::is_pod_level(name) {
+            self.add(
+                field,
+                format_args!(r#"Unsupported value: {name:?}: supported values: "cpu", "hugepages-", "memory""#),
+            );
+        }
+        self.check_amount(field, name, amount);
+        if let Some(page) = name.strip_prefix("hugepages-")
+            && !page.parse().is_ok_and(|page| amount.is_multiple_of(&page))
+        {
+            self.invalid(field, amount, format_args!("{amount} is not positive integer multiple of {name}"));
+        }
+    }
+
+    fn check_containers_fit(&mut self, path: impl Display + Copy, spec: &PodSpec, own: &Requirements) {
+        for side in Side::BOTH {
+            for (name, total) in spec.container_total(side, None).iter() {
+                let bounded = side == Side::Requests || names::is_huge_pages(name);
+                if let Some(pod) = own.side(side).get(name).filter(|pod| bounded && total > *pod) {
+                    let side = side.as_str();
+                    let detail = format_args!("must be greater than or equal to aggregate container {side} of {total}");
+                    self.invalid(format_args!("{path}.{side}[{name}]"), pod, detail);
+                }
+            }
+        }
+        for (index, container) in spec.containers.iter().enumerate() {
+            for (name, limit) in container.resources.limits.iter() {
+                if let Some(pod) = own.limits.get(name).filter(|pod| limit > *pod) {
+                    let detail = format_args!("must be less than or equal to pod limits of {pod}");
+                    self.invalid(format_args!("{path}.containers[{index}][{name}].limits"), limit, detail);
+                }
+            }
+        }
+    }
+}
