@@ -57,7 +57,7 @@ pub(crate) fn mend(text: &str) -> String {
             let [start, end] = [token.start_mark, token.end_mark].map(|at| usize::try_from(at.index).unwrap_or(0));
             match token.data {
                 TokenData::Tag { .. } | TokenData::Scalar { style: ScalarStyle::Plain, .. } => {
-                    mended.replace_range(start..end, &probe[start..end])
+                    mended.replace_range(start..end, &probe[start..end]);
                 }
                 TokenData::Scalar { style: ScalarStyle::DoubleQuoted, .. } => {
                     mended.replace_range(start..end, &without_escaped_apostrophes(&text[start..end]));

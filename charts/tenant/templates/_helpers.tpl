@@ -1,0 +1,20 @@
+{{- define "tenant.namespace" -}}
+{{ .Values.namespace | default .Release.Name | quote }}
+{{- end }}
+
+{{/* The chosen profile as YAML, with its overcommit also in whole percent. */}}
+{{- define "tenant.profile" -}}
+{{- $names := keys .Values.profiles | sortAlpha | join ", " }}
+{{- $profile := index .Values.profiles .Values.profile | required (printf "profile must be one of: %s" $names) }}
+{{- $percent := round (mulf (.Values.overcommit | default $profile.overcommit) 100) 0 | int }}
+{{- merge (dict "percent" $percent) $profile | toYaml }}
+{{- end }}
+
+{{/* CPU and memory, from a list of: the keys' prefix, the amounts, a percentage of them, and hundredths to take off. */}}
+{{- define "tenant.compute" -}}
+{{- $prefix := index . 0 }}
+{{- $cpu := div (sub (mul (index . 1).millicores (index . 2)) (index . 3)) 100 }}
+{{- $memory := div (sub (mul (index . 1).mebibytes (index . 2)) (index . 3)) 100 -}}
+{{ $prefix }}cpu: {{ if mod $cpu 1000 }}{{ $cpu }}m{{ else }}{{ div $cpu 1000 | quote }}{{ end }}
+{{ $prefix }}memory: {{ if mod $memory 1024 }}{{ $memory }}Mi{{ else }}{{ div $memory 1024 }}Gi{{ end }}
+{{- end }}

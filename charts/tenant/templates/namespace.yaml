@@ -1,0 +1,12 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: {{ include "tenant.namespace" . }}
+  labels:
+    environment: {{ .Values.profile | quote }}
+    {{- with .Values.team }}
+    team: {{ . | quote }}
+    {{- end }}
+  annotations:
+    # Uninstalling the quotas must not delete all that the tenant runs.
+    helm.sh/resource-policy: keep
