@@ -24,7 +24,8 @@ fn unordered(objects: impl IntoIterator<Item = Value>) -> BTreeSet<String> {
 
 fn chart(release: &str, settings: &str) -> Vec<Value> {
     let mut helm = Tool::Helm.command();
-    let mut objects = from_yaml(&helm.args(["template", release, "--set", settings]).arg(repository("charts/tenant")).run());
+    let mut objects =
+        from_yaml(&helm.args(["template", release, "--set", settings]).arg(repository("charts/tenant")).run());
     let namespace = objects.iter_mut().find(|object| object["kind"] == "Namespace").unwrap();
     let annotations = namespace["metadata"].as_object_mut().unwrap().remove("annotations");
     assert_eq!(annotations, Some(json!({"helm.sh/resource-policy": "keep"})));
@@ -33,11 +34,13 @@ fn chart(release: &str, settings: &str) -> Vec<Value> {
 
 #[test]
 fn the_command_the_chart_and_the_kustomization_agree() {
-    let printed = PROFILES.map(|profile| from_yaml(&init(&format!("shop-{profile} --profile {profile} --team payments"))));
+    let printed =
+        PROFILES.map(|profile| from_yaml(&init(&format!("shop-{profile} --profile {profile} --team payments"))));
     let printed = unordered(printed.concat());
     assert_eq!(printed.len(), 3 * 3 + 1, "the team's quota is the same in every profile");
 
-    let charted = PROFILES.map(|profile| chart(&format!("shop-{profile}"), &format!("profile={profile},team=payments")));
+    let charted =
+        PROFILES.map(|profile| chart(&format!("shop-{profile}"), &format!("profile={profile},team=payments")));
     assert_eq!(unordered(charted.concat()), printed);
 
     let built = Tool::Kustomize.command().arg("build").arg(repository("kustomize/tenant/example")).run();

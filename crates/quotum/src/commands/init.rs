@@ -161,7 +161,8 @@ spec:
 fn write_quota(out: &mut dyn Write, namespace: &str, budget: &Budget) -> io::Result<()> {
     let Budget { pods, claims, storage_gi, services, load_balancers, secrets, .. } = budget;
     let [requests_cpu, requests_memory] = budget.requests.quantities();
-    let [limits_cpu, limits_memory] = budget.requests.map(|amount| amount * budget.overcommit.percent / 100).quantities();
+    let [limits_cpu, limits_memory] =
+        budget.requests.map(|amount| amount * budget.overcommit.percent / 100).quantities();
     let node_ports = load_balancers * NODE_PORTS_PER_LOAD_BALANCER;
     writeln!(
         out,
