@@ -7,6 +7,7 @@
 mod api;
 mod balancer;
 mod bulk;
+pub mod cases;
 mod chart;
 mod command;
 mod empty_webhook;
