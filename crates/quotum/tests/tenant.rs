@@ -83,7 +83,9 @@ fn bad_names_and_ratios_are_refused() {
 #[test]
 fn every_profile_applies_and_admits_an_ordinary_pod() {
     let plane = Plane::shared();
-    objects::quota_definitions().iter().for_each(|definition| plane.api().define(definition));
+    for definition in objects::quota_definitions() {
+        plane.api().define(&definition);
+    }
     for (namespace, profile, qos) in [
         ("production", "production", "Guaranteed"),
         ("staging", "staging", "Burstable"),
