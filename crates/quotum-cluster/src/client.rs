@@ -1,12 +1,12 @@
 //! The connection to one API server, and single reads from it.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Request, Response, StatusCode, header};
 use kube::client::Body;
+use quotum_engine::Release;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
@@ -27,19 +27,6 @@ pub struct Cluster {
     server: Arc<str>,
     timeout: Duration,
     pub(crate) discovery: Arc<OnceCell<Discovery>>,
-}
-
-/// The API server's release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
-    pub major: u32,
-    pub minor: u32,
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.major, self.minor)
-    }
 }
 
 impl Cluster {
@@ -69,16 +56,14 @@ impl Cluster {
         self.client.default_namespace()
     }
 
-    pub async fn version(&self) -> Result<Version, Error> {
+    pub async fn version(&self) -> Result<Release, Error> {
         #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
         struct Info {
-            major: String,
-            minor: String,
+            git_version: String,
         }
         let info: Info = self.get("/version").await?;
-        // Managed clusters write "34+".
-        let number = |text: &str| text.trim_end_matches('+').parse().map_err(|error| Error::decode("/version", &error));
-        Ok(Version { major: number(&info.major)?, minor: number(&info.minor)? })
+        info.git_version.parse().map_err(|error| Error::decode("/version", &error))
     }
 
     /// Reads one JSON document. Build `path` with [`crate::Resource::path`].

@@ -1,17 +1,21 @@
 //! Reads a live cluster into the objects of the quota engine.
 
 mod access;
+mod cadvisor;
 mod client;
 mod discovery;
 mod error;
 mod list;
+mod objects;
 mod resource;
 mod watch;
 mod write;
 
 pub use access::Access;
-pub use client::{Cluster, Version};
+pub use cadvisor::Throttling;
+pub use client::Cluster;
 pub use discovery::Discovery;
 pub use error::Error;
+pub use objects::{ContainerReading, Reading};
 pub use resource::{Query, Resource};
 pub use watch::Change;
