@@ -70,7 +70,8 @@ impl<'a> Parts<'a> {
     fn nanos(&self) -> Result<UBig, QuantityError> {
         let shift = self.scale() + 9;
         let places = usize::try_from(shift.unsigned_abs()).unwrap_or(usize::MAX);
-        if shift > 0 && places > MAX_DIGITS {
+        let whole_digits = self.whole.len().saturating_add_signed(self.exponent.try_into().unwrap_or(isize::MAX));
+        if whole_digits > MAX_DIGITS {
             return Err(QuantityError::TooLong);
         }
         let number = self.digits().fold(UBig::ZERO, |number, digit| number * 10u8 + digit) << (10 * self.binary_power);
@@ -100,7 +101,8 @@ impl FromStr for Quantity {
     type Err = QuantityError;
 
     fn from_str(text: &str) -> Result<Quantity, QuantityError> {
-        if text.len() > MAX_DIGITS {
+        // Room for the longest canonical text, which adds a sign, nine decimals and a suffix.
+        if text.len() > MAX_DIGITS + 16 {
             return Err(QuantityError::TooLong);
         }
         if text.is_empty() {
