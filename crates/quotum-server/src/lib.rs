@@ -1,1 +1,27 @@
 //! Enforces ClusterResourceQuota on any Kubernetes.
+//!
+//! Every [`serve`] is a `replica`. The one that wins the `election` is the `leader`: it keeps the `ledger` and answers
+//! each `review`. The others pass reviews on to it. The ledger and the election do no I/O, and `model` checks them.
+
+mod clock;
+mod election;
+mod error;
+mod home;
+mod install;
+mod leader;
+mod lease;
+mod ledger;
+mod metrics;
+mod net;
+mod replica;
+mod review;
+mod reviewer;
+mod serve;
+mod settings;
+
+pub use error::Error;
+pub use home::DEFAULT_NAMESPACE;
+pub use install::{Removal, uninstall};
+pub use reviewer::Reviewer;
+pub use serve::{Served, serve};
+pub use settings::{CertificateFiles, Endpoint, Mode, Settings};

@@ -1,0 +1,81 @@
+//! When a replica may take the Lease. Replicas compare no clocks: each times what it has seen by its own.
+
+use std::time::Duration;
+
+use crate::clock::Moment;
+use crate::ledger::Bounds;
+
+/// How long a candidate must see the Lease unchanged.
+pub const LEASE: Duration = Duration::from_secs(5);
+/// How long a leader answers after *sending* a renewal that succeeded. The gap to [`LEASE`] covers clock drift.
+pub const TENURE: Duration = Duration::from_secs(4);
+
+/// One revision of the Lease.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Record {
+    pub version: String,
+    /// `None` once released. No two terms have the same holder.
+    pub holder: Option<String>,
+    pub escrow: Bounds,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Candidate {
+    lease_existed: bool,
+    /// The revision last seen (`None` for a missing Lease), and since when.
+    unchanged: Option<(Option<String>, Moment)>,
+}
+
+impl Candidate {
+    /// Takes in a read that *ended* at `now`. If the Lease may be taken, returns the escrow that comes with it.
+    pub fn observe(&mut self, lease: Option<&Record>, now: Moment) -> Option<Bounds> {
+        let version = lease.map(|lease| lease.version.clone());
+        let since = self.unchanged.take().filter(|(seen, _)| *seen == version).map_or(now, |(_, since)| since);
+        self.unchanged = Some((version, since));
+        self.lease_existed |= lease.is_some();
+        let expired = now >= since + LEASE;
+        match lease {
+            Some(lease) => (lease.holder.is_none() || expired).then(|| lease.escrow.clone()),
+            // Deleted under its holder, and the escrow with it.
+            None if self.lease_existed => expired.then_some(Bounds::Unknown),
+            None => Some(Bounds::default()),
+        }
+    }
+
+    /// Starts the wait afresh, so that a leader that was cut off like this replica gets the chance to renew.
+    pub fn interrupt(&mut self) {
+        self.unchanged = None;
+    }
+
+    pub fn won(&mut self) {
+        *self = Self { lease_existed: true, unchanged: None };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn held(version: &str) -> Record {
+        Record { version: version.into(), holder: Some("other".into()), escrow: Bounds::default() }
+    }
+
+    #[test]
+    fn every_renewal_and_interruption_restarts_the_wait() {
+        let mut candidate = Candidate::default();
+        assert_eq!(candidate.observe(Some(&held("1")), Moment::ZERO), None);
+        assert_eq!(candidate.observe(Some(&held("2")), LEASE), None);
+        candidate.interrupt();
+        assert_eq!(candidate.observe(Some(&held("2")), LEASE * 2), None);
+        assert_eq!(candidate.observe(Some(&held("2")), LEASE * 3), Some(Bounds::default()));
+    }
+
+    #[test]
+    fn a_deleted_lease_is_waited_out_and_leaves_an_unknown_escrow() {
+        let mut candidate = Candidate::default();
+        assert_eq!(candidate.observe(None, Moment::ZERO), Some(Bounds::default()));
+        candidate.won();
+        assert_eq!(candidate.observe(None, LEASE), None);
+        assert_eq!(candidate.observe(None, LEASE * 2), Some(Bounds::Unknown));
+    }
+}

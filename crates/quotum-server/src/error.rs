@@ -1,0 +1,28 @@
+//! Why `serve` or `uninstall` cannot go on.
+
+use std::io;
+use std::net::SocketAddr;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Cluster(#[from] quotum_cluster::Error),
+    #[error("cannot {action}")]
+    Step { action: String, source: quotum_cluster::Error },
+    #[error("cannot listen on {address}")]
+    Listen { address: SocketAddr, source: io::Error },
+    #[error("cannot tell this replica's address; pass --advertise-ip")]
+    Advertise(#[source] io::Error),
+    #[error("cannot use {what}: {cause}")]
+    Certificate { what: String, cause: String },
+}
+
+impl Error {
+    pub(crate) fn step(action: impl Into<String>) -> impl FnOnce(quotum_cluster::Error) -> Self {
+        |source| Self::Step { action: action.into(), source }
+    }
+
+    pub(crate) fn certificate<E: ToString>(what: impl Into<String>) -> impl FnOnce(E) -> Self {
+        |cause| Self::Certificate { what: what.into(), cause: cause.to_string() }
+    }
+}

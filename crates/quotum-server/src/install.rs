@@ -1,0 +1,116 @@
+//! Puts what `serve` needs into a cluster, and takes it out again.
+
+use std::time::Duration;
+
+use quotum_cluster::Cluster;
+use quotum_engine::Release;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::home::{self, CLUSTER_ROLES, Home, Owner, Stored};
+use crate::{Error, Settings, lease};
+
+const DEFINITIONS: [&str; 2] =
+    [include_str!("../crds/clusterresourcequotas.yaml"), include_str!("../crds/appliedclusterresourcequotas.yaml")];
+/// Long enough for every replica to have read the Lease several times.
+const STAND_DOWN: Duration = Duration::from_secs(3);
+const DEFINITIONS_PATH: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/// Whether the API server enforces cluster quotas itself. The quota API alone may be quotum's own.
+pub(crate) async fn is_openshift(cluster: &Cluster) -> Result<bool, Error> {
+    #[derive(Deserialize)]
+    struct Groups {
+        groups: Vec<Group>,
+    }
+    #[derive(Deserialize)]
+    struct Group {
+        name: String,
+    }
+    let Groups { groups } = cluster.get("/apis").await?;
+    Ok(["quota.openshift.io", "project.openshift.io"].iter().all(|name| groups.iter().any(|group| group.name == *name)))
+}
+
+pub(crate) async fn install(cluster: Cluster, settings: &Settings) -> Result<Home, Error> {
+    let release = cluster.version().await?.to_string().parse().unwrap_or_default();
+    let mut home = Home { cluster, namespace: settings.namespace.clone(), owner: None, release };
+    ensure_namespace(&home).await.map_err(Error::step(format!("create the namespace {}", home.namespace)))?;
+    for definition in DEFINITIONS {
+        let definition: Value = serde_saphyr::from_str(definition).expect("the built-in definitions are valid YAML");
+        let name = definition["metadata"]["name"].as_str().unwrap_or_default();
+        let path = format!("{DEFINITIONS_PATH}/{name}");
+        let applied = home.cluster.apply::<Stored>(&path, &definition).await;
+        applied.map_err(Error::step(format!("install the definition of {name}")))?;
+    }
+    if let Some(name) = &settings.owner_cluster_role {
+        let role = home.cluster.get::<Stored>(&format!("{CLUSTER_ROLES}/{name}")).await;
+        let uid = role.map_err(Error::step("read the ClusterRole of --owner-cluster-role"))?.metadata.uid;
+        home.owner =
+            Some(Owner { api_version: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", name: name.clone(), uid });
+    } else if let Err(error) = let_tenants_read(&home).await {
+        tracing::warn!(%error, "tenants need a role that lets them read appliedclusterresourcequotas");
+    }
+    Ok(home)
+}
+
+async fn ensure_namespace(home: &Home) -> Result<(), quotum_cluster::Error> {
+    if home.find::<Stored>(&format!("/api/v1/namespaces/{}", home.namespace)).await?.is_some() {
+        return Ok(());
+    }
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": home.namespace}});
+    match home.store("/api/v1/namespaces", &namespace).await {
+        Err(error) if !home::is_conflict(&error) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+async fn let_tenants_read(home: &Home) -> Result<Stored, quotum_cluster::Error> {
+    let applied = home::applied_quotas();
+    let mut metadata = home.metadata(home::VIEW_ROLE, None, &json!({}));
+    for role in ["view", "edit", "admin"] {
+        metadata["labels"][format!("rbac.authorization.k8s.io/aggregate-to-{role}")] = "true".into();
+    }
+    let role = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRole",
+        "metadata": metadata,
+        "rules": [{"apiGroups": [applied.group], "resources": [applied.plural], "verbs": ["get", "list", "watch"]}],
+    });
+    home.cluster.apply(&format!("{CLUSTER_ROLES}/{}", home::VIEW_ROLE), &role).await
+}
+
+/// What [`uninstall`] did.
+#[derive(Debug, Default)]
+pub struct Removal {
+    /// As kubectl names them: `lease.coordination.k8s.io/quotum`.
+    pub deleted: Vec<String>,
+    /// A leader had not given up its lease. Its replicas now stay idle until they are restarted.
+    pub retired_replicas: bool,
+}
+
+/// Removes the webhooks and the enforcer's own state. Quotas and their definitions stay.
+pub async fn uninstall(cluster: Cluster, namespace: Option<String>) -> Result<Removal, Error> {
+    let mut home = Home { cluster, namespace: String::new(), owner: None, release: Release::default() };
+    let registered = home.find::<Value>(home::VALIDATING).await?.unwrap_or_default();
+    let recorded = registered["metadata"]["annotations"][crate::leader::NAMESPACE_ANNOTATION].as_str();
+    home.namespace = namespace.unwrap_or_else(|| recorded.unwrap_or(home::DEFAULT_NAMESPACE).into());
+
+    // A running replica would register again at once.
+    let retired_replicas = lease::retire(&home).await.map_err(Error::step("stop the running replicas"))?;
+    if retired_replicas {
+        tokio::time::sleep(STAND_DOWN).await;
+    }
+    let mut removal = Removal { deleted: Vec::new(), retired_replicas };
+    for (kind, path) in [
+        ("validatingwebhookconfiguration.admissionregistration.k8s.io", home::VALIDATING.into()),
+        ("mutatingwebhookconfiguration.admissionregistration.k8s.io", home::MUTATING.into()),
+        ("clusterrole.rbac.authorization.k8s.io", format!("{CLUSTER_ROLES}/{}", home::VIEW_ROLE)),
+        ("secret", format!("{}/{}", home.secrets(), home::SECRET)),
+        ("lease.coordination.k8s.io", format!("{}/{}", home.leases(), home::NAME)),
+    ] {
+        let object = format!("{kind}/{}", path.rsplit('/').next().unwrap_or_default());
+        if home.cluster.delete(&path).await.map_err(Error::step(format!("delete {object}")))? {
+            removal.deleted.push(object);
+        }
+    }
+    Ok(removal)
+}

@@ -1,0 +1,254 @@
+//! Feeds the ledger with the objects of every resource that a cluster quota counts.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::StreamExt;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use quotum_cluster::{Change, Error, Query, Resource};
+use quotum_engine::{Name, Object, Usage};
+use serde_json::value::RawValue;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::{sleep, timeout};
+
+use super::{RETRY_AFTER, TICK, Term};
+use crate::clock;
+use crate::home::{self, Stored};
+use crate::ledger::{Key, Revision, Sight, Uid};
+
+/// The resources whose usage depends on more than their existence.
+const READ_IN_FULL: [&str; 4] = ["pods", "services", "persistentvolumeclaims", "resourceclaims.resource.k8s.io"];
+/// How often a resource that is absent or unreadable is tried again, unless a review asks for it.
+const LOOK_AGAIN: Duration = Duration::from_secs(5);
+/// An API server that is starting refuses reads for a moment. What is known stays good meanwhile.
+const TOLERATE_FAILURE: Duration = Duration::from_secs(10);
+
+/// Runs one task for each counted resource.
+pub async fn follow_counted(term: Arc<Term>) {
+    let mut tasks = JoinSet::new();
+    let mut running = BTreeMap::<u64, AbortHandle>::new();
+    loop {
+        let counted = term.state.lock().ledger.spells();
+        // A task has ended before another starts for its resource, so that their events cannot mix.
+        for (_, task) in running.extract_if(.., |spell, _| !counted.contains_key(spell)) {
+            task.abort();
+            tasks.join_next().await;
+        }
+        for (spell, resource) in counted {
+            running.entry(spell).or_insert_with(|| tasks.spawn(Counter::new(term.clone(), resource).run()));
+        }
+        assert!(running.values().all(|task| !task.is_finished()), "counting has stopped");
+        sleep(TICK).await;
+    }
+}
+
+/// An object, cut down to what the ledger keeps.
+struct Seen {
+    key: Key,
+    revision: Revision,
+    usage: Usage,
+    /// A pod that is being deleted uses less from this time on.
+    lapse: Option<(Timestamp, Usage)>,
+}
+
+impl Seen {
+    fn decode(resource: &Resource, name: &Name, raw: &RawValue) -> serde_json::Result<Self> {
+        let object = if READ_IN_FULL.contains(&name.as_str()) {
+            Object::read_new(&resource.api_version(), &resource.kind, raw)?
+        } else {
+            Object::read_new("v1", "PartialObjectMetadata", raw)?
+        };
+        let until = object.pod().and(object.meta.charged_until());
+        Ok(Self {
+            usage: Usage::of(&object, name, until.map(|_| Timestamp::now())),
+            lapse: until.map(|until| (until, Usage::of(&object, name, Some(Timestamp::MAX)))),
+            revision: Revision {
+                uid: Uid::of(&object.meta.uid),
+                version: home::version(&object.meta.resource_version),
+            },
+            key: Key { namespace: object.meta.namespace, resource: name.clone(), name: object.meta.name },
+        })
+    }
+}
+
+/// Shares one copy of each distinct usage among the objects that have it.
+#[derive(Default)]
+struct Usages {
+    shared: HashSet<Arc<Usage>>,
+    sweep_at: usize,
+}
+
+impl Usages {
+    fn share(&mut self, usage: Usage) -> Arc<Usage> {
+        if let Some(shared) = self.shared.get(&usage) {
+            return shared.clone();
+        }
+        if self.shared.len() >= self.sweep_at {
+            self.shared.retain(|usage| Arc::strong_count(usage) > 1);
+            self.sweep_at = self.shared.len() * 2 + 64;
+        }
+        let usage = Arc::new(usage);
+        self.shared.insert(usage.clone());
+        usage
+    }
+}
+
+/// When a pod's grace period ends, the revision that says so, and what it uses from then on.
+type Lapse = (Timestamp, Revision, Arc<Usage>);
+
+struct Counter {
+    term: Arc<Term>,
+    name: Name,
+    /// The pods that are still charged while they are being deleted. Held while the ledger hears of one.
+    lapsing: Mutex<BTreeMap<Key, Lapse>>,
+    failing_since: Mutex<Option<Instant>>,
+}
+
+impl Counter {
+    fn new(term: Arc<Term>, name: Name) -> Self {
+        Self { term, name, lapsing: Mutex::default(), failing_since: Mutex::default() }
+    }
+
+    async fn run(self) {
+        let inherited_for = self.term.state.lock().ledger.inherited_until().saturating_sub(clock::now());
+        let count = async {
+            // Starting over lists again, which ends the hold for the last leader's writes.
+            if !inherited_for.is_zero() {
+                timeout(inherited_for + TICK, self.count()).await.ok();
+            }
+            self.count().await;
+        };
+        tokio::join!(count, self.end_grace_periods());
+    }
+
+    async fn count(&self) {
+        loop {
+            let lost = match self.follow().await {
+                Error::NotFound(_) => Some(Sight::Absent),
+                error => self.failed(&error),
+            };
+            let Some(sight) = lost else {
+                sleep(RETRY_AFTER).await;
+                continue;
+            };
+            let wanted = self.term.definition_wanted.notified();
+            self.lapsing.lock().clear();
+            self.term.advance(|state| {
+                if state.ledger.sight(&self.name) != Some(&sight) {
+                    tracing::warn!(resource = %self.name, ?sight, "cannot count");
+                    state.ledger.lose_sight(&self.name, sight);
+                    state.epoch += 1;
+                }
+            });
+            timeout(LOOK_AGAIN, wanted).await.ok();
+            sleep(TICK).await;
+        }
+    }
+
+    fn failed(&self, error: &Error) -> Option<Sight> {
+        let listed = matches!(self.term.state.lock().ledger.sight(&self.name), Some(Sight::Listed(_)));
+        let mut since = self.failing_since.lock();
+        if matches!(error, Error::Unreachable { .. } | Error::Expired) {
+            *since = None;
+            return None;
+        }
+        let lasting = since.get_or_insert_with(Instant::now).elapsed() >= TOLERATE_FAILURE;
+        let at_once = !listed && matches!(error, Error::Forbidden(_) | Error::Decode { .. });
+        (lasting || at_once).then(|| Sight::Unreadable(error.to_string()))
+    }
+
+    async fn follow(&self) -> Error {
+        let cluster = &self.term.home().cluster;
+        let (plural, group) = self.name.split_once('.').unwrap_or((&self.name, ""));
+        let resource = match cluster.discover().await.map(|found| found.by_plural(group, plural).cloned()) {
+            Ok(Some(resource)) if resource.namespaced => resource,
+            Ok(_) => return Error::NotFound(self.name.to_string()),
+            Err(error) => return error,
+        };
+        self.term.state.lock().located.insert(self.name.clone(), resource.clone());
+        let query = Query::new(resource.clone());
+        let query = if READ_IN_FULL.contains(&self.name.as_str()) { query } else { query.metadata_only() };
+        let (name, mut usages) = (self.name.clone(), Usages::default());
+        cluster
+            .follow(&query, move |raw| Seen::decode(&resource, &name, raw), |change| self.apply(change, &mut usages))
+            .await
+    }
+
+    fn apply(&self, change: Change<Seen>, usages: &mut Usages) {
+        let mut lapsing = self.lapsing.lock();
+        match change {
+            Change::ListStarted => {
+                lapsing.clear();
+                self.term.state.lock().ledger.list_started(&self.name, clock::now());
+            }
+            Change::Put(Seen { key, revision, usage, lapse }) => {
+                let usage = usages.share(usage);
+                self.term.state.lock().ledger.observe(&key, revision, Some(usage));
+                match lapse {
+                    Some((until, usage)) => lapsing.insert(key, (until, revision, usages.share(usage))),
+                    None => lapsing.remove(&key),
+                };
+            }
+            Change::Deleted(Seen { key, revision, .. }) => {
+                lapsing.remove(&key);
+                self.term.state.lock().ledger.observe(&key, revision, None);
+            }
+            Change::ListDone => {
+                *self.failing_since.lock() = None;
+                self.term.replica.metrics.count_list(&self.name);
+                self.term.advance(|state| {
+                    state.ledger.list_done(&self.name);
+                    state.epoch += 1;
+                });
+            }
+        }
+    }
+
+    /// No event says that a grace period has run out.
+    async fn end_grace_periods(&self) {
+        loop {
+            sleep(RETRY_AFTER).await;
+            let now = Timestamp::now();
+            for (key, (_, revision, usage)) in self.lapsing.lock().extract_if(.., |_, (until, ..)| *until < now) {
+                self.term.state.lock().ledger.observe(&key, revision, Some(usage));
+            }
+        }
+    }
+}
+
+/// Reads back the names whose writes should have shown by now.
+pub async fn expire_reservations(term: Arc<Term>) {
+    loop {
+        sleep(RETRY_AFTER).await;
+        let since = clock::now();
+        let overdue = term.state.lock().ledger.overdue(since);
+        let term = &term;
+        let expire = |key: Key| async move {
+            match stored_version(term, &key).await {
+                Ok(version) => {
+                    let expired = term.state.lock().ledger.read_back(&key, since, version);
+                    term.replica.metrics.expired.inc_by(expired as u64);
+                }
+                Err(error) => tracing::debug!(%error, "cannot read a reservation back"),
+            }
+        };
+        futures::stream::iter(overdue).for_each_concurrent(8, expire).await;
+    }
+}
+
+/// By a list, which needs no right beyond those for counting.
+async fn stored_version(term: &Term, key: &Key) -> Result<Option<u64>, Error> {
+    let Some(resource) = term.state.lock().located.get(&key.resource).cloned() else { return Ok(None) };
+    let query = Query::new(resource).in_namespace(Some(&key.namespace)).metadata_only();
+    let query = query.with_fields(&home::named(&key.name));
+    let mut found = Vec::new();
+    let decode = |raw: &RawValue| serde_json::from_str::<Stored>(raw.get());
+    match term.home().cluster.list_with(&query, decode, |page| found.extend(page)).await {
+        Ok(_) | Err(Error::NotFound(_)) => {
+            Ok(found.pop().map(|stored| home::version(&stored.metadata.resource_version)))
+        }
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,157 @@
+//! What is said about a quota: in its status, its applied copies and its metrics.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use quotum_engine::{Name, ResourceList};
+use serde::{Deserialize, Serialize};
+
+use super::directory::{Definition, StoredQuota};
+use super::state::State;
+use crate::ledger::{Account, Sight, countable_by};
+use crate::settings::Mode;
+
+/// Leaves room for the rest of the object under 1 MiB.
+const MAX_NAMESPACES_BYTES: usize = 800 << 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub total: Amounts,
+    /// Sorted by name.
+    pub namespaces: Vec<Share>,
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Amounts {
+    pub hard: Arc<ResourceList>,
+    pub used: ResourceList,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Share {
+    pub namespace: Name,
+    pub status: Amounts,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    kind: String,
+    status: String,
+    reason: String,
+    message: String,
+    observed_generation: i64,
+    last_transition_time: Timestamp,
+}
+
+pub struct Report {
+    pub definition: Arc<Definition>,
+    /// Not cut to size.
+    pub status: Status,
+    /// Some selected namespace is not proven to reach the webhook yet, and is left out.
+    pub partial: bool,
+}
+
+impl Status {
+    pub fn listed(&self) -> impl Iterator<Item = &Name> {
+        self.namespaces.iter().map(|share| &share.namespace)
+    }
+
+    fn add_condition(&mut self, quota: &Definition, kind: &str, holds: bool, reason: &str, message: String) {
+        self.conditions.push(Condition {
+            kind: kind.into(),
+            status: if holds { "True" } else { "False" }.into(),
+            reason: reason.into(),
+            message,
+            observed_generation: quota.generation,
+            last_transition_time: Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default(),
+        });
+    }
+
+    /// A condition that has not flipped keeps its time.
+    pub fn keep_times_of(&mut self, earlier: &Self) {
+        for new in &mut self.conditions {
+            let same = earlier.conditions.iter().find(|old| old.kind == new.kind && old.status == new.status);
+            new.last_transition_time = same.map_or(new.last_transition_time, |old| old.last_transition_time);
+        }
+    }
+}
+
+pub fn in_vain(namespaces: &[&str]) -> String {
+    format!("the selector matches {}, which quotum neither enforces nor counts", namespaces.join(" and "))
+}
+
+impl Report {
+    /// `None` while the quota is still being counted or registered.
+    pub fn of(state: &State, quota: &StoredQuota, mode: Mode) -> Option<Self> {
+        let definition = &quota.definition;
+        let account = state.ledger.account(&definition.id())?;
+        let proven = state.confirmed.as_ref().filter(|scope| {
+            account.resources.is_subset(&scope.resources) && (scope.records_requester || !definition.needs_requester())
+        });
+        let sights = account.resources.iter().filter_map(|resource| Some((resource, state.ledger.sight(resource)?)));
+        if (proven.is_none() && !state.unreachable) || sights.clone().any(|(_, sight)| *sight == Sight::Pending) {
+            return None;
+        }
+
+        let amounts = amounts_of(state, account);
+        let listed =
+            account.watched.iter().filter(|(name, _)| proven.is_some_and(|scope| !scope.exempt.contains(*name)));
+        let namespaces = listed.map(|(name, used)| Share { namespace: name.clone(), status: amounts(used) }).collect();
+        let mut status = Status { total: amounts(&account.existing), namespaces, conditions: Vec::new() };
+
+        let (enforced, reason, message) = match (&definition.fault, state.unreachable, mode) {
+            (Some(fault), ..) => (false, "Invalid", fault.as_str()),
+            (_, true, _) => (false, "WebhookUnreachable", "the API server cannot reach quotum's webhook"),
+            (_, _, Mode::Warn) => (false, "WarnMode", "quotum warns of what does not fit, and admits it"),
+            (_, _, Mode::Enforce) => (true, "Enforcing", "quotum refuses what does not fit in the listed namespaces"),
+        };
+        status.add_condition(definition, "Enforced", enforced, reason, message.into());
+        let unreadable = sights.filter_map(|(resource, sight)| match sight {
+            Sight::Unreadable(cause) => Some(format!("cannot count {resource}: {cause}")),
+            _ => None,
+        });
+        let unreadable = unreadable.collect::<Vec<_>>().join("; ");
+        let reason = if unreadable.is_empty() { "Counted" } else { "Unreadable" };
+        status.add_condition(definition, "Counted", unreadable.is_empty(), reason, unreadable);
+        let exempt = state.directory.selected_in_vain(&definition.selector);
+        if !exempt.is_empty() {
+            status.add_condition(definition, "SelectsExemptNamespaces", true, "NeverEnforced", in_vain(&exempt));
+        }
+        status.keep_times_of(&quota.status);
+        let partial = status.namespaces.len() < account.watched.len() && !state.unreachable;
+        Some(Self { definition: definition.clone(), status, partial })
+    }
+
+    /// The status, cut to what can be stored.
+    pub fn storable(&self) -> Status {
+        let mut status = self.status.clone();
+        let mut bytes = 0;
+        let too_many = status.namespaces.iter().position(|share| {
+            bytes += serde_json::to_vec(share).map_or(0, |json| json.len() + 1);
+            bytes > MAX_NAMESPACES_BYTES
+        });
+        if let Some(kept) = too_many {
+            let message = format!("status.namespaces lists only the first {kept}; all are enforced and in the total");
+            status.namespaces.truncate(kept);
+            status.add_condition(&self.definition, "NamespacesTruncated", true, "TooLarge", message);
+        }
+        status
+    }
+}
+
+/// Gives each key that is counted an amount, zero included, and the others none.
+fn amounts_of(state: &State, account: &Account) -> impl Fn(&ResourceList) -> Amounts {
+    let is_counted =
+        |key: &&Name| matches!(countable_by(key).and_then(|r| state.ledger.sight(r)), Some(Sight::Listed(_)));
+    let keys: Vec<_> = account.spec.hard.names().filter(is_counted).cloned().collect();
+    let hard = Arc::new(account.spec.hard.clone());
+    move |used| Amounts {
+        hard: hard.clone(),
+        used: keys.iter().map(|key| (key.clone(), used.amount(key).clone())).collect(),
+    }
+}

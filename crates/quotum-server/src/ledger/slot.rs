@@ -1,0 +1,130 @@
+//! One name of one kind in one namespace: the object that has it, and the writes that may yet change that.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use quotum_engine::{Name, QuotaSpec, ResourceList, Usage};
+
+use crate::clock::Moment;
+
+/// Beyond this many, a name's reservations are merged, so that a client's retries cannot slow the ledger down.
+const MAX_SEPARATE: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub namespace: Name,
+    /// The plural with its group.
+    pub resource: Name,
+    pub name: Name,
+}
+
+/// A digest of an object's UID, to save memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Uid(u64);
+
+impl Uid {
+    pub fn of(uid: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        uid.hash(&mut hasher);
+        Self(hasher.finish())
+    }
+}
+
+/// One revision of one object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Revision {
+    pub uid: Uid,
+    pub version: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Write {
+    Create(Uid),
+    /// Storage takes it only while the object is still at this version.
+    Update {
+        of_version: u64,
+    },
+    /// Merged writes, which no single event settles.
+    Several,
+}
+
+impl Write {
+    /// Whether the write has landed, or never can, by the time its name is at `seen`.
+    pub fn is_settled_by(self, seen: Revision) -> bool {
+        match self {
+            Self::Create(uid) => uid == seen.uid,
+            Self::Update { of_version } => seen.version > of_version,
+            Self::Several => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Watched {
+    pub revision: Revision,
+    pub usage: Arc<Usage>,
+    /// Not yet seen in the list that is under way.
+    pub unlisted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reservation {
+    pub write: Write,
+    /// All that the object would use, not the difference: the revision it replaces may be one the watch has not shown.
+    pub usage: Usage,
+    /// From here on the write cannot land.
+    pub deadline: Moment,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub watched: Option<Watched>,
+    pub reserved: Vec<Reservation>,
+}
+
+/// What a slot means to one quota.
+#[derive(Default)]
+pub struct Share {
+    pub watched: ResourceList,
+    /// The largest of its reservations.
+    pub reserved: ResourceList,
+    /// The larger of the two, since only one object can have the name.
+    pub charged: ResourceList,
+}
+
+pub fn charges(spec: &QuotaSpec, usage: &Usage) -> ResourceList {
+    spec.charges(usage).map(|(key, amount)| (key.clone(), amount.clone())).collect()
+}
+
+impl Slot {
+    pub fn share(&self, spec: &QuotaSpec) -> Share {
+        let watched = self.watched.as_ref().map(|watched| charges(spec, &watched.usage)).unwrap_or_default();
+        let mut reserved = ResourceList::new();
+        self.reserved.iter().for_each(|reservation| reserved.raise_to(&charges(spec, &reservation.usage)));
+        let mut charged = watched.clone();
+        charged.raise_to(&reserved);
+        Share { watched, reserved, charged }
+    }
+
+    pub fn reserve(&mut self, new: Reservation) {
+        let crowded = self.reserved.len() >= MAX_SEPARATE;
+        let mut alike = self.reserved.iter_mut().filter(|old| old.usage.traits == new.usage.traits);
+        let Some(old) = alike.find(|old| crowded || old.write == new.write) else { return self.reserved.push(new) };
+        if old.write != new.write {
+            old.write = Write::Several;
+        }
+        old.usage.amounts.raise_to(&new.usage.amounts);
+        old.deadline = new.deadline;
+    }
+
+    pub fn settle(&mut self, seen: Revision) {
+        self.release(|reservation| reservation.write.is_settled_by(seen));
+    }
+
+    /// Returns how many reservations were dropped.
+    pub fn release(&mut self, over: impl Fn(&Reservation) -> bool) -> usize {
+        let released = self.reserved.extract_if(.., |reservation| over(reservation)).count();
+        self.reserved.shrink_to_fit();
+        released
+    }
+}

@@ -1,0 +1,24 @@
+//! The checks on a cluster quota that its definition's CEL rules cannot make.
+
+use quotum_engine::Release;
+
+use super::{Answer, Refusal, Review};
+use crate::leader::directory::Directory;
+use crate::leader::report::in_vain;
+
+pub fn answer(directory: &Directory, review: &Review<'_>, release: Release) -> Result<Answer, Refusal> {
+    let object = review.read(review.object)?;
+    let Some(quota) = object.quota() else { return Ok(Answer::default()) };
+    let old = review.old_object.and_then(|old| review.read(old).ok());
+    // A quota that got in while the webhook was down can still lose its finalizers.
+    if old
+        .as_ref()
+        .and_then(|old| old.quota())
+        .is_some_and(|old| old.spec == quota.spec && old.selector == quota.selector)
+    {
+        return Ok(Answer::default());
+    }
+    object.validate(None, release).map_err(|cause| Refusal::Invalid(review.wording(&object.meta.name, cause)))?;
+    let exempt = quota.selector.as_ref().map(|selector| directory.selected_in_vain(selector)).unwrap_or_default();
+    Ok(Answer::warn(Vec::from_iter((!exempt.is_empty()).then(|| in_vain(&exempt)))))
+}

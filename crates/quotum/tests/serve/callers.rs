@@ -1,0 +1,55 @@
+//! What a caller other than the API server gets from the review port.
+
+use quotum_testkit::objects::pod;
+use quotum_testkit::{Value, json};
+
+use crate::rig::Rig;
+
+pub fn review_of_a_pod(namespace: &str) -> Value {
+    let mut object = pod(namespace, "direct", "", "");
+    object["metadata"]["uid"] = "0d9d0c6e-58a4-4b0f-8d4e-3f6a1b2c3d4e".into();
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
+        "uid": "review", "operation": "CREATE", "namespace": namespace, "name": "direct", "object": object,
+        "kind": {"group": "", "version": "v1", "kind": "Pod"},
+        "resource": {"group": "", "version": "v1", "resource": "pods"},
+    }})
+}
+
+#[test]
+fn without_the_secret_path_a_caller_neither_holds_nor_reads_quota() {
+    let rig = Rig::shared();
+    let team = rig.team(1, "pods=1");
+    let review = review_of_a_pod(&team.namespaces[0]);
+    for replica in &rig.replicas {
+        let (client, _) = replica.review_client(rig.api());
+        for path in ["/", "/enforce", "//enforce", "/wrong/enforce", "/wrong/advise", "/started", "/metrics"] {
+            let reply = client.post(path, &review);
+            assert_eq!((reply.code, reply.text().as_str()), (404, "404 Not Found\n"), "{path}");
+        }
+    }
+    team.add_pod(0).ok();
+    for replica in &rig.replicas {
+        let (client, path) = replica.review_client(rig.api());
+        assert_eq!(client.post(&path, &review).ok()["response"]["status"]["code"], 403);
+    }
+}
+
+#[test]
+fn a_malformed_review_gets_a_well_formed_refusal() {
+    let rig = Rig::shared();
+    let team = rig.team(1, "requests.cpu=1");
+    let mut bad_quantity = review_of_a_pod(&team.namespaces[0]);
+    bad_quantity["request"]["object"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "much".into();
+    for replica in &rig.replicas {
+        let (client, path) = replica.review_client(rig.api());
+        for (body, uid) in [(json!("text"), ""), (json!({"request": {"uid": 1}}), ""), (bad_quantity.clone(), "review")]
+        {
+            let answer = client.post(&path, &body).ok();
+            let response = &answer["response"];
+            assert_eq!(
+                json!([answer["kind"], response["uid"], response["allowed"], response["status"]["code"]]),
+                json!(["AdmissionReview", uid, false, 400])
+            );
+        }
+    }
+}

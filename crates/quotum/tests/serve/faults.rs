@@ -1,0 +1,119 @@
+//! The race again, while things break.
+
+use std::time::{Duration, Instant};
+
+use quotum_testkit::objects::{namespace, pod};
+use quotum_testkit::{Signal, json, wait_until};
+
+use crate::race::Race;
+use crate::rig::{HOME, Rig, assert_forbidden, claim, service};
+
+#[test]
+fn the_count_is_exact_through_a_crash_of_the_leader() {
+    let mut rig = Rig::new(&[]).with_replicas(2);
+    let (race, roomy) = (Race::prepare(&rig), rig.team(1, "pods=100"));
+    race.run(|| {
+        rig.take_replica(rig.leader_index()).process.kill();
+        let crashed = Instant::now();
+        wait_until("admission to resume", || roomy.add_pod(0).is_ok());
+        assert!(crashed.elapsed() < Duration::from_secs(10), "admission resumed after {:?}", crashed.elapsed());
+    });
+}
+
+#[test]
+fn the_count_is_exact_through_a_pause_of_the_leader() {
+    let mut rig = Rig::new(&[]).with_replicas(2);
+    let race = Race::prepare(&rig);
+    let mut paused = rig.replicas.remove(rig.leader_index());
+    race.run(|| {
+        paused.process.signal(Signal::STOP);
+        rig.leader();
+        // It wakes up with reviews in its sockets and a ledger that is out of date.
+        paused.process.signal(Signal::CONT);
+    });
+    assert!(!paused.is_leader() && rig.replicas[0].is_leader());
+}
+
+#[test]
+fn the_count_is_exact_through_a_rolling_restart() {
+    let mut rig = Rig::new(&[]).with_replicas(2);
+    Race::prepare(&rig).run(|| {
+        for _ in 0..2 {
+            rig.add_replica(&[]);
+            let mut old = rig.take_replica(0);
+            assert!(old.process.terminate().success());
+            assert!(!old.process.log().contains("could not release"), "{}", old.process.log());
+        }
+    });
+    let logs: String = rig.replicas.iter().map(|replica| replica.process.log()).collect();
+    assert!(logs.contains("released=true") && !logs.contains("released=false"), "a lease had to run out: {logs}");
+}
+
+#[test]
+fn the_count_is_exact_through_a_restart_of_the_api_server() {
+    let rig = Rig::new(&[]).with_replicas(2);
+    Race::prepare(&rig).run(|| rig.plane.restart_api_server());
+}
+
+#[test]
+fn the_count_is_exact_through_an_expired_watch() {
+    let mut rig = Rig::new(&[]).with_replicas(1);
+    let race = Race::prepare(&rig);
+    let doomed: Vec<_> = (0..20).map(|index| race.team.add_pod(index).ok()).collect();
+    let lists = |rig: &Rig| rig.leader().metric(r#"quotum_lists_total{resource="pods"}"#).unwrap();
+    let lists_before = lists(&rig);
+    race.run(|| {
+        // The first restart cuts the watch. After the second, the server cannot replay the deletions in between.
+        rig.replicas[0].process.signal(Signal::STOP);
+        rig.plane.restart_api_server();
+        for pod in &doomed {
+            rig.api().delete(pod).ok();
+        }
+        rig.plane.restart_api_server();
+        rig.replicas[0].process.signal(Signal::CONT);
+    });
+    assert!(lists(&rig) > lists_before);
+}
+
+#[test]
+fn with_every_replica_down_only_selected_and_new_namespaces_are_refused() {
+    let mut rig = Rig::new(&[]).with_replicas(2);
+    let api = rig.api().clone();
+    for name in ["bystander", "reborn"] {
+        api.create(&namespace(name, "")).ok();
+    }
+    let team = rig.team(1, "pods=2,services=5,requests.storage=10Gi");
+    let exempt = |name: &str| api.get(&quotum_testkit::webhook_configuration()).text().contains(&format!("\"{name}\""));
+    wait_until("the bystanders to be exempt", || exempt("bystander") && exempt("reborn"));
+    // With no namespace controller, the test does its last step.
+    let mut ending = api.delete(&namespace("reborn", "")).ok();
+    ending["spec"]["finalizers"] = json!([]);
+    api.call("PUT", "/api/v1/namespaces/reborn/finalize", "application/json", &ending).ok();
+    wait_until("the deleted name to be dropped", || !exempt("reborn"));
+    let at = &team.namespaces[0];
+    let existing = [team.add_pod(0).ok(), api.create(&service(at, "web")).ok(), api.create(&claim(at, "1Gi")).ok()];
+
+    rig.replicas.clear();
+    for name in ["reborn", "newcomer"] {
+        api.create(&namespace(name, "")).ok();
+    }
+    for name in [at, "reborn", "newcomer"] {
+        let refused = api.create(&pod(name, "pod", "", ""));
+        assert!(refused.code == 500 && refused.message().contains("failed calling webhook"), "{}", refused.message());
+    }
+    for name in ["bystander", "default", "kube-system", HOME] {
+        api.create(&pod(name, "pod", "", "")).ok();
+    }
+    // What cannot add usage goes on working in a selected namespace.
+    for object in &existing {
+        api.patch(object, &json!({"metadata": {"labels": {"a": "b"}, "finalizers": null}})).ok();
+    }
+    api.delete(&existing[0]).ok();
+
+    rig.add_replica(&[]);
+    team.wait_for_room();
+    team.add_pod(0).ok();
+    wait_until("the second pod", || team.add_pod(0).is_ok());
+    wait_until("the hold for the crashed leader to end", || team.add_pod(0).code != 429);
+    assert_forbidden(&team.add_pod(0), "exceeded quota");
+}

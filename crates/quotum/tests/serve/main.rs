@@ -1,0 +1,10 @@
+//! `quotum serve` against a real control plane, as the chart's ServiceAccount.
+
+mod admission;
+mod callers;
+mod faults;
+mod following;
+mod lifecycle;
+mod race;
+mod requester;
+mod rig;
