@@ -1,6 +1,9 @@
 //! Predicts, enforces and explains Kubernetes quotas.
 
 mod commands;
+mod live;
+mod table;
+mod views;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

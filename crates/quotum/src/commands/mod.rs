@@ -1,9 +1,12 @@
 //! The commands, one file each.
 
 mod completions;
+mod describe;
 mod init;
 mod serve;
 mod uninstall;
+mod report;
+mod top;
 
 use std::io::Write;
 
@@ -13,6 +16,9 @@ use crate::Exit;
 pub enum Command {
     Serve(serve::Serve),
     Uninstall(uninstall::Uninstall),
+    Describe(describe::Describe),
+    Top(top::Top),
+    Report(report::Report),
     Init(init::Init),
     Completions(completions::Completions),
 }
@@ -22,6 +28,9 @@ impl Command {
         match self {
             Self::Serve(command) => command.run(out),
             Self::Uninstall(command) => command.run(out),
+            Self::Describe(command) => command.run(out),
+            Self::Top(command) => command.run(out),
+            Self::Report(command) => command.run(out),
             Self::Init(command) => command.run(out),
             Self::Completions(command) => command.run(out),
         }

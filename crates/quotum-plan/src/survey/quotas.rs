@@ -1,0 +1,234 @@
+//! How full a quota is, and who holds it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use quotum_engine::{Body, Name, NamespaceSelector, Object, Quantity, Quota, QuotaSpec, ResourceList, counted_by};
+use serde::Serialize;
+
+use super::{Holder, Survey};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Ok,
+    High,
+    Critical,
+}
+
+impl Level {
+    pub const HIGH_PERCENT: u64 = 80;
+    pub const CRITICAL_PERCENT: u64 = 85;
+}
+
+/// One line of a quota.
+#[derive(Clone, Debug, Serialize)]
+pub struct Gauge<'a> {
+    pub resource: &'a str,
+    /// Unknown when neither the status nor the objects could tell.
+    pub used: Option<Quantity>,
+    pub hard: &'a Quantity,
+    /// Rounded down. A limit of zero has none.
+    pub percent: Option<u64>,
+    pub level: Level,
+    /// The server accepts this key and counts nothing for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignored: bool,
+}
+
+impl<'a> Gauge<'a> {
+    fn new(resource: &'a str, used: Option<Quantity>, hard: &'a Quantity, ignored: bool) -> Self {
+        let percent = used.as_ref().and_then(|used| used.percent_of(hard));
+        let mut gauge = Gauge { resource, used, hard, percent, level: Level::Ok, ignored };
+        gauge.level = match gauge.fullness() {
+            Some(Level::CRITICAL_PERCENT..) => Level::Critical,
+            Some(Level::HIGH_PERCENT..) => Level::High,
+            _ => Level::Ok,
+        };
+        gauge
+    }
+
+    /// For sorting. A limit of zero is a ban, and only full once something is over it.
+    pub fn fullness(&self) -> Option<u64> {
+        self.percent.or_else(|| self.used.as_ref().filter(|used| used.is_positive()).map(|_| u64::MAX))
+    }
+
+    pub fn left(&self) -> Option<Quantity> {
+        self.used.as_ref().map(|used| (self.hard - used).max(Quantity::ZERO).in_notation(self.hard.notation()))
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Share<'a> {
+    pub namespace: &'a str,
+    pub used: ResourceList,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Consumer<'a> {
+    pub namespace: &'a str,
+    #[serde(flatten)]
+    pub holder: Holder<'a>,
+    pub used: ResourceList,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct QuotaView<'a> {
+    pub kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<&'a str>,
+    pub name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
+    pub scopes: Vec<String>,
+    pub resources: Vec<Gauge<'a>>,
+    /// A cluster quota's namespaces, largest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub namespaces: Vec<Share<'a>>,
+    /// What a cluster quota's total has beyond the listed namespaces, as in a tenant's view.
+    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    pub elsewhere: ResourceList,
+    /// Largest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub consumers: Vec<Consumer<'a>>,
+}
+
+impl<'a> QuotaView<'a> {
+    pub fn fullest_first(&self) -> Vec<&Gauge<'a>> {
+        let mut gauges: Vec<_> = self.resources.iter().collect();
+        gauges.sort_by_key(|gauge| Reverse(gauge.fullness()));
+        gauges
+    }
+
+    pub fn fullest(&self) -> Option<&Gauge<'a>> {
+        self.resources.iter().min_by_key(|gauge| Reverse(gauge.fullness()))
+    }
+
+    pub fn fullness(&self) -> Option<u64> {
+        self.fullest()?.fullness()
+    }
+
+    /// Sorts by the amount of the fullest resource, then of the next.
+    fn sort_largest_first<T>(&self, parts: &mut [T], used: impl Fn(&T) -> &ResourceList) {
+        let keys: Vec<_> = self.fullest_first().iter().map(|gauge| gauge.resource).collect();
+        parts.sort_by(|a, b| {
+            let (a, b) = (used(a), used(b));
+            keys.iter().map(|key| b.amount(key)).cmp(keys.iter().map(|key| a.amount(key)))
+        });
+    }
+}
+
+impl<'a> Survey<'a> {
+    /// Of a ResourceQuota, or of one of [`Survey::cluster_quotas`].
+    pub fn quota(&self, object: &'a Object) -> QuotaView<'a> {
+        let quota = object.quota().expect("a quota");
+        let members = self.members(object);
+        let is_local = matches!(object.body, Body::Quota(_));
+        let knows_members = is_local || self.coverage.has("namespaces", None);
+        let is_countable = |key: &str| {
+            let is_read = |kind| members.iter().all(|member| self.coverage.has(kind, Some(member)));
+            knows_members && self.catalog.tracks(key) && counted_by(key).is_some_and(is_read)
+        };
+        let to_count = quota.spec.hard.names().filter(|key| !quota.status.used.contains(key) && is_countable(key));
+        let to_count: Vec<_> = to_count.collect();
+
+        let mut shares: BTreeMap<&str, ResourceList> =
+            members.iter().map(|name| (*name, ResourceList::new())).collect();
+        shares.extend(quota.shares.iter().map(|(namespace, used)| (namespace.as_str(), used.clone())));
+        let mut total = quota.status.used.clone();
+        for key in &to_count {
+            total.insert(key, Quantity::ZERO);
+        }
+        for (namespace, share) in shares.iter_mut().filter(|_| !to_count.is_empty()) {
+            let mut counted = ResourceList::new();
+            for holding in self.holdings(namespace) {
+                quota.spec.charge(&mut counted, &holding.usage, holding.count);
+            }
+            for key in &to_count {
+                *total.entry(key) += counted.amount(key);
+                share.insert(key, counted.amount(key).clone());
+            }
+        }
+
+        let gauge = |(key, hard): (&'a Name, _)| Gauge::new(key, total.get(key).cloned(), hard, is_ignored(quota, key));
+        let mut view = QuotaView {
+            kind: if is_local { "ResourceQuota" } else { "ClusterResourceQuota" },
+            namespace: is_local.then_some(&object.meta.namespace),
+            name: &object.meta.name,
+            selector: quota.selector.as_ref().map(selector_text),
+            scopes: scope_texts(&quota.spec),
+            resources: quota.spec.hard.iter().map(gauge).collect(),
+            namespaces: Vec::new(),
+            elsewhere: ResourceList::new(),
+            consumers: Vec::new(),
+        };
+        if !is_local {
+            for share in shares.values() {
+                total.subtract(share);
+            }
+            total.retain(|_, rest| rest.is_positive());
+            let mut shares: Vec<_> = shares.into_iter().map(|(namespace, used)| Share { namespace, used }).collect();
+            view.sort_largest_first(&mut shares, |share| &share.used);
+            (view.namespaces, view.elsewhere) = (shares, total);
+        }
+        view
+    }
+
+    /// The same, with the workloads and objects that hold it, among those that were read.
+    pub fn quota_with_consumers(&self, object: &'a Object) -> QuotaView<'a> {
+        let mut view = self.quota(object);
+        let spec = &object.quota().expect("a quota").spec;
+        let mut held: BTreeMap<_, ResourceList> = BTreeMap::new();
+        for namespace in self.members(object) {
+            for holding in self.holdings(namespace).iter().filter(|h| spec.charges(&h.usage).next().is_some()) {
+                spec.charge(held.entry((namespace, holding.holder)).or_default(), &holding.usage, holding.count);
+            }
+        }
+        let mut consumers: Vec<_> =
+            held.into_iter().map(|((namespace, holder), used)| Consumer { namespace, holder, used }).collect();
+        view.sort_largest_first(&mut consumers, |consumer| &consumer.used);
+        view.consumers = consumers;
+        view
+    }
+
+    /// The known namespaces that a quota governs.
+    pub fn members(&self, quota: &'a Object) -> Vec<&'a str> {
+        match quota.body {
+            Body::Quota(_) => vec![&quota.meta.namespace],
+            _ => self.cluster_quotas[quota.meta.name.as_str()].members.clone(),
+        }
+    }
+}
+
+fn is_ignored(quota: &Quota, key: &str) -> bool {
+    let is_passed_over =
+        quota.selector.is_none() && quota.status.hard.contains(key) && !quota.status.used.contains(key);
+    counted_by(key).is_none() || is_passed_over
+}
+
+fn scope_texts(spec: &QuotaSpec) -> Vec<String> {
+    let text = |(scope, operator, values): (&str, &str, &[Name])| match operator {
+        "Exists" => scope.to_owned(),
+        _ if values.is_empty() => format!("{scope} {operator}"),
+        _ => format!("{scope} {operator} ({})", values.join(",")),
+    };
+    spec.scope_terms().map(text).collect()
+}
+
+fn selector_text(selector: &NamespaceSelector) -> String {
+    let mut terms = Vec::new();
+    if let Some(labels) = &selector.labels {
+        terms.extend(labels.match_labels.iter().map(|(key, value)| format!("{key}={value}")));
+        terms.extend(labels.match_expressions.iter().map(|term| match term.operator.as_str() {
+            "Exists" => term.key.to_string(),
+            "DoesNotExist" => format!("!{}", term.key),
+            operator => format!("{} {} ({})", term.key, operator.to_lowercase(), term.values.join(",")),
+        }));
+    }
+    terms.extend(selector.annotations.iter().map(|(key, value)| format!("annotation {key}={value}")));
+    match (terms.is_empty(), selector.is_empty()) {
+        (false, _) => terms.join(", "),
+        (true, true) => "no namespace".into(),
+        (true, false) => "every namespace".into(),
+    }
+}

@@ -1,0 +1,98 @@
+//! What to read for each kind of question, and no more.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quotum_engine::{Body, Name, Object, counted_by};
+
+use super::kinds::{APPLIED_QUOTAS, CLUSTER_QUOTAS, LIMIT_RANGES, NAMESPACES, QUOTAS};
+use super::{Reader, Scope, Target, Want};
+
+impl Reader {
+    /// All three layers over these namespaces, which must exist.
+    pub fn read_policies(&mut self, scope: &Scope) -> anyhow::Result<()> {
+        self.read_cluster_quotas(scope, vec![Want::required(QUOTAS, scope), Want::required(LIMIT_RANGES, scope)])?;
+        self.confirm_namespaces(scope)
+    }
+
+    /// The namespaces that have the labels of `-l`.
+    pub fn select_namespaces(&mut self, target: &Target) -> anyhow::Result<Scope> {
+        self.read([Want::required(NAMESPACES, &Scope::All)])?;
+        let chosen =
+            self.snapshot.objects.iter().filter(|object| object.body == Body::Namespace && target.selects(object));
+        Ok(Scope::of(chosen.map(|namespace| namespace.meta.name.clone())))
+    }
+
+    /// A test for the quotas and cluster quotas, of those read so far, that govern one of these namespaces.
+    pub fn quotas_over(&self, scope: &Scope) -> impl Fn(&Object) -> bool + use<> {
+        let survey = self.snapshot.survey();
+        let governs = |members: &[&str]| *scope == Scope::All || members.iter().any(|member| scope.contains(member));
+        let wide = survey.cluster_quotas().filter(|(_, members)| governs(members));
+        let (wide, scope): (BTreeSet<Name>, _) =
+            (wide.map(|(quota, _)| quota.meta.name.clone()).collect(), scope.clone());
+        move |quota| match quota.body {
+            Body::Quota(_) => scope.contains(&quota.meta.namespace),
+            _ => wide.contains(&quota.meta.name),
+        }
+    }
+
+    /// Reads `others` and the cluster quotas over `scope`: the real ones, or else a tenant's applied copies.
+    pub fn read_cluster_quotas(&mut self, scope: &Scope, others: Vec<Want>) -> anyhow::Result<()> {
+        let own = [Want::tentative(CLUSTER_QUOTAS, &Scope::All), Want::tentative(NAMESPACES, scope)];
+        self.read(others.into_iter().chain(own))?;
+        let has_real_ones = self.snapshot.coverage.has(CLUSTER_QUOTAS, None);
+        if has_real_ones && !self.snapshot.objects.iter().any(|object| matches!(object.body, Body::ClusterQuota(_))) {
+            return Ok(());
+        }
+        if has_real_ones {
+            return self.read([Want::expected(NAMESPACES, scope)]);
+        }
+        self.read([Want::useful(APPLIED_QUOTAS, scope)])?;
+        if self.live().is_none() {
+            // Most clusters have no cluster quotas, so that is what a dump without them is taken to mean.
+            self.snapshot.coverage.add(APPLIED_QUOTAS, None);
+        }
+        Ok(())
+    }
+
+    /// Reads the objects that the chosen quotas count: for the keys that have no status, or for all if `to_name_holders`.
+    pub fn read_counted(&mut self, is_chosen: impl Fn(&Object) -> bool, to_name_holders: bool) -> anyhow::Result<()> {
+        let keys = |object: &Object| -> Vec<(Name, bool)> {
+            let Some(quota) = object.quota().filter(|_| is_chosen(object)) else { return Vec::new() };
+            let keys = quota.spec.hard.names().map(|key| (key, !quota.status.hard.contains(key)));
+            let keys = keys.filter(|(_, has_no_status)| *has_no_status || to_name_holders);
+            keys.filter_map(|(key, has_no_status)| Some((counted_by(key)?.into(), has_no_status))).collect()
+        };
+        let wide = self.snapshot.objects.iter().filter(|object| matches!(object.body, Body::ClusterQuota(_)));
+        if wide.flat_map(keys).next().is_some() {
+            self.read([Want::expected(NAMESPACES, &Scope::All)])?;
+        }
+
+        let survey = self.snapshot.survey();
+        let mut needed: BTreeMap<Name, (BTreeSet<&str>, bool)> = BTreeMap::new();
+        for quota in survey.all_quotas() {
+            for (resource, has_no_status) in keys(quota) {
+                let (namespaces, is_only_source) = needed.entry(resource).or_default();
+                namespaces.extend(survey.members(quota));
+                *is_only_source |= has_no_status;
+            }
+        }
+        let want = |(resource, (namespaces, is_only_source)): (Name, (BTreeSet<&str>, bool))| {
+            let want = if is_only_source || resource == "pods" { Want::expected } else { Want::useful };
+            want(&resource, &Scope::of(namespaces)).only_to_count()
+        };
+        let wants: Vec<_> = needed.into_iter().map(want).collect();
+        drop(survey);
+        self.read(wants)
+    }
+
+    /// An error if one of these is known not to exist, since a misspelt namespace would otherwise look empty.
+    pub fn confirm_namespaces(&self, scope: &Scope) -> anyhow::Result<()> {
+        let Scope::Namespaces(names) = scope else { return Ok(()) };
+        let is_home = |name: &str| self.snapshot.objects.iter().any(|object| super::source::home(object) == Some(name));
+        let is_knowable = |name| self.live().is_none() || self.snapshot.coverage.has(NAMESPACES, Some(name));
+        match names.iter().find(|name| is_knowable(name) && !is_home(name)) {
+            Some(name) => anyhow::bail!("namespaces {name:?} not found"),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The kinds that are read most, at versions that need no discovery.
+
+use std::sync::LazyLock;
+
+use quotum_cluster::Resource;
+use quotum_engine::Catalog;
+
+pub const PODS: &str = "pods";
+pub const NODES: &str = "nodes";
+pub const NAMESPACES: &str = "namespaces";
+pub const QUOTAS: &str = "resourcequotas";
+pub const LIMIT_RANGES: &str = "limitranges";
+pub const CLUSTER_QUOTAS: &str = "clusterresourcequotas.quota.openshift.io";
+pub const APPLIED_QUOTAS: &str = "appliedclusterresourcequotas.quota.openshift.io";
+
+const STABLE: [(&str, &str); 8] = [
+    (
+        "v1",
+        "ConfigMap LimitRange Namespace Node PersistentVolumeClaim Pod ReplicationController ResourceQuota Secret \
+         Service ServiceAccount",
+    ),
+    ("apps/v1", "DaemonSet Deployment ReplicaSet StatefulSet"),
+    ("autoscaling/v2", "HorizontalPodAutoscaler"),
+    ("batch/v1", "CronJob Job"),
+    ("node.k8s.io/v1", "RuntimeClass"),
+    ("quota.openshift.io/v1", "ClusterResourceQuota"),
+    ("scheduling.k8s.io/v1", "PriorityClass"),
+    ("storage.k8s.io/v1", "StorageClass"),
+];
+
+/// By plural and group, as in `deployments.apps`.
+pub fn stable(name: &str) -> Option<&'static Resource> {
+    static RESOURCES: LazyLock<Vec<(String, Resource)>> = LazyLock::new(|| {
+        let applied = "AppliedClusterResourceQuota";
+        let mut resources = vec![Resource::new("quota.openshift.io/v1", applied, "appliedclusterresourcequotas", true)];
+        for (api_version, kinds) in STABLE {
+            resources.extend(kinds.split_whitespace().filter_map(|kind| {
+                let known = Catalog::built_in().get(api_version.split_once('/').unwrap_or_default().0, kind)?;
+                Some(Resource::new(api_version, kind, known.name.split('.').next()?, known.namespaced))
+            }));
+        }
+        resources.into_iter().map(|resource| (resource.to_string(), resource)).collect()
+    });
+    RESOURCES.iter().find(|(known, _)| known == name).map(|(_, resource)| resource)
+}
+
+/// Whether quotas see nothing of it but that it exists, so that its metadata will do.
+pub fn is_only_counted(resource: &Resource) -> bool {
+    match resource.group.as_str() {
+        "" => matches!(resource.kind.as_str(), "Endpoints" | "PodTemplate" | "ServiceAccount"),
+        "apps" => resource.kind == "ControllerRevision",
+        "resource.k8s.io" | "quota.openshift.io" => false,
+        group => Catalog::is_built_in_group(group) && stable(&resource.to_string()).is_none(),
+    }
+}

@@ -1,0 +1,47 @@
+//! What `describe`, `top`, `why` and `report` print.
+
+mod amount;
+pub mod describe;
+mod gauge;
+pub mod page;
+pub mod top;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::live::Unread;
+use crate::table::{Format, Inert};
+
+/// Prints `items` as data, or with `as_text`. Data holds what could not be read; text leaves that to standard error.
+pub fn print<T: Serialize>(
+    out: &mut dyn Write,
+    format: Format,
+    items: &[T],
+    unread: &[Unread],
+    as_text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    #[derive(Serialize)]
+    struct Answer<'a, T> {
+        items: &'a [T],
+        unread: &'a [Unread],
+    }
+    if format.is_data() {
+        return format.write_data(out, &Answer { items, unread });
+    }
+    as_text(out)?;
+    out.flush()?;
+    warn(unread);
+    Ok(())
+}
+
+pub fn warn(unread: &[Unread]) {
+    for gap in unread {
+        eprintln!("warning: {}", Inert(gap));
+    }
+}
+
+/// As kubectl says it, on standard error, so that a pipe gets nothing.
+pub fn say_none_found(what: &str, scope: &crate::live::Scope) -> io::Result<()> {
+    writeln!(io::stderr(), "No {what} found{}.", Inert(scope.phrase()))
+}

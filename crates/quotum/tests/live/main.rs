@@ -1,0 +1,8 @@
+//! The commands that read a cluster, against a real control plane, as its administrator and as a tenant.
+
+mod describe;
+mod failures;
+mod real_use;
+mod support;
+mod team;
+mod top;

@@ -1,0 +1,81 @@
+//! One control plane for all of these tests, and ways to run quotum against it.
+
+use std::process::Command;
+use std::sync::LazyLock;
+
+use quotum_testkit::objects::{quota_definitions, reference, role_binding};
+use quotum_testkit::{Api, Identity, Plane, Run, Value, json, wait_for, wait_until};
+
+const APPLIED_READER: &str = "applied-quota-reader";
+
+/// It has the cluster quota's kinds and no enforcer, so a cluster quota has only the status that a test gives it.
+pub fn plane() -> &'static Plane {
+    static PLANE: LazyLock<&Plane> = LazyLock::new(|| {
+        let plane = Plane::shared();
+        for definition in quota_definitions() {
+            plane.api().define(&definition);
+        }
+        let mut role = reference("rbac.authorization.k8s.io/v1", "ClusterRole", "", APPLIED_READER);
+        let resources = ["appliedclusterresourcequotas"];
+        role["rules"] =
+            json!([{"apiGroups": ["quota.openshift.io"], "resources": resources, "verbs": ["get", "list"]}]);
+        plane.api().create(&role).ok();
+        plane
+    });
+    &PLANE
+}
+
+/// A user who may view one namespace and nothing else.
+pub fn tenant_of(namespace: &str) -> Identity {
+    let tenant = plane().user(namespace, &[]);
+    for role in ["view", APPLIED_READER] {
+        plane().api().create(&role_binding(namespace, namespace, role)).ok();
+    }
+    for path in ["/api/v1/namespaces/{}/pods", "/apis/quota.openshift.io/v1/namespaces/{}/appliedclusterresourcequotas"]
+    {
+        wait_until("the tenant's rights", || tenant.api().get_path(&path.replace("{}", namespace)).is_ok());
+    }
+    tenant
+}
+
+/// `arguments` are split at spaces.
+pub fn quotum(user: &Identity, arguments: &str) -> Command {
+    let mut command = user.command(env!("CARGO_BIN_EXE_quotum"));
+    command.args(arguments.split(' '));
+    command
+}
+
+/// With no cluster to fall back on.
+pub fn quotum_alone(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_quotum"));
+    command.env_clear().env("KUBECONFIG", "/nonexistent").args(arguments.split(' '));
+    command
+}
+
+#[track_caller]
+pub fn data(command: &mut Command) -> Value {
+    let finished = command.args(["-o", "json"]).finish();
+    serde_json::from_str(&finished.stdout).unwrap_or_else(|_| panic!("no JSON: {finished:?}"))
+}
+
+/// One field of each element, by JSON pointer.
+pub fn column(list: &Value, pointer: &str) -> Value {
+    list.as_array().into_iter().flatten().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+pub fn pods_of(api: &Api, workload: &Value) -> Vec<Value> {
+    let mut pods = api.list("v1", "Pod", workload["metadata"]["namespace"].as_str().unwrap());
+    pods.retain(|pod| pod["metadata"]["labels"]["app"] == workload["metadata"]["name"]);
+    pods
+}
+
+#[track_caller]
+pub fn wait_for_pods(workload: &Value, count: usize) -> Vec<Value> {
+    let what = format!("{count} pods of {}", workload["metadata"]);
+    wait_for(&what, || Some(pods_of(plane().api(), workload)).filter(|pods| pods.len() == count))
+}
+
+/// With single spaces between columns.
+pub fn squeezed(text: &str) -> String {
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
