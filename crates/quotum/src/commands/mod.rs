@@ -3,10 +3,10 @@
 mod completions;
 mod describe;
 mod init;
-mod serve;
-mod uninstall;
 mod report;
+mod serve;
 mod top;
+mod uninstall;
 
 use std::io::Write;
 

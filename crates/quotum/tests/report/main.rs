@@ -96,12 +96,13 @@ fn names_stay_text(browser: &mut Browser) {
 
 fn tiles_count_and_filter(browser: &mut Browser) {
     // Of each hundred, 81 to 99 but for 90 are nearly full, and 1 to 24 but for 10 and 20 are mostly unused.
+    // So are the two teams that have no namespace.
     for (flag, count) in
-        [("full", 180 + HOSTILE.len()), ("unused", 220), ("no-quota", 100), ("no-range", 250 + HOSTILE.len())]
+        [("full", 180 + HOSTILE.len()), ("unused", 220 + 2), ("no-quota", 100), ("no-range", 250 + HOSTILE.len())]
     {
         let tile = format!(".tile[data-flag={flag}]");
         click(browser, &tile);
-        assert_eq!(shown(browser, "namespaces").len(), count, "{flag}");
+        assert_eq!(shown(browser, "lists").len(), count, "{flag}");
         assert_eq!(browser.eval(&format!("Number(document.querySelector('{tile} b').textContent)")), count, "{flag}");
         click(browser, &tile);
     }
