@@ -12,6 +12,8 @@ mod leader;
 mod lease;
 mod ledger;
 mod metrics;
+#[cfg(test)]
+mod model;
 mod net;
 mod replica;
 mod review;

@@ -29,6 +29,7 @@ impl QuotaId {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(test, derive(PartialEq))]
 pub struct Account {
     pub spec: Arc<QuotaSpec>,
     /// The resources that its keys count.

@@ -59,7 +59,7 @@ struct Namespace {
 }
 
 #[derive(Clone, Debug)]
-#[cfg_attr(test, derive(Hash))]
+#[cfg_attr(test, derive(PartialEq, Hash))]
 pub struct Ledger {
     counted: BTreeMap<Name, Counted>,
     namespaces: BTreeMap<Name, Namespace>,
