@@ -36,7 +36,7 @@ impl Cluster {
         // A URL's user name and password stay out of messages.
         let authority = config.cluster_url.authority().and_then(|a| a.as_str().rsplit('@').next()).unwrap_or_default();
         let server = format!("{}://{authority}", config.cluster_url.scheme_str().unwrap_or("https")).into();
-        let client = kube::Client::try_from(config).map_err(|error| Error::Config(error.to_string()))?;
+        let client = crate::transport::client(config).map_err(|error| Error::Config(error.to_string()))?;
         let timeout = access.request_timeout.unwrap_or(REQUEST_TIMEOUT);
         let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };
         Ok(Self { client, server, timeout, discovery: Arc::default() })

@@ -8,6 +8,8 @@ mod error;
 mod list;
 mod objects;
 mod resource;
+mod tls;
+mod transport;
 mod watch;
 mod write;
 
