@@ -61,6 +61,7 @@ impl ListedOrSigned {
     fn new(roots: Vec<CertificateDer<'static>>) -> Result<Self, BoxError> {
         let mut store = RootCertStore::empty();
         store.add_parsable_certificates(roots.iter().cloned());
+        #[allow(deprecated, reason = "ring is the one provider that is built in")]
         let provider = rustls::crypto::ring::default_provider().into();
         Ok(Self { roots, chains: WebPkiServerVerifier::builder_with_provider(store.into(), provider).build()? })
     }
