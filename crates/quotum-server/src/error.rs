@@ -9,6 +9,8 @@ pub enum Error {
     Cluster(#[from] quotum_cluster::Error),
     #[error("cannot {action}")]
     Step { action: String, source: quotum_cluster::Error },
+    #[error("quotum is already installed in the namespace {0}: pass --namespace {0}, or run `quotum uninstall` first")]
+    InstalledElsewhere(String),
     #[error("cannot listen on {address}")]
     Listen { address: SocketAddr, source: io::Error },
     #[error("cannot tell this replica's address; pass --advertise-ip")]

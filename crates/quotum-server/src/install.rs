@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::home::{self, CLUSTER_ROLES, Home, Owner, Stored};
+use crate::leader::NAMESPACE_ANNOTATION;
 use crate::{Error, Settings, lease};
 
 const DEFINITIONS: [&str; 2] =
@@ -33,13 +34,17 @@ pub(crate) async fn is_openshift(cluster: &Cluster) -> Result<bool, Error> {
 pub(crate) async fn install(cluster: Cluster, settings: &Settings) -> Result<Home, Error> {
     let release = cluster.version().await?.to_string().parse().unwrap_or_default();
     let mut home = Home { cluster, namespace: settings.namespace.clone(), owner: None, release };
+    // Two leaders with a Lease each would both hand out the same room.
+    if let Some(other) = registered_namespace(&home).await?.filter(|other| *other != home.namespace) {
+        return Err(Error::InstalledElsewhere(other));
+    }
     ensure_namespace(&home).await.map_err(Error::step(format!("create the namespace {}", home.namespace)))?;
     for definition in DEFINITIONS {
         let definition: Value = serde_saphyr::from_str(definition).expect("the built-in definitions are valid YAML");
         let name = definition["metadata"]["name"].as_str().unwrap_or_default();
         let path = format!("{DEFINITIONS_PATH}/{name}");
-        let applied = home.cluster.apply::<Stored>(&path, &definition).await;
-        applied.map_err(Error::step(format!("install the definition of {name}")))?;
+        let defined = define(&home.cluster, &path, &definition).await;
+        defined.map_err(Error::step(format!("install the definition of {name}")))?;
     }
     if let Some(name) = &settings.owner_cluster_role {
         let role = home.cluster.get::<Stored>(&format!("{CLUSTER_ROLES}/{name}")).await;
@@ -50,6 +55,26 @@ pub(crate) async fn install(cluster: Cluster, settings: &Settings) -> Result<Hom
         tracing::warn!(%error, "tenants need a role that lets them read appliedclusterresourcequotas");
     }
     Ok(home)
+}
+
+async fn registered_namespace(home: &Home) -> Result<Option<String>, Error> {
+    let registered =
+        home.find::<Value>(home::VALIDATING).await.map_err(Error::step("read the webhook configuration"))?;
+    Ok(registered.unwrap_or_default()["metadata"]["annotations"][NAMESPACE_ANNOTATION].as_str().map(Into::into))
+}
+
+async fn define(cluster: &Cluster, path: &str, definition: &Value) -> Result<(), quotum_cluster::Error> {
+    let mut stored: Value = cluster.apply(path, definition).await?;
+    let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+    let served = async {
+        while !stored["status"]["conditions"].as_array().is_some_and(|conditions| conditions.iter().any(is_established))
+        {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            stored = cluster.get(path).await?;
+        }
+        Ok(())
+    };
+    cluster.within(Duration::from_mins(1), served).await
 }
 
 async fn ensure_namespace(home: &Home) -> Result<(), quotum_cluster::Error> {
@@ -90,9 +115,8 @@ pub struct Removal {
 /// Removes the webhooks and the enforcer's own state. Quotas and their definitions stay.
 pub async fn uninstall(cluster: Cluster, namespace: Option<String>) -> Result<Removal, Error> {
     let mut home = Home { cluster, namespace: String::new(), owner: None, release: Release::default() };
-    let registered = home.find::<Value>(home::VALIDATING).await?.unwrap_or_default();
-    let recorded = registered["metadata"]["annotations"][crate::leader::NAMESPACE_ANNOTATION].as_str();
-    home.namespace = namespace.unwrap_or_else(|| recorded.unwrap_or(home::DEFAULT_NAMESPACE).into());
+    let registered = registered_namespace(&home).await?;
+    home.namespace = namespace.or(registered).unwrap_or_else(|| home::DEFAULT_NAMESPACE.into());
 
     // A running replica would register again at once.
     let retired_replicas = lease::retire(&home).await.map_err(Error::step("stop the running replicas"))?;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http::{Method, Request, Response, StatusCode};
+use http::{HeaderValue, Method, Request, Response, StatusCode, header};
 use hyper::body::Incoming;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -145,9 +145,14 @@ impl Replica {
         let Some((secret, hook)) = Hook::of(path).filter(|_| head.method == Method::POST) else {
             return plain(StatusCode::NOT_FOUND);
         };
-        let (body, _permit) = match read_body(body).await {
+        let (body, _permit) = match read_body(body, caller).await {
             Ok(read) => read,
-            Err(cause) => return self.reply("", hook, Refusal::Malformed(cause.into()).into()),
+            Err(cause) => {
+                // The secret has not been checked, so this answer must not make the connection a known one.
+                let mut response = self.reply("", hook, Refusal::Malformed(cause.into()).into());
+                response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+                return response;
+            }
         };
         let started = Instant::now();
         let routed = timeout(hook.patience(self.mode), self.route(caller, path, secret, hook, &body)).await;

@@ -33,6 +33,7 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
     if install::is_openshift(&cluster).await? {
         return Ok(Served::NotOnOpenShift);
     }
+    listen::allow_enough_files();
     let (reviews, listening) = listen::bind(settings.listen).await?;
     let (health, health_address) = listen::bind(settings.metrics_listen).await?;
     let ip = match settings.advertise_ip {

@@ -31,7 +31,7 @@ struct Written {
 struct Registrar<'a> {
     term: &'a Term,
     /// The wanted scope, and the directory's revision that it was computed at.
-    scope: (u64, Scope),
+    scope: (u64, Arc<Scope>),
     fail_closed: bool,
     written: Option<Written>,
     audited: Instant,
@@ -68,7 +68,7 @@ impl<'a> Registrar<'a> {
         let was_closed = hooks.any(|hook| hook["name"] == ENFORCING_HOOK && hook["failurePolicy"] == "Fail");
         Ok(Self {
             term,
-            scope: (0, Scope::default()),
+            scope: (0, Arc::default()),
             fail_closed: was_closed && term.replica.mode == Mode::Enforce,
             written: None,
             audited: Instant::now(),
@@ -100,7 +100,7 @@ impl<'a> Registrar<'a> {
     fn wanted(&mut self) -> Registration {
         let mut state = self.term.state.lock();
         if state.directory.revision != self.scope.0 {
-            self.scope = (state.directory.revision, state.wanted_scope());
+            self.scope = (state.directory.revision, Arc::new(state.wanted_scope()));
             // From here on no status may promise what this scope is about to give up.
             if let Some(confirmed) = &mut state.confirmed {
                 confirmed.narrow(&self.scope.1);

@@ -155,3 +155,27 @@ fn amounts_of(state: &State, account: &Account) -> impl Fn(&ResourceList) -> Amo
         used: keys.iter().map(|key| (key.clone(), used.amount(key).clone())).collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_status_is_cut_before_a_mebibyte_and_says_so() {
+        let quota = serde_json::value::to_raw_value(&json!({"metadata": {"name": "team"}})).unwrap();
+        let definition = StoredQuota::decode(&quota).unwrap().definition;
+        let list = json!({"pods": "1", "requests.cpu": "1", "requests.memory": "1Gi"});
+        let amounts: Amounts = serde_json::from_value(json!({"hard": list, "used": list})).unwrap();
+        let stored = |namespaces: usize| {
+            let share = |index| Share { namespace: format!("team-{index}").into(), status: amounts.clone() };
+            let status = Status { namespaces: (0..namespaces).map(share).collect(), ..Status::default() };
+            Report { definition: definition.clone(), status, partial: false }.storable()
+        };
+        assert_eq!((stored(1000).namespaces.len(), stored(1000).conditions), (1000, Vec::new()));
+        let cut = stored(10_000);
+        assert!(json!(cut).to_string().len() < 1 << 20 && cut.namespaces.len() > 4000);
+        assert_eq!(cut.conditions[0].kind, "NamespacesTruncated");
+    }
+}

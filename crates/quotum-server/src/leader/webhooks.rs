@@ -1,6 +1,7 @@
 //! The two webhook configurations, as a function of what is to be enforced.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -50,7 +51,7 @@ impl Scope {
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Registration {
-    pub scope: Scope,
+    pub scope: Arc<Scope>,
     pub secret: String,
     pub older_secrets: Vec<String>,
     pub ca_bundle: String,

@@ -1,9 +1,11 @@
 //! The two listeners, and the bounds on what a caller can make them hold.
 
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -13,6 +15,7 @@ use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
@@ -27,11 +30,12 @@ const MAX_REVIEW_CONNECTIONS: usize = 2048;
 const MAX_METRICS_CONNECTIONS: usize = 64;
 /// An update carries two objects, and the API server takes 3 MiB for each.
 const MAX_BODY: u32 = 8 << 20;
-/// Larger bodies share [`BODY_BUDGET`].
+/// Larger bodies share a budget of bytes. Strangers have their own, so that they cannot use up the API server's.
 const SMALL_BODY: u32 = 32 << 10;
 const MAX_BUFFER: usize = 32 << 10;
 static BODY_BUDGET: Semaphore = Semaphore::const_new(32 << 20);
-/// For a handshake, a body, and the first request of a connection.
+static STRANGERS_BUDGET: Semaphore = Semaphore::const_new(16 << 20);
+/// For a handshake or a body.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the API server keeps an idle connection, so that it never writes to one that is closing.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(100);
@@ -40,7 +44,18 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(100);
 pub enum Caller {
     /// Proven by its certificate.
     Replica,
-    Other,
+    /// Has been answered on this connection, and so knows the secret path.
+    Known,
+    Stranger,
+}
+
+/// The usual soft limit of 1,024 files is below the limit on connections.
+pub fn allow_enough_files() {
+    let limit = getrlimit(Resource::Nofile);
+    let current = limit.current.map(|current| current.max(2 * MAX_REVIEW_CONNECTIONS as u64));
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, ..limit }) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
 }
 
 pub async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
@@ -53,21 +68,31 @@ where
     H: Fn(Caller, Request<Incoming>) -> F + Clone + Send + Sync + 'static,
     F: Future<Output = Response<Bytes>> + Send,
 {
-    accept(listener, MAX_REVIEW_CONNECTIONS, move |stream| {
+    accept(listener, MAX_REVIEW_CONNECTIONS, move |stream, answered| {
         let (tls, handle) = (tls.borrow().clone(), handle.clone());
         async move {
             let handshake = async {
                 let start = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), stream).await?;
-                let (caller, config) = match start.client_hello().server_name() {
-                    Some(REPLICA_NAME) => (Caller::Replica, &tls.for_replicas),
-                    _ => (Caller::Other, &tls.for_callers),
-                };
-                io::Result::Ok((caller, start.into_stream(config.clone()).await?))
+                let is_replica = start.client_hello().server_name() == Some(REPLICA_NAME);
+                let config = if is_replica { &tls.for_replicas } else { &tls.for_callers };
+                io::Result::Ok((is_replica, start.into_stream(config.clone()).await?))
             };
-            match timeout(READ_TIMEOUT, handshake).await.unwrap_or_else(|late| Err(late.into())) {
-                Ok((caller, stream)) => converse(stream, IDLE_TIMEOUT, |request| handle(caller, request)).await,
-                Err(error) => tracing::debug!(%error, "a TLS handshake failed"),
-            }
+            let (is_replica, stream) =
+                match timeout(READ_TIMEOUT, handshake).await.unwrap_or_else(|late| Err(late.into())) {
+                    Ok(shaken) => shaken,
+                    Err(error) => return tracing::debug!(%error, "a TLS handshake failed"),
+                };
+            converse(stream, IDLE_TIMEOUT, |request| async {
+                let caller = match (is_replica, answered.load(Ordering::Relaxed)) {
+                    (true, _) => Caller::Replica,
+                    (false, true) => Caller::Known,
+                    (false, false) => Caller::Stranger,
+                };
+                let response = handle(caller, request).await;
+                answered.fetch_or(response.status().is_success(), Ordering::Relaxed);
+                response
+            })
+            .await;
         }
     })
     .await;
@@ -77,31 +102,43 @@ pub async fn serve_plain(
     listener: TcpListener,
     handle: impl Fn(&str) -> Response<Bytes> + Clone + Send + Sync + 'static,
 ) {
-    accept(listener, MAX_METRICS_CONNECTIONS, move |stream| {
+    accept(listener, MAX_METRICS_CONNECTIONS, move |stream, _| {
         let handle = handle.clone();
         converse(stream, READ_TIMEOUT, move |request| std::future::ready(handle(request.uri().path())))
     })
     .await;
 }
 
-async fn accept<F>(listener: TcpListener, limit: usize, serve: impl Fn(TcpStream) -> F)
+/// Serves up to `limit` connections. One whose flag has not been set gives way when half as many have come after it,
+/// so that idle strangers cannot keep the API server or the kubelet out.
+async fn accept<F>(listener: TcpListener, limit: usize, serve: impl Fn(TcpStream, Arc<AtomicBool>) -> F)
 where
     F: Future<Output = ()> + Send + 'static,
 {
     let slots = Arc::new(Semaphore::new(limit));
+    let mut newest = VecDeque::new();
     while let Ok(slot) = slots.clone().acquire_owned().await {
-        match listener.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => {
-                let connection = serve(stream);
-                tokio::spawn(async move {
-                    connection.await;
-                    drop(slot);
-                });
-            }
+        let stream = match listener.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => stream,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
                 tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
             }
+        };
+        let answered = Arc::new(AtomicBool::new(false));
+        // Boxed, since a handle keeps its task's memory.
+        let connection = Box::pin(serve(stream, answered.clone()));
+        let task = tokio::spawn(async move {
+            connection.await;
+            drop(slot);
+        });
+        newest.push_back((task, answered));
+        if newest.len() > limit / 2
+            && let Some((task, answered)) = newest.pop_front()
+            && !answered.load(Ordering::Relaxed)
+        {
+            task.abort();
         }
     }
 }
@@ -125,14 +162,22 @@ async fn converse<F>(
 }
 
 /// Reads a whole body. Keep the permit for as long as the bytes.
-pub async fn read_body(body: Incoming) -> Result<(Bytes, Option<SemaphorePermit<'static>>), &'static str> {
-    const TOO_LARGE: &str = "the body is larger than 8 MiB, or was cut short";
+pub async fn read_body(
+    mut body: Incoming,
+    caller: Caller,
+) -> Result<(Bytes, Option<SemaphorePermit<'static>>), &'static str> {
     let announced = body.size_hint().exact().unwrap_or(MAX_BODY.into());
-    let size = u32::try_from(announced).ok().filter(|size| *size <= MAX_BODY).ok_or(TOO_LARGE)?;
+    let budget = if caller == Caller::Stranger { &STRANGERS_BUDGET } else { &BODY_BUDGET };
     let read = async {
-        let permit = if size > SMALL_BODY { BODY_BUDGET.acquire_many(size).await.ok() } else { None };
-        let collected = Limited::new(body, size as usize).collect().await.map_err(|_| TOO_LARGE)?;
-        Ok((collected.to_bytes(), permit))
+        if let Some(size) = u32::try_from(announced).ok().filter(|size| *size <= MAX_BODY) {
+            let permit = if size > SMALL_BODY { budget.acquire_many(size).await.ok() } else { None };
+            if let Ok(collected) = Limited::new(&mut body, size as usize).collect().await {
+                return Ok((collected.to_bytes(), permit));
+            }
+        }
+        // A caller that is still sending would see a reset, not the refusal.
+        while let Some(Ok(_)) = body.frame().await {}
+        Err("the body is larger than 8 MiB, or was cut short")
     };
     timeout(READ_TIMEOUT, read).await.unwrap_or(Err("the body did not arrive in time"))
 }
@@ -146,4 +191,35 @@ pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<B
 
 pub fn plain(status: StatusCode) -> Response<Bytes> {
     respond(status, "text/plain", format!("{status}\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+
+    async fn echoes(stream: &mut TcpStream) -> bool {
+        stream.write_u8(1).await.is_ok() && stream.read_u8().await.is_ok()
+    }
+
+    #[tokio::test]
+    async fn idle_strangers_give_way_and_a_caller_that_was_answered_stays() {
+        let (listener, address) = bind(([127, 0, 0, 1], 0).into()).await.unwrap();
+        tokio::spawn(accept(listener, 4, |mut stream, answered| async move {
+            while let Ok(byte) = stream.read_u8().await {
+                answered.store(true, Ordering::Relaxed);
+                stream.write_u8(byte).await.unwrap();
+            }
+        }));
+        let connect = async || TcpStream::connect(address).await.unwrap();
+        let exchange = async {
+            let mut known = connect().await;
+            assert!(echoes(&mut known).await);
+            let mut idle = futures::future::join_all((0..10).map(|_| connect())).await;
+            assert!(echoes(&mut connect().await).await && echoes(&mut known).await);
+            assert!(!echoes(&mut idle[0]).await);
+        };
+        timeout(Duration::from_mins(1), exchange).await.unwrap();
+    }
 }

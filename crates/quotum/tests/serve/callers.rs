@@ -1,9 +1,9 @@
 //! What a caller other than the API server gets from the review port.
 
-use quotum_testkit::objects::pod;
+use quotum_testkit::objects::{pod, reference};
 use quotum_testkit::{Value, json};
 
-use crate::rig::Rig;
+use crate::rig::{Rig, assert_forbidden};
 
 pub fn review_of_a_pod(namespace: &str) -> Value {
     let mut object = pod(namespace, "direct", "", "");
@@ -52,4 +52,19 @@ fn a_malformed_review_gets_a_well_formed_refusal() {
             );
         }
     }
+}
+
+#[test]
+fn the_largest_object_passes_and_a_larger_body_is_refused() {
+    let rig = Rig::shared();
+    let team = rig.team(1, "configmaps=1");
+    let mut large = reference("v1", "ConfigMap", &team.namespaces[0], "large");
+    large["data"] = json!({"text": "x".repeat(1_000_000)});
+    team.api.create(&large).ok();
+    large["metadata"]["name"] = "second".into();
+    assert_forbidden(&team.api.create(&large), "exceeded quota");
+
+    let (client, path) = rig.leader().review_client(rig.api());
+    let oversized = http::Request::post(path).body(vec![b' '; 9 << 20].into()).unwrap();
+    assert!(client.call(oversized).ok()["response"]["status"]["message"].to_string().contains("8 MiB"));
 }

@@ -19,6 +19,10 @@ fn one_command_installs_everything_and_another_removes_all_but_the_quotas() {
     let team = Team::new(api, 1, "pods=0");
     assert_forbidden(&team.add_pod(0), "exceeded quota");
 
+    let mut rival = Enforcer::spawn(QUOTUM, &plane, free_port(), &[]);
+    assert_eq!(rival.process.wait().code(), Some(2));
+    assert!(rival.process.log().contains("already installed in the namespace elsewhere"), "{}", rival.process.log());
+
     api.delete(&webhook_configuration()).ok();
     wait_until("the webhook to be restored", || api.get(&webhook_configuration()).is_ok());
 
