@@ -41,6 +41,11 @@ impl Api {
         self.http.send(self.request("POST", path, JSON, body)).await
     }
 
+    /// A GET that can be given up, such as a watch.
+    pub async fn fetch(&self, path: &str) -> Reply {
+        self.http.send(self.request("GET", path, JSON, Bytes::new())).await
+    }
+
     pub fn get_path(&self, path: &str) -> Reply {
         self.http.call(self.request("GET", path, JSON, Bytes::new()))
     }

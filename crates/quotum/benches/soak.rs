@@ -4,15 +4,15 @@
 //! to and upgrade from (by default this one).
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use fastrand::Rng;
 use quotum_testkit::objects::{cluster_quota, namespace, pod};
-use quotum_testkit::{Api, Balancer, Enforcer, Identity, Plane, Signal, Value, wait_until};
+use quotum_testkit::{Api, Balancer, Enforcer, Identity, Plane, Reply, Signal, Value, wait_until};
 
-const QUOTUM: &str = env!("CARGO_BIN_EXE_quotum");
 const NAMESPACES: usize = 20;
 const CLIENTS: u64 = 4;
 /// Pods ask for 1 to 3 CPUs, so either limit may bind.
@@ -24,7 +24,10 @@ fn main() {
     let minutes = env::var("QUOTUM_SOAK_MINUTES").map_or(30, |minutes| minutes.parse().unwrap());
     let plane = Plane::builder().controllers(&[]).start();
     let api = plane.api();
-    let mut replicas = Replicas::start(&plane);
+    // A copy, so that a build during the run changes nothing.
+    let current = plane.folder().join("quotum");
+    fs::copy(env!("CARGO_BIN_EXE_quotum"), &current).unwrap();
+    let mut replicas = Replicas::start(&plane, &current);
     let namespaces: Vec<_> = (0..NAMESPACES).map(|number| format!("team-{number}")).collect();
     for name in &namespaces {
         api.create(&namespace(name, "team=soak")).ok();
@@ -44,8 +47,8 @@ fn main() {
         replicas.all.iter_mut().for_each(Enforcer::wait_until_ready);
         verify("after a crash of every replica", api, &quota, &namespaces);
 
-        let previous = env::var("QUOTUM_SOAK_PREVIOUS").unwrap_or_else(|_| QUOTUM.into());
-        for (stage, binary) in [("after a rollback", previous.as_str()), ("after an upgrade", QUOTUM)] {
+        let previous = env::var_os("QUOTUM_SOAK_PREVIOUS").map_or_else(|| current.clone(), PathBuf::from);
+        for (stage, binary) in [("after a rollback", &previous), ("after an upgrade", &current)] {
             under_churn(api, &namespaces, || replicas.roll(binary));
             verify(stage, api, &quota, &namespaces);
         }
@@ -69,14 +72,14 @@ struct Replicas {
 }
 
 impl Replicas {
-    fn start(plane: &Plane) -> Self {
+    fn start(plane: &Plane, binary: &Path) -> Self {
         let account = plane.install_chart("quotum-system");
         let mut replicas = Self { all: Vec::new(), account, service: Balancer::start() };
-        replicas.all = (0..3).map(|_| replicas.replica(QUOTUM)).collect();
+        replicas.all = (0..3).map(|_| replicas.replica(binary)).collect();
         replicas
     }
 
-    fn replica(&self, binary: &str) -> Enforcer {
+    fn replica(&self, binary: &Path) -> Enforcer {
         let flags = ["--url", &self.service.url(), "--owner-cluster-role=quotum"];
         let replica = Enforcer::start(binary, &self.account, &flags);
         self.service.add(&replica);
@@ -84,7 +87,7 @@ impl Replicas {
     }
 
     /// Replaces them one at a time, as a Deployment would.
-    fn roll(&mut self, binary: &str) {
+    fn roll(&mut self, binary: &Path) {
         for _ in 0..self.all.len() {
             self.all.push(self.replica(binary));
             let mut old = self.all.remove(0);
@@ -126,7 +129,7 @@ fn disturb(replicas: &mut [Enforcer], length: Duration) {
     assert!(later < earlier + MEMORY_GROWTH_ALLOWED, "memory grew: {memory:?}");
 }
 
-/// Runs `work` while clients create and delete pods, and prints the codes that their creates got.
+/// Runs `work` while clients create and delete pods, and prints how their creates came out.
 fn under_churn(api: &Api, namespaces: &[String], work: impl FnOnce()) {
     let done = &AtomicBool::new(false);
     thread::scope(|scope| {
@@ -135,17 +138,19 @@ fn under_churn(api: &Api, namespaces: &[String], work: impl FnOnce()) {
         let stop_clients = SetOnDrop(done);
         work();
         drop(stop_clients);
-        let mut codes = BTreeMap::<u16, u32>::new();
-        for code in clients.into_iter().flat_map(|client| client.join().unwrap()) {
-            *codes.entry(code).or_default() += 1;
+        let mut outcomes = BTreeMap::<String, u32>::new();
+        for reply in clients.into_iter().flat_map(|client| client.join().unwrap()) {
+            let message = if reply.code == 500 { reply.message() } else { String::new() };
+            let cause = message.rsplit(": ").next().unwrap_or_default();
+            *outcomes.entry(format!("{} {cause}", reply.code).trim().into()).or_default() += 1;
         }
-        println!("creates by status code: {codes:?}");
+        println!("creates by outcome: {outcomes:?}");
     });
 }
 
 /// Creates more than it deletes, so that the quota stays full. Some creates repeat a name, and so fail after admission.
-fn churn(api: &Api, namespaces: &[String], seed: u64, done: &AtomicBool) -> Vec<u16> {
-    let (mut random, mut mine, mut codes) = (Rng::with_seed(seed), Vec::<Value>::new(), Vec::new());
+fn churn(api: &Api, namespaces: &[String], seed: u64, done: &AtomicBool) -> Vec<Reply> {
+    let (mut random, mut mine, mut replies) = (Rng::with_seed(seed), Vec::<Value>::new(), Vec::new());
     while !done.load(Ordering::Relaxed) {
         thread::sleep(Duration::from_millis(random.u64(..500)));
         let (action, cpu) = (random.u8(..100), format!("cpu={}", random.u8(1..=3)));
@@ -155,16 +160,16 @@ fn churn(api: &Api, namespaces: &[String], seed: u64, done: &AtomicBool) -> Vec<
             (35..38, Some(index)) => {
                 let [namespace, name] =
                     ["namespace", "name"].map(|field| mine[index]["metadata"][field].as_str().unwrap());
-                codes.push(api.create(&pod(namespace, name, &cpu, "")).code);
+                replies.push(api.create(&pod(namespace, name, &cpu, "")));
             }
             _ => {
                 let reply = api.create(&pod(random.choice(namespaces).unwrap(), "churn-", &cpu, ""));
-                codes.push(reply.code);
                 mine.extend(reply.is_ok().then(|| reply.json()));
+                replies.push(reply);
             }
         }
     }
-    codes
+    replies
 }
 
 fn cpu_of(pod: &Value) -> u32 {

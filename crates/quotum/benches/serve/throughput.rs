@@ -119,7 +119,31 @@ pub fn run(namespaces: usize, route: Route, targets: &mut Targets) {
         targets.judge("85% of the empty webhook", quotum.rate() >= 0.85 * empty.rate());
         targets.judge("twice the built-in quota", quotum.rate() >= 2.0 * built_in.rate());
         targets.judge("reviews under 1 ms at p99", p99 < Duration::from_millis(1));
+        drop(replicas);
+        let [unwatched, watched, ..] = &mut arms;
+        price_a_watch(api, unwatched, watched);
     }
+}
+
+/// Every arm above paid for the API server to send its pods to `serve`'s watch. This shows how much, with `serve` gone.
+fn price_a_watch(api: &Api, unwatched: &mut Arm, watched: &mut Arm) {
+    unwatched.reset();
+    watched.reset();
+    for _ in 0..ROUNDS {
+        unwatched.round(api, &[]);
+        let now = api.get_path("/api/v1/namespaces/default/pods?resourceVersion=0").ok();
+        let path =
+            format!("/api/v1/pods?watch=1&resourceVersion={}", now["metadata"]["resourceVersion"].as_str().unwrap());
+        let watcher = api.clone();
+        let watch = runtime().spawn(async move { watcher.fetch(&path).await });
+        watched.round(api, &[]);
+        assert!(!watch.is_finished(), "the watch ended early");
+        watch.abort();
+    }
+    println!(
+        "  the empty webhook with a watch on pods: {:.1}% of its rate without",
+        100.0 * watched.rate() / unwatched.rate()
+    );
 }
 
 /// With the status that the quota controller would give it, without which admission does not begin.
