@@ -134,8 +134,8 @@ fn price_a_watch(api: &Api, unwatched: &mut Arm, watched: &mut Arm) {
         let now = api.get_path("/api/v1/namespaces/default/pods?resourceVersion=0").ok();
         let path =
             format!("/api/v1/pods?watch=1&resourceVersion={}", now["metadata"]["resourceVersion"].as_str().unwrap());
-        let watcher = api.clone();
-        let watch = runtime().spawn(async move { watcher.fetch(&path).await });
+        let client = api.clone();
+        let watch = runtime().spawn(async move { client.fetch(&path).await });
         watched.round(api, &[]);
         assert!(!watch.is_finished(), "the watch ended early");
         watch.abort();
