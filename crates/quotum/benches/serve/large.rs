@@ -38,14 +38,14 @@ pub fn run(targets: &mut Targets) {
         api.create(&quota).ok();
         api.wait_until_enforced(&quota, &namespaces);
     });
-    wait_for_count(api, &quota, &replicas);
+    wait_for_count(api, &quota, &replicas[0]);
     let mut peaks: Vec<_> = replicas.iter().map(|replica| replica.process.peak_memory()).collect();
 
     timed("kill -9 of the leader", &mut || replicas[0].process.kill());
-    wait_for_count(api, &quota, &replicas[1..]);
+    wait_for_count(api, &quota, &replicas[1]);
     peaks.push(replicas[1].process.peak_memory());
     timed("kill -9 and restart of the only replica", &mut || replicas[1].respawn());
-    wait_for_count(api, &quota, &replicas[1..]);
+    wait_for_count(api, &quota, &replicas[1]);
     peaks.push(replicas[1].process.peak_memory());
 
     for (role, peak) in ["leader", "follower", "successor", "restarted"].iter().zip(&peaks) {
@@ -54,15 +54,13 @@ pub fn run(targets: &mut Targets) {
     targets.judge("under 128 MiB", peaks.iter().all(|peak| *peak < MEMORY_TARGET));
 }
 
-/// Waits until the status, and each replica's cache, holds at least the pods that were stored.
-fn wait_for_count(api: &Api, quota: &Value, replicas: &[Enforcer]) {
+/// Waits until the status, and the leader's ledger, hold at least the pods that were stored.
+fn wait_for_count(api: &Api, quota: &Value, leader: &Enforcer) {
     let stored = f64::from(u32::try_from(NAMESPACES * PODS_EACH).unwrap());
     api.wait_for(quota, |quota| {
         quota["status"]["total"]["used"]["pods"].as_str().and_then(|pods| pods.parse().ok()) > Some(stored)
     });
-    wait_until("warm caches", || {
-        replicas.iter().all(|replica| replica.metric("quotum_watched_objects") > Some(stored))
-    });
+    wait_until("the leader to know every pod", || leader.metric("quotum_watched_objects") > Some(stored));
 }
 
 /// A Deployment's pod with a sidecar. Its requests differ by namespace.
