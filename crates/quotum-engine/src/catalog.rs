@@ -121,11 +121,12 @@ impl Catalog {
     }
 
     /// Takes a kind that nobody defined to exist. `has_namespace` says whether an object of it names a namespace.
-    pub fn assume(&mut self, group: &str, kind: &str, has_namespace: bool) {
+    pub fn assume(&mut self, group: &str, kind: &str, has_namespace: bool) -> &Resource {
         if self.get(group, kind).is_none() {
             let cluster_wide = !has_namespace && kind.starts_with("Cluster") && kind != "Cluster";
             self.insert(group, kind, Resource::guessed(group, kind, !cluster_wide));
         }
+        &self.by_kind[&(group.into(), kind.into())]
     }
 
     /// The names that may follow `count/`.

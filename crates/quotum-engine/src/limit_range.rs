@@ -101,6 +101,14 @@ impl Limit {
         }
     }
 
+    pub fn bounds_mut(&mut self, bound: Bound) -> &mut ResourceList {
+        match bound {
+            Bound::Min => &mut self.min,
+            Bound::Max => &mut self.max,
+            Bound::Ratio => &mut self.max_limit_request_ratio,
+        }
+    }
+
     /// The side that breaks a bound, if one does.
     fn side_at_fault(
         &self,

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer};
 
 use crate::{
-    Catalog, Cause, LabelSelector, Labels, Name, Overrun, Quantity, Request, ResourceList, ScopeSelector, Traits, Usage,
+    Catalog, Cause, LabelSelector, Labels, Meta, Name, Overrun, Quantity, Request, ResourceList, ScopeSelector, Traits,
+    Usage,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,6 +84,25 @@ impl NamespaceSelector {
     /// A selector with neither part is invalid, and selects nothing.
     pub fn is_empty(&self) -> bool {
         self.labels.as_ref().is_none_or(|labels| *labels == LabelSelector::default()) && self.annotations.is_empty()
+    }
+
+    /// Whether a namespace of this name is selected, or `None` when that depends on more than its name.
+    pub fn selects_by_name(&self, name: &str) -> Option<bool> {
+        let known: Labels = [(Meta::NAME_LABEL, name)].into_iter().collect();
+        let labels = self.labels.iter();
+        let equalities =
+            labels.clone().flat_map(|labels| labels.match_labels.iter()).map(|(key, value)| (key, value == name));
+        let expressions =
+            labels.flat_map(|labels| &labels.match_expressions).map(|e| (e.key.as_str(), e.matches(&known)));
+        let mut verdict = self.annotations.is_empty().then(|| !self.is_empty());
+        for (key, holds) in equalities.chain(expressions) {
+            match (key == Meta::NAME_LABEL, holds) {
+                (true, false) => return Some(false),
+                (true, true) => {}
+                (false, _) => verdict = None,
+            }
+        }
+        verdict
     }
 
     pub fn selects(&self, labels: &Labels, annotations: &Labels) -> bool {
@@ -179,7 +199,7 @@ impl Standing<'_> {
     }
 
     /// How often the quota has room for one of each of these objects.
-    pub fn room_for(&self, together: &[&Usage]) -> u64 {
+    pub fn room_for(&self, together: &[Usage]) -> u64 {
         let times = |key: &Name, amount: &Quantity| (self.spec.hard.amount(key) - self.used.amount(key)).holds(amount);
         let room = if let [usage] = together {
             self.spec.charges(usage).map(|(key, amount)| times(key, amount)).min()

@@ -85,7 +85,7 @@ impl Usage {
         }
     }
 
-    fn of_service(service: &Service) -> Usage {
+    pub fn of_service(service: &Service) -> Usage {
         let mut usage = Usage::of_counted("services");
         usage.amounts.insert("services.loadbalancers", u64::from(service.is_load_balancer()).into());
         usage.amounts.insert("services.nodeports", service.node_ports().into());

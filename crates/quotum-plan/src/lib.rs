@@ -1,3 +1,58 @@
 //! What controllers will ask of the quota engine, and what to do about a refusal.
+//!
+//! ```text
+//! Scenario ─► simulation ─► resting state ─► look ahead ─► explain ─► Outcome
+//!             (policies,                     (rollouts,     (findings; their numbers come from a
+//!              controllers)                   autoscalers)   second simulation in which all fits)
+//! ```
 
-pub mod survey;
+mod ahead;
+mod books;
+mod controller;
+mod defaults;
+mod explain;
+mod finding;
+mod hooks;
+mod injection;
+mod lots;
+mod operators;
+mod outcome;
+mod repair;
+mod rule;
+mod scenario;
+mod simulation;
+mod units;
+mod wording;
+
+use jiff::Timestamp;
+use quotum_engine::Release;
+
+pub use finding::{At, Edit, Finding, Fix, Place, Severity};
+pub use outcome::{Denial, Outcome, Pace, QuotaUse, Replicas, Verdict};
+pub use rule::Rule;
+pub use scenario::{ObjectId, Scenario};
+pub use wording::{count_of, list_of, title};
+
+use crate::simulation::Simulation;
+
+/// What is known beyond the objects.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub release: Release,
+    /// How many nodes DaemonSets run on, when there are no Node objects.
+    pub nodes: Option<u32>,
+    /// Tells which pods are past their deletion.
+    pub now: Option<Timestamp>,
+    /// The existing objects hold every PriorityClass and RuntimeClass, so that a pod which names another is refused.
+    pub knows_all_classes: bool,
+    /// Reports on every existing workload, and not only on those that the input changes or breaks.
+    pub reviews_existing: bool,
+}
+
+/// Applies the scenario's input, lets controllers come to rest, and looks ahead from there.
+pub fn plan<'a>(scenario: &'a Scenario, options: &'a Options) -> Outcome<'a> {
+    let mut simulation = Simulation::run(scenario, options);
+    let prospects = ahead::look(&mut simulation);
+    let findings = explain::findings(&simulation, &prospects);
+    Outcome::new(simulation, prospects, findings)
+}

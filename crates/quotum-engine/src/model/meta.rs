@@ -29,6 +29,9 @@ wire_struct! {
 }
 
 impl Meta {
+    /// The server gives every namespace this label, with its name.
+    pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
     /// The name, or else the prefix of the one that the server will make up.
     pub fn display_name(&self) -> &Name {
         if self.name.is_empty() { &self.generate_name } else { &self.name }

@@ -55,7 +55,7 @@ impl Object {
         let mut meta = Header::deserialize(document)?.metadata;
         let body = read_body(group_of(api_version), kind, document)?;
         if body == Body::Namespace {
-            meta.labels.insert("kubernetes.io/metadata.name", &meta.name);
+            meta.labels.insert(Meta::NAME_LABEL, &meta.name);
         }
         Ok(Object { api_version: api_version.into(), kind: kind.into(), meta, body })
     }

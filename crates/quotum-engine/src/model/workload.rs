@@ -52,7 +52,10 @@ pub struct JobSettings {
 wire_struct! {
     pub struct WorkloadStatus {
         pub conditions: Vec<Condition>,
+        pub replicas: u32,
+        pub active: u32,
         pub succeeded: u32,
+        pub current_number_scheduled: u32,
         pub desired_number_scheduled: Option<u32>,
         pub update_revision: Name,
     }
@@ -124,17 +127,22 @@ impl Workload {
         if self.controller == Controller::CronJob { "spec.jobTemplate.spec.template" } else { "spec.template" }
     }
 
-    /// How many pods a Job runs at once, given what has succeeded so far.
-    pub fn job_pods(&self) -> u64 {
+    /// When `kubectl rollout restart` was last run, which counts as a change of the template.
+    pub fn restarted_at(&self) -> Option<&str> {
+        self.template.metadata.annotations.get("kubectl.kubernetes.io/restartedAt")
+    }
+
+    /// How many pods a Job with this status runs at once.
+    pub fn job_pods(&self, status: &WorkloadStatus) -> u64 {
         let ended = |condition: &Condition| {
             matches!(condition.r#type.as_str(), "Complete" | "Failed" | "SuccessCriteriaMet" | "FailureTarget")
                 && condition.status == "True"
         };
-        if self.job.suspended || self.status.conditions.iter().any(ended) {
+        if self.job.suspended || status.conditions.iter().any(ended) {
             return 0;
         }
         let parallelism = self.job.parallelism.unwrap_or(1);
-        let remaining = self.job.completions.map(|completions| completions.saturating_sub(self.status.succeeded));
+        let remaining = self.job.completions.map(|completions| completions.saturating_sub(status.succeeded));
         remaining.map_or(parallelism, |remaining| remaining.min(parallelism)).into()
     }
 }

@@ -1,0 +1,97 @@
+//! The objects that a controller makes for each replica, after defaults.
+
+use std::sync::Arc;
+
+use quotum_engine::model::PodSpec;
+use quotum_engine::{Name, Request, Subject, Usage};
+
+use crate::Denial;
+use crate::books::{Books, Fault};
+use crate::injection::Source;
+use crate::lots::{Bundle, Lots};
+use crate::scenario::NamespaceId;
+
+/// An object that a controller creates again and again.
+pub struct Part {
+    kind: &'static str,
+    resource: &'static str,
+    /// Of the volume or claim template that it is made from.
+    pub name: Name,
+    pub request: Request,
+    alone: Bundle,
+    /// Why it is refused before any quota sees it.
+    fault: Option<Fault>,
+}
+
+impl Part {
+    pub fn new(kind: &'static str, resource: &'static str, name: &str, request: Request, fault: Option<Fault>) -> Part {
+        Part { kind, resource, name: name.into(), alone: Arc::from([request.usage.clone()]), request, fault }
+    }
+
+    pub fn counted(kind: &'static str, resource: &'static str) -> Part {
+        Part::new(kind, resource, "", Usage::of_counted(resource).into(), None)
+    }
+
+    pub fn bundle(&self) -> &Bundle {
+        &self.alone
+    }
+
+    pub fn is_faulty(&self) -> bool {
+        self.fault.is_some()
+    }
+
+    /// Whether room is all that it needs.
+    pub fn is_acceptable(&self, books: &Books, namespace: NamespaceId) -> bool {
+        books.unbounded || (self.fault.is_none() && books.is_specified(namespace, &self.request))
+    }
+
+    /// What the server would say to one more.
+    pub fn judge(&self, books: &Books, namespace: NamespaceId, name: impl FnOnce() -> String) -> Result<(), Denial> {
+        let fault = self.fault.clone().filter(|_| !books.unbounded);
+        let verdict = fault.map_or_else(|| books.judge(namespace, &self.request), Err);
+        verdict.map_err(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault))
+    }
+
+    /// Creates up to `most`, and returns how many were admitted.
+    pub fn create(&self, books: &mut Books, namespace: NamespaceId, into: &mut Lots, most: u64) -> u64 {
+        let count = if most > 0 && self.is_acceptable(books, namespace) {
+            most.min(books.room(namespace, &self.alone))
+        } else {
+            0
+        };
+        books.charge(namespace, &self.alone, count);
+        into.add(&self.alone, count);
+        count
+    }
+}
+
+pub struct Blueprint {
+    /// With injected containers and defaults.
+    pub spec: PodSpec,
+    pub injected_by: Vec<Source>,
+    pub pod: Part,
+    /// The claims for ephemeral volumes and devices, which a pod needs to start but not to be admitted.
+    pub attachments: Vec<Part>,
+    /// The pod with its attachments.
+    pub bundle: Bundle,
+    /// A StatefulSet's claim templates.
+    pub claims: Vec<Part>,
+    /// What the controller makes before any pod: a ReplicaSet, a ControllerRevision, a CronJob's Job.
+    pub revision: Option<Part>,
+}
+
+impl Blueprint {
+    /// The pod, then its attachments.
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        std::iter::once(&self.pod).chain(&self.attachments)
+    }
+
+    /// How many more pods fit, each with its attachments.
+    pub fn room(&self, books: &Books, namespace: NamespaceId) -> u64 {
+        if self.parts().all(|part| part.is_acceptable(books, namespace)) {
+            books.room(namespace, &self.bundle)
+        } else {
+            0
+        }
+    }
+}

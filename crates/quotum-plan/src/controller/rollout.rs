@@ -1,0 +1,149 @@
+//! Replacing old pods by new ones.
+//!
+//! Old pods vanish at once, and new ones become ready one at a time. The state of a rollout then follows from the number
+//! of ready new pods. Between a few turning points each quota's use is linear in that number, so the first step that
+//! does not fit is found by bisection, for any number of replicas.
+
+use quotum_engine::model::{Controller, Strategy};
+
+use super::Run;
+use crate::Denial;
+use crate::books::Books;
+
+#[derive(Clone, Copy)]
+struct Course<'r, 'a> {
+    run: &'r Run<'a>,
+    surge: u64,
+    unavailable: u64,
+}
+
+impl<'r, 'a> Course<'r, 'a> {
+    fn of(run: &'r Run<'a>) -> Course<'r, 'a> {
+        let wanted = run.wanted;
+        let (surge, unavailable) = match run.strategy {
+            Strategy::Rolling { surge, unavailable } if run.is(Controller::DaemonSet) => {
+                (surge.rounded_up(wanted), unavailable.rounded_up(wanted))
+            }
+            Strategy::Rolling { surge, unavailable } => (surge.rounded_up(wanted), unavailable.rounded_down(wanted)),
+            Strategy::SideBySide => (wanted, 0),
+            Strategy::Recreate | Strategy::OneByOne { .. } | Strategy::Never => (0, 1),
+        };
+        Course { run, surge: surge.min(wanted), unavailable: unavailable.max(u64::from(surge == 0)).min(wanted) }
+    }
+
+    /// How many old pods have to stay while this many new ones are ready.
+    fn old_needed(self, ready: u64) -> u64 {
+        if self.run.strategy == Strategy::SideBySide {
+            self.run.wanted
+        } else {
+            (self.run.wanted - self.unavailable).saturating_sub(ready)
+        }
+    }
+
+    /// How many new pods the controller asks for.
+    fn asked(self, ready: u64) -> u64 {
+        let old = self.run.old_size.min(self.old_needed(ready));
+        (self.run.wanted + self.surge - old).min(self.run.wanted)
+    }
+
+    /// Moves the books to the moment when `ready` new pods are ready, and returns how many new pods there are then.
+    fn reach(self, books: &mut Books, ready: u64) -> u64 {
+        let Run { namespace, blueprint, pods, old_pods, .. } = self.run;
+        books.release(*namespace, &old_pods.clone().split_off(self.old_needed(ready)));
+        let added = blueprint.room(books, *namespace).min(self.asked(ready).saturating_sub(pods.count()));
+        books.charge(*namespace, &blueprint.bundle, added);
+        pods.count() + added
+    }
+
+    fn turning_points(self) -> Vec<u64> {
+        let (first, last) = (self.run.pods.count(), self.run.wanted.saturating_sub(1));
+        let lot_ends = self.run.old_pods.iter().scan(0, |end, lot| {
+            *end += lot.count;
+            Some(*end)
+        });
+        let old_counts = lot_ends.chain([self.run.old_size, self.surge, 0]);
+        let mut points: Vec<u64> =
+            old_counts.map(|old| (self.run.wanted - self.unavailable).saturating_sub(old)).collect();
+        points.extend([first, last]);
+        points.retain(|ready| (first..=last).contains(ready) && self.run.wanted > 0);
+        points.sort_unstable();
+        points.dedup();
+        points
+    }
+
+    /// The first number of ready pods at which there are fewer new pods than `enough` says.
+    fn first_lack(self, books: &mut Books, enough: impl Fn(u64) -> u64) -> Option<u64> {
+        let mut lacks = |ready| books.trial(self.run.namespace, |books| self.reach(books, ready)) < enough(ready);
+        let points = self.turning_points();
+        let position = points.iter().position(|ready| lacks(*ready))?;
+        let (mut fine, mut lacking) = (points[position.saturating_sub(1)], points[position]);
+        while fine + 1 < lacking {
+            let middle = fine.midpoint(lacking);
+            *(if lacks(middle) { &mut lacking } else { &mut fine }) = middle;
+        }
+        Some(lacking)
+    }
+
+    fn first_refusal(self, books: &mut Books) -> Option<u64> {
+        self.first_lack(books, |ready| self.asked(ready))
+    }
+
+    fn dead_end(self, books: &mut Books) -> Option<u64> {
+        self.first_lack(books, |ready| ready + 1)
+    }
+
+    /// The bounds nearest to the given ones with which nothing is refused.
+    fn gentler(self, books: &mut Books) -> Option<(u64, u64)> {
+        let Strategy::Rolling { .. } = self.run.strategy else { return None };
+        let room = self.run.blueprint.room(books, self.run.namespace);
+        // A DaemonSet may surge or let pods be unavailable, but not both.
+        let surges =
+            [room.min(self.surge), 0].into_iter().filter(|surge| *surge == 0 || !self.run.is(Controller::DaemonSet));
+        let mut courses =
+            surges.map(|surge| Course { surge, unavailable: self.unavailable.max(u64::from(surge == 0)), ..self });
+        courses.find(|course| course.first_refusal(books).is_none()).map(|course| (course.surge, course.unavailable))
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn roll(&mut self, books: &mut Books) -> Result<(), Denial> {
+        let course = Course::of(self);
+        let (mut old_left, mut new_pods) = (0, self.wanted);
+        let mut trouble = None;
+        if let Some(ready) = course.first_refusal(books) {
+            let delay = books.trial(self.namespace, |books| {
+                let created = course.reach(books, ready);
+                self.judge_next(books, created).err()
+            });
+            trouble = Some((delay, course.gentler(books)));
+            if let Some(ready) = course.dead_end(books) {
+                (old_left, new_pods) = (course.old_needed(ready), ready);
+            }
+        }
+        books.release(self.namespace, &self.old_pods.split_off(old_left));
+        self.old_size = self.old_size.min(old_left);
+        let added = new_pods - self.pods.count();
+        books.charge(self.namespace, &self.blueprint.bundle, added);
+        self.pods.add(&self.blueprint.bundle, added);
+        if let Some(trouble) = trouble {
+            let rollout = self.rollout.get_or_insert_default();
+            (rollout.delay, rollout.gentler) = trouble;
+        }
+        if new_pods < self.wanted { self.judge_next(books, new_pods) } else { Ok(()) }
+    }
+
+    /// What the server says to the pod after `created` new ones, or to one of its attachments.
+    fn judge_next(&self, books: &Books, created: u64) -> Result<(), Denial> {
+        let name = || match self.strategy {
+            Strategy::OneByOne { partition } => {
+                self.name_at((self.wanted + partition.min(created)).saturating_sub(created + 1))
+            }
+            _ => self.made_up_name(),
+        };
+        self.blueprint.pod.judge(books, self.namespace, name)?;
+        self.blueprint
+            .attachments
+            .iter()
+            .try_for_each(|part| part.judge(books, self.namespace, || format!("{}-{}", name(), part.name)))
+    }
+}

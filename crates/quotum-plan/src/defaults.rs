@@ -1,0 +1,71 @@
+//! A LimitRange for a namespace whose containers lack values.
+
+use quotum_engine::{Limit, LimitRange, Quantity, Side};
+use serde_json::{Value, json};
+
+use crate::scenario::NamespaceId;
+use crate::simulation::Simulation;
+
+pub const RANGE_NAME: &str = "container-defaults";
+
+/// A modest request and limit, for a container that says nothing about itself.
+pub fn starter(resource: &str, side: Side) -> Option<Quantity> {
+    let text = match (resource, side) {
+        ("cpu", Side::Requests) => "100m",
+        ("cpu", Side::Limits) => "500m",
+        ("memory", Side::Requests) => "128Mi",
+        ("memory", Side::Limits) => "512Mi",
+        _ => return None,
+    };
+    text.parse().ok()
+}
+
+/// Defaults for each value that `is_needed` and that some container lacks. No default limit is below a request.
+pub fn suggest(
+    simulation: &Simulation,
+    namespace: NamespaceId,
+    is_needed: impl Fn(Side, &str) -> bool,
+) -> Option<LimitRange> {
+    let records = simulation.scenario.namespaces[namespace].objects.iter().map(|id| &simulation.records[*id]);
+    let specs = records
+        .filter_map(|record| Some(&record.run.as_ref()?.blueprint.spec))
+        .filter(|spec| !spec.has_pod_level_values());
+    let containers: Vec<_> =
+        specs.flat_map(|spec| spec.all_containers()).map(|container| &container.resources).collect();
+    let present: Vec<_> =
+        simulation.ranges[namespace].named.iter().filter_map(|(_, range)| range.for_containers()).collect();
+    let mut limit = Limit { r#type: "Container".into(), ..Limit::default() };
+    for resource in ["cpu", "memory"] {
+        let is_needed = &is_needed;
+        let lacking = |side| {
+            containers.iter().filter(move |values| is_needed(side, resource) && !values.side(side).contains(resource))
+        };
+        let request = present
+            .iter()
+            .find_map(|limit| limit.default_request.get(resource).cloned())
+            .or_else(|| starter(resource, Side::Requests))?;
+        if let Some(largest) = lacking(Side::Limits).map(|values| values.requests.amount(resource)).max() {
+            limit.default.insert(resource, largest.max(&request).clone().max(starter(resource, Side::Limits)?));
+        }
+        if limit.default.contains(resource) || lacking(Side::Requests).next().is_some() {
+            limit.default_request.insert(resource, request);
+        }
+    }
+    (!limit.default_request.is_empty()).then(|| LimitRange { limits: vec![limit] }.filled_in())
+}
+
+pub fn manifest(namespace: &str, range: &LimitRange) -> Value {
+    let item = |limit: &Limit| {
+        let mut item = json!({"type": limit.r#type, "defaultRequest": limit.default_request});
+        if !limit.default.is_empty() {
+            item["default"] = json!(limit.default);
+        }
+        item
+    };
+    json!({
+        "apiVersion": "v1",
+        "kind": "LimitRange",
+        "metadata": {"name": RANGE_NAME, "namespace": namespace},
+        "spec": {"limits": range.limits.iter().map(item).collect::<Vec<_>>()},
+    })
+}

@@ -1,0 +1,111 @@
+//! From refusals to findings: one for each cause, with what holds the quota and the ways out.
+
+mod fixes;
+mod needs;
+mod places;
+mod trouble;
+mod uncounted;
+
+use indexmap::IndexMap;
+use quotum_engine::{Cause, Overrun, Quantity, ResourceList};
+use rustc_hash::FxBuildHasher;
+
+use self::needs::Needs;
+use self::trouble::Trouble;
+use crate::ahead::Prospect;
+use crate::books::Account;
+use crate::simulation::Simulation;
+use crate::{Finding, Rule, count_of, list_of, title};
+
+/// How many of the stopped objects, and of the largest consumers, a finding names.
+const NAMED: usize = 5;
+
+pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
+    let troubles = trouble::collect(simulation, prospects);
+    let mut by_cause: IndexMap<_, Vec<&Trouble>, FxBuildHasher> = IndexMap::default();
+    for trouble in &troubles {
+        by_cause.entry(trouble.cause_key()).or_default().push(trouble);
+    }
+    let mut findings = Vec::with_capacity(by_cause.len());
+    if !troubles.is_empty() {
+        let groundwork = needs::Groundwork::new(simulation, &troubles);
+        let mut needs = Needs::new(simulation, &groundwork);
+        findings.extend(by_cause.values().map(|group| finding(simulation, &mut needs, group)));
+    }
+    findings.extend(uncounted::findings(simulation));
+    findings
+}
+
+fn finding(simulation: &Simulation, needs: &mut Needs, group: &[&Trouble]) -> Finding {
+    let (scenario, first) = (simulation.scenario, group[0]);
+    let others = match group.len() - 1 {
+        0 => String::new(),
+        more => format!(" (and {} with it)", count_of(more, "other")),
+    };
+    let message = format!("{}{others}: {}", first.describe(scenario), reason(simulation, first));
+    let mut finding = Finding::new(first.rule(), places::of_victim(scenario, first), message);
+    finding.places.extend(places::of_policy(simulation, first));
+    finding.affected = group.iter().map(|trouble| trouble.object).collect();
+    finding.server_message = Some(first.denial.refusal.to_string());
+    if group.len() > 1 {
+        let described = group[1..].iter().map(|trouble| trouble.describe_beside(scenario, first));
+        finding.notes.push(format!("also, {}", list_of(described, NAMED)));
+    }
+    if let Cause::Exceeded { overruns, .. } = &first.denial.refusal.cause {
+        finding.notes.extend(
+            account_of(simulation, first).and_then(|account| holders(simulation, account, first, &overruns[0])),
+        );
+    }
+    let shortages = needs.shortages(group);
+    if finding.rule == Rule::QuotaExceeded && needs.are_due_to_hooks(&shortages) {
+        (finding.rule, finding.severity) = (Rule::HooksOverlap, Rule::HooksOverlap.severity());
+        finding.notes.push(
+            "this needs Helm hooks that never run together, so only applying the rendered chart whole meets it".into(),
+        );
+    }
+    finding.fixes = fixes::for_group(simulation, needs, group, &shortages);
+    finding
+}
+
+fn account_of<'s, 'a>(simulation: &'s Simulation<'a>, trouble: &Trouble) -> Option<&'s Account<'a>> {
+    let mut accounts = simulation.books.governing(trouble.namespace?).map(|id| &simulation.books.accounts[id]);
+    accounts.find(|account| account.object == trouble.denial.by)
+}
+
+fn reason(simulation: &Simulation, trouble: &Trouble) -> String {
+    let policy = trouble.denial.by.map(|id| title(&simulation.scenario[id]));
+    match (&trouble.denial.refusal.cause, policy) {
+        (Cause::Exceeded { overruns, .. }, Some(quota)) => {
+            format!("{quota} has too little {}", list_of(overruns.iter().map(|overrun| &overrun.key), 3))
+        }
+        (Cause::MustSpecify { missing, .. }, Some(quota)) => {
+            format!("{quota} needs every container to set {}", list_of(missing.iter().map(|(key, _)| key), 6))
+        }
+        (Cause::OutOfBounds { violations, .. }, Some(range)) => {
+            format!("its {} is outside the `{}` of {range}", violations[0].resource, violations[0].bound.field())
+        }
+        (Cause::Invalid(_), Some(range)) => format!("the defaults of {range} make it invalid"),
+        (Cause::Invalid(errors), None) => format!("{} is invalid", errors[0].field),
+        (cause, _) => cause.to_string(),
+    }
+}
+
+/// Names what takes up the key that ran out, largest first.
+fn holders(simulation: &Simulation, account: &Account, trouble: &Trouble, overrun: &Overrun) -> Option<String> {
+    let (scenario, key) = (simulation.scenario, &overrun.key);
+    let mut held: Vec<(Quantity, Result<usize, &str>)> = Vec::new();
+    held.extend(simulation.consumers(account).map(|(id, used)| (used.amount(key).clone(), Ok(id))));
+    let unexplained = account
+        .unexplained
+        .iter()
+        .map(|(namespace, used): &(_, ResourceList)| (used.amount(key).clone(), Err(namespace.as_str())));
+    held.extend(unexplained);
+    held.retain(|(amount, _)| amount.is_positive());
+    held.sort_by(|a, b| b.0.cmp(&a.0));
+    let name = |(amount, holder): &(Quantity, Result<usize, &str>)| match holder {
+        Ok(id) => format!("{} ({amount})", trouble::title_beside(&scenario[*id], &scenario[trouble.object])),
+        Err("") => format!("other namespaces ({amount})"),
+        Err(namespace) => format!("other objects in {namespace} ({amount})"),
+    };
+    (!held.is_empty()).then(|| format!("{key} is taken by {}", list_of(held.iter().map(name), NAMED)))
+}

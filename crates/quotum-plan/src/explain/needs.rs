@@ -1,0 +1,149 @@
+//! How much quota would be enough, from a second simulation in which everything is admitted.
+//!
+//! The first refusal hides the ones behind it, so its own numbers would make a fix that leads to the next refusal.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quotum_engine::{Cause, LimitRange, Name, Quantity, ResourceList, names};
+use rustc_hash::FxHashMap;
+
+use super::trouble::Trouble;
+use crate::ahead::{self, Event};
+use crate::books::{Account, AccountId, Books};
+use crate::scenario::NamespaceId;
+use crate::simulation::{Ideal, Simulation};
+use crate::{defaults, hooks};
+
+/// Which namespaces the second simulation covers, and the defaults that it gives them.
+pub struct Groundwork {
+    wanted: Vec<bool>,
+    ranges: FxHashMap<NamespaceId, LimitRange>,
+}
+
+impl Groundwork {
+    pub fn new(simulation: &Simulation, troubles: &[Trouble]) -> Groundwork {
+        let books = &simulation.books;
+        let affected: BTreeSet<NamespaceId> = troubles.iter().filter_map(|trouble| trouble.namespace).collect();
+        let accounts: BTreeSet<AccountId> = affected.iter().flat_map(|namespace| books.governing(*namespace)).collect();
+        let mut wanted = vec![false; simulation.scenario.namespaces.len()];
+        for namespace in accounts.iter().flat_map(|id| &books.accounts[*id].members).chain(&affected) {
+            wanted[*namespace] = true;
+        }
+        let unspecified =
+            troubles.iter().filter(|trouble| matches!(trouble.denial.refusal.cause, Cause::MustSpecify { .. }));
+        let suggest = |namespace: NamespaceId| {
+            let keys = || books.governing(namespace).flat_map(|id| books.accounts[id].spec.hard.names());
+            Some((
+                namespace,
+                defaults::suggest(simulation, namespace, |side, resource| {
+                    keys().any(|key| names::split_key(key) == (side, resource))
+                })?,
+            ))
+        };
+        let namespaces: BTreeSet<NamespaceId> = unspecified.filter_map(|trouble| trouble.namespace).collect();
+        Groundwork { wanted, ranges: namespaces.into_iter().filter_map(suggest).collect() }
+    }
+}
+
+/// For each quota of the second simulation, the keys that are too low and what they have to be.
+pub type Shortages = BTreeMap<AccountId, ResourceList>;
+
+pub struct Needs<'a> {
+    pub ideal: Simulation<'a>,
+    pub ranges: &'a FxHashMap<NamespaceId, LimitRange>,
+    at_all_maximums: Option<Books<'a>>,
+}
+
+impl<'a> Needs<'a> {
+    pub fn new(simulation: &Simulation<'a>, groundwork: &'a Groundwork) -> Needs<'a> {
+        let ideal = Ideal { wanted: &groundwork.wanted, extra_ranges: &groundwork.ranges, meter: None };
+        Needs {
+            ideal: Simulation::run_as(simulation.scenario, simulation.options, Some(&ideal)),
+            ranges: &groundwork.ranges,
+            at_all_maximums: None,
+        }
+    }
+
+    pub fn shortages(&mut self, group: &[&Trouble]) -> Shortages {
+        let mut shortages = Shortages::new();
+        for trouble in group {
+            let Some(namespace) = trouble.namespace else { continue };
+            let ahead = self.peaks_ahead(trouble, namespace);
+            let record = &self.ideal.records[trouble.object];
+            let parts = record
+                .run
+                .iter()
+                .flat_map(|run| run.blueprint.parts().chain(&run.blueprint.claims).chain(&run.blueprint.revision));
+            let own = record.own.iter().flat_map(|lot| lot.bundle.iter());
+            let usages: Vec<_> = own.chain(parts.map(|part| &part.request.usage)).collect();
+            for (position, id) in self.ideal.books.governing(namespace).enumerate() {
+                let account = &self.ideal.books.accounts[id];
+                for (key, _) in usages.iter().flat_map(|usage| account.spec.charges(usage)) {
+                    let peak = ahead
+                        .get(position)
+                        .map_or(account.peak.amount(key), |ahead| ahead.amount(key).max(account.peak.amount(key)));
+                    if peak > account.spec.hard.amount(key) {
+                        let need = shortages.entry(id).or_default().entry(key);
+                        *need = peak.max(need).clone();
+                    }
+                }
+            }
+        }
+        shortages
+    }
+
+    /// In the order of the namespace's quotas.
+    fn peaks_ahead(&mut self, trouble: &Trouble, namespace: NamespaceId) -> Vec<ResourceList> {
+        match trouble.event() {
+            Some(Event::AllMaximums) => {
+                self.at_all_maximums.get_or_insert_with(|| ahead::at_all_maximums(&self.ideal).0).snapshot(namespace)
+            }
+            Some(event) => {
+                event.peaks(&mut self.ideal, trouble.object).into_iter().flatten().map(|(_, peak)| peak).collect()
+            }
+            None => Vec::new(),
+        }
+    }
+
+    /// Whether there is enough of everything when hooks run as Helm runs them.
+    pub fn are_due_to_hooks(&self, shortages: &Shortages) -> bool {
+        let is_enough = |(id, needs): (&AccountId, &ResourceList)| {
+            let account = &self.ideal.books.accounts[*id];
+            needs.iter().all(|(key, need)| {
+                self.need_under_helm(account, key, need).is_some_and(|need| need <= *account.spec.hard.amount(key))
+            })
+        };
+        !shortages.is_empty() && shortages.iter().all(is_enough)
+    }
+
+    /// Helm runs one event at a time, one Job or Pod at a time, and `pre-install` before the chart's other objects exist.
+    fn need_under_helm(&self, account: &Account, key: &Name, need: &Quantity) -> Option<Quantity> {
+        let scenario = self.ideal.scenario;
+        let mut objects = account.members.iter().flat_map(|namespace| &scenario.namespaces[*namespace].objects);
+        objects.find(|id| hooks::is_passing(&scenario[**id]))?;
+        let (mut lasting, mut installed) = (need.clone(), Quantity::ZERO);
+        // For each event, what stays for all of it and its largest Job or Pod.
+        let mut events: BTreeMap<&str, (Quantity, Quantity)> = BTreeMap::new();
+        for (id, used) in self.ideal.consumers(account).filter(|(id, _)| !scenario.exists(*id)) {
+            let (object, amount) = (&scenario[id], used.amount(key));
+            if hooks::is_passing(object) {
+                lasting -= amount;
+                for event in hooks::events(object) {
+                    let (staying, running) = events.entry(event).or_default();
+                    if hooks::runs_to_its_end(object) {
+                        *running = amount.max(running).clone()
+                    } else {
+                        *staying += amount
+                    }
+                }
+            } else if scenario.before(id).is_none() && !hooks::is_hook(object) {
+                installed += amount;
+            }
+        }
+        let during = |(event, (staying, running)): (&&str, &(Quantity, Quantity))| {
+            let beside = if *event == "pre-install" { &lasting - &installed } else { lasting.clone() };
+            &beside + &(staying + running)
+        };
+        events.iter().map(during).chain([lasting.clone()]).max()
+    }
+}

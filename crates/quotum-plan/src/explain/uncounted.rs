@@ -1,0 +1,159 @@
+//! What could not be counted or had to be assumed, so that no verdict says more than it knows.
+
+use indexmap::IndexMap;
+use quotum_engine::model::Controller;
+use quotum_engine::{Body, Object};
+
+use crate::controller::Run;
+use crate::injection::{Mesh, Source};
+use crate::scenario::NamespaceId;
+use crate::simulation::Simulation;
+use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators, title};
+
+/// One reason for which objects are not fully counted.
+#[derive(PartialEq, Eq, Hash)]
+enum Gap<'a> {
+    Operator { kind: &'a str },
+    Nodes,
+    Class { kind: &'static str, name: &'a str },
+    Labels,
+    Target,
+    Ungoverned,
+    Injected(Source),
+}
+
+pub fn findings(simulation: &Simulation) -> Vec<Finding> {
+    let scenario = simulation.scenario;
+    let mut gaps: IndexMap<Gap, Vec<ObjectId>> = IndexMap::new();
+    let mut is_labels_told = vec![false; scenario.namespaces.len()];
+    for id in scenario.input().filter(|id| simulation.records[*id].is_live || simulation.records[*id].run.is_some()) {
+        let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
+        let mut note = |gap| gaps.entry(gap).or_default().push(id);
+        let makes_pods = operators::makes_pods(object);
+        if makes_pods {
+            note(Gap::Operator { kind: &object.kind });
+        }
+        if !std::mem::replace(&mut is_labels_told[namespace], true) && has_unknown_labels(simulation, namespace) {
+            note(Gap::Labels);
+        }
+        if matches!(object.body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
+            note(Gap::Target);
+        }
+        if let Some(run) = &simulation.records[id].run {
+            gaps_of_pods(simulation, id, run).into_iter().for_each(&mut note);
+        }
+    }
+    gaps.into_iter().map(|(gap, objects)| finding(simulation, &gap, objects)).collect()
+}
+
+fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {
+    let scenario = simulation.scenario;
+    let mut cluster_quotas = simulation.books.accounts.iter().take_while(|account| account.is_cluster_wide);
+    scenario.namespace_meta(namespace).is_none()
+        && cluster_quotas.any(|account| {
+            let selector = account.object.and_then(|id| scenario[id].quota()?.selector.as_ref());
+            let depends_on_labels =
+                selector.is_some_and(|selector| selector.selects_by_name(scenario.namespace_name(namespace)).is_none());
+            depends_on_labels && account.members.binary_search(&namespace).is_err()
+        })
+}
+
+fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) -> Vec<Gap<'a>> {
+    let (scenario, classes) = (simulation.scenario, &simulation.classes);
+    let mut gaps: Vec<Gap> = run.blueprint.injected_by.iter().copied().map(Gap::Injected).collect();
+    let stored = scenario.before(id).and_then(|before| scenario[before].workload());
+    if run.is(Controller::DaemonSet)
+        && run.workload().is_some_and(|workload| simulation.daemon_nodes(workload, stored).is_none())
+    {
+        gaps.push(Gap::Nodes);
+    }
+    if let Some(spec) = run.object.pod_spec().filter(|_| !classes.complete) {
+        let (priority, runtime) = (spec.priority_class_name.as_str(), spec.runtime_class_name.as_str());
+        if !priority.is_empty() && !classes.has_priority_class(priority) {
+            gaps.push(Gap::Class { kind: "PriorityClass", name: priority });
+        }
+        if !runtime.is_empty() && !classes.has_runtime_class(runtime) {
+            gaps.push(Gap::Class { kind: "RuntimeClass", name: runtime });
+        }
+    }
+    if simulation.books.governing(run.namespace).next().is_none() && simulation.ranges[run.namespace].named.is_empty() {
+        gaps.push(Gap::Ungoverned);
+    }
+    gaps
+}
+
+fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Finding {
+    let objects = || affected.iter().map(|id| &simulation.scenario[*id]);
+    let names = list_of(objects().map(title), 3);
+    let namespaces =
+        || list_of(objects().map(|object: &Object| &object.meta.namespace).collect::<indexmap::IndexSet<_>>(), 3);
+    let (rule, label, message, advice, left_out) = match gap {
+        Gap::Operator { kind } => (
+            Rule::OperatorPods,
+            "its operator makes pods",
+            format!("the pods that an operator makes for {names} are not counted"),
+            "declare them in quotum.toml".to_string(),
+            Some(format!(
+                "the pods of {}",
+                if affected.len() == 1 { names.clone() } else { count_of(affected.len(), &format!("{kind} object")) }
+            )),
+        ),
+        Gap::Nodes => (
+            Rule::UnknownNodes,
+            "runs on an unknown number of nodes",
+            format!("the pods of {names} are not counted, since there are no nodes to go by"),
+            "pass `--nodes N`, or the Node objects".into(),
+            Some(format!("the pods of {}", count_of(affected.len(), "DaemonSet"))),
+        ),
+        Gap::Class { kind, name } => (
+            Rule::UnknownClass,
+            "names an unknown class",
+            format!("{kind} {name} is unknown, and is named by {names}"),
+            format!(
+                "pass it with `--state`: without it pods are refused{}",
+                if *kind == "RuntimeClass" { ", and its overhead counts" } else { "" }
+            ),
+            Some(format!("{kind} {name}")),
+        ),
+        Gap::Labels => (
+            Rule::UnknownNamespace,
+            "is in a namespace whose labels are unknown",
+            format!("a cluster quota may select {}, whose labels are unknown", namespaces()),
+            "add the Namespace to the input, or pass it with `--state`".into(),
+            Some(format!("cluster quotas on {}", namespaces())),
+        ),
+        Gap::Target => (
+            Rule::UnknownScaleTarget,
+            "scales an unknown workload",
+            format!("the workload that is scaled by {names} is unknown, so its maximum is not checked"),
+            "add the workload to the input, or pass it with `--state`".into(),
+            Some(format!("the target of {}", count_of(affected.len(), "autoscaler"))),
+        ),
+        Gap::Ungoverned => (
+            Rule::Ungoverned,
+            "is checked against nothing",
+            format!("no quota or LimitRange governs {names}, in {}", namespaces()),
+            "if the cluster has some, pass them with the input, `--state` or `--live`; check `-n` too".into(),
+            Some(format!("{} under no policy", count_of(affected.len(), "workload"))),
+        ),
+        Gap::Injected(Source::Mesh(mesh)) => (
+            Rule::InjectedSidecar,
+            "gets a proxy",
+            format!("{}'s {} is counted in the pods of {names}", mesh.name(), mesh.proxy_name()),
+            format!(
+                "it is sized by its annotations, or else by {}",
+                if *mesh == Mesh::Istio { "Istio's defaults" } else { "the LimitRange: Linkerd sets no values" }
+            ),
+            None,
+        ),
+        Gap::Injected(Source::ExistingPods) => (
+            Rule::InjectedSidecar,
+            "gets more than its template says",
+            format!("what webhooks added to the existing pods of {names} is counted in the new ones"),
+            "that is their injected containers, and values that differ from the template's".into(),
+            None,
+        ),
+    };
+    let place = Place::new(affected[0], &[], label);
+    Finding { affected, left_out, ..Finding::new(rule, place, message).with_note(advice) }
+}

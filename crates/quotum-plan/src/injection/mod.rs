@@ -1,0 +1,49 @@
+//! What mutating webhooks add to pods.
+
+mod learned;
+mod mesh;
+
+use quotum_engine::Meta;
+use quotum_engine::model::{Container, PodSpec};
+
+pub use learned::Learned;
+pub use mesh::Mesh;
+
+/// Why a pod is taken to have more than its template says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Mesh(Mesh),
+    /// The workload's existing pods have it.
+    ExistingPods,
+}
+
+fn has_container(spec: &PodSpec, name: &str) -> bool {
+    spec.all_containers().any(|container| container.name == name)
+}
+
+/// A sidecar starts before the pod's own init containers, and so runs beside them.
+fn add_container(spec: &mut PodSpec, container: Container, is_init: bool) {
+    if is_init {
+        spec.init_containers.insert(0, container);
+    } else {
+        spec.containers.push(container);
+    }
+}
+
+/// Adds to a pod what webhooks would. What existing pods show goes before what a mesh's defaults suggest.
+pub fn inject(spec: &mut PodSpec, pod: &Meta, namespace: Option<&Meta>, learned: Option<&Learned>) -> Vec<Source> {
+    let mut sources = Vec::new();
+    let declined: Vec<_> = Mesh::ALL.into_iter().filter(|mesh| mesh.is_declined(pod)).collect();
+    if learned.is_some_and(|learned| learned.apply(spec, &declined)) {
+        sources.push(Source::ExistingPods);
+    }
+    for mesh in Mesh::ALL {
+        if !spec.host_network && mesh.is_asked_for(pod, namespace) && !has_container(spec, mesh.proxy_name()) {
+            let proxy = mesh.proxy(pod, namespace);
+            let is_init = proxy.is_sidecar();
+            add_container(spec, proxy, is_init);
+            sources.push(Source::Mesh(mesh));
+        }
+    }
+    sources
+}

@@ -1,0 +1,74 @@
+//! Custom resources whose operator makes pods that no template shows.
+
+use quotum_engine::{Body, Object};
+
+/// API group, and its kinds that run as pods.
+const KNOWN: &[(&str, &str)] = &[
+    ("acid.zalan.do", "postgresql"),
+    ("actions.github.com", "AutoscalingRunnerSet"),
+    ("actions.summerwind.dev", "Runner RunnerDeployment RunnerSet"),
+    ("agent.k8s.elastic.co", "Agent"),
+    ("apm.k8s.elastic.co", "ApmServer"),
+    ("argoproj.io", "ArgoCD CronWorkflow EventBus EventSource Experiment Sensor Workflow"),
+    ("beat.k8s.elastic.co", "Beat"),
+    ("cassandra.datastax.com", "CassandraDatacenter"),
+    ("ceph.rook.io", "CephCluster CephFilesystem CephNFS CephObjectStore"),
+    ("clickhouse.altinity.com", "ClickHouseInstallation"),
+    ("crdb.cockroachlabs.com", "CrdbCluster"),
+    ("databases.spotahome.com", "RedisFailover"),
+    ("datadoghq.com", "DatadogAgent"),
+    ("elasticsearch.k8s.elastic.co", "Elasticsearch"),
+    ("flagger.app", "Canary"),
+    ("flink.apache.org", "FlinkDeployment"),
+    ("grafana.integreatly.org", "Grafana"),
+    ("helm.cattle.io", "HelmChart"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+    ("jaegertracing.io", "Jaeger"),
+    ("jobset.x-k8s.io", "JobSet"),
+    ("k8s.keycloak.org", "Keycloak"),
+    ("k8s.mariadb.com", "MariaDB MaxScale"),
+    ("k8ssandra.io", "K8ssandraCluster"),
+    ("kafka.strimzi.io", "Kafka KafkaBridge KafkaConnect KafkaMirrorMaker2 KafkaNodePool"),
+    ("keda.sh", "ScaledJob"),
+    ("kibana.k8s.elastic.co", "Kibana"),
+    ("kubeflow.org", "MPIJob Notebook PyTorchJob TFJob XGBoostJob"),
+    ("kubevirt.io", "VirtualMachine VirtualMachineInstance"),
+    ("leaderworkerset.x-k8s.io", "LeaderWorkerSet"),
+    ("logstash.k8s.elastic.co", "Logstash"),
+    ("loki.grafana.com", "LokiStack"),
+    ("minio.min.io", "Tenant"),
+    ("mongodbcommunity.mongodb.com", "MongoDBCommunity"),
+    ("monitoring.coreos.com", "Alertmanager Prometheus PrometheusAgent ThanosRuler"),
+    ("mysql.oracle.com", "InnoDBCluster"),
+    ("opensearch.opster.io", "OpenSearchCluster"),
+    ("opentelemetry.io", "OpenTelemetryCollector"),
+    ("operator.victoriametrics.com", "VMAgent VMAlert VMAlertmanager VMAuth VMCluster VMSingle"),
+    ("postgres-operator.crunchydata.com", "PostgresCluster"),
+    ("postgresql.cnpg.io", "Cluster Pooler"),
+    ("psmdb.percona.com", "PerconaServerMongoDB"),
+    ("pxc.percona.com", "PerconaXtraDBCluster"),
+    ("rabbitmq.com", "RabbitmqCluster"),
+    ("ray.io", "RayCluster RayJob RayService"),
+    ("redis.redis.opstreelabs.in", "Redis RedisCluster RedisReplication RedisSentinel"),
+    ("serving.knative.dev", "Configuration Service"),
+    ("serving.kserve.io", "InferenceService"),
+    ("sparkoperator.k8s.io", "ScheduledSparkApplication SparkApplication"),
+    ("tekton.dev", "PipelineRun TaskRun"),
+    ("triggers.tekton.dev", "EventListener"),
+];
+
+/// Kinds that have a field such as `replicas` and mean something else by it.
+const LOOKALIKES: &[(&str, &str)] =
+    &[("image.toolkit.fluxcd.io", "ImageRepository"), ("kafka.strimzi.io", "KafkaTopic")];
+
+fn is_listed(table: &[(&str, &str)], object: &Object) -> bool {
+    table.iter().any(|(group, kinds)| *group == object.group() && kinds.split(' ').any(|kind| kind == object.kind))
+}
+
+pub fn makes_pods(object: &Object) -> bool {
+    match object.body {
+        Body::PodMaker => !is_listed(LOOKALIKES, object),
+        Body::Other => object.api_version.contains('.') && is_listed(KNOWN, object),
+        _ => false,
+    }
+}

@@ -1,0 +1,167 @@
+//! What planning found: a verdict on each object, the use of each quota, and findings.
+
+use std::collections::BTreeMap;
+
+use quotum_engine::model::{Controller, PodSpec};
+use quotum_engine::{Name, QuotaSpec, Refusal, ResourceList, Subject};
+use serde::Serialize;
+
+use crate::ahead::{self, Event, Prospect};
+use crate::books::{Account, Fault};
+use crate::simulation::Simulation;
+use crate::{Finding, ObjectId, Scenario};
+
+/// A refusal, with the quota or LimitRange that gave it.
+#[derive(Clone, Debug)]
+pub struct Denial {
+    pub refusal: Box<Refusal>,
+    pub by: Option<ObjectId>,
+}
+
+impl Denial {
+    pub(crate) fn new(subject: Subject, fault: Fault) -> Denial {
+        Denial { refusal: Box::new(subject.refused(fault.cause)), by: fault.by }
+    }
+}
+
+/// How a rollout goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pace {
+    #[default]
+    Fits,
+    /// It completes, but a refusal lasts until a further pod is ready.
+    Slowed,
+    Stuck,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Replicas<'a> {
+    pub wanted: u64,
+    /// Pods of the current template.
+    pub admitted: u64,
+    /// What stops the rest, or keeps some from starting.
+    pub denial: Option<&'a Denial>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict<'a> {
+    /// Of the object itself.
+    pub denial: Option<&'a Denial>,
+    /// The pod, or each of a workload's, after injection and defaults.
+    pub pod: Option<&'a PodSpec>,
+    /// At rest. A CronJob has none.
+    pub replicas: Option<Replicas<'a>>,
+    /// How many pods of its current template an existing workload has.
+    pub existing_pods: u64,
+    /// Of the update given or in progress, or else of the next one.
+    pub rollout: Option<Pace>,
+    /// With its autoscaler at its maximum.
+    pub autoscale: Option<Replicas<'a>>,
+}
+
+/// A quota that is in force, at rest.
+#[derive(Clone, Copy)]
+pub struct QuotaUse<'a> {
+    pub object: ObjectId,
+    account: &'a Account<'a>,
+    simulation: &'a Simulation<'a>,
+}
+
+impl<'a> QuotaUse<'a> {
+    pub(crate) fn all(simulation: &'a Simulation<'a>) -> impl Iterator<Item = QuotaUse<'a>> {
+        simulation
+            .books
+            .accounts
+            .iter()
+            .filter_map(move |account| Some(QuotaUse { object: account.object?, account, simulation }))
+    }
+
+    pub fn spec(self) -> &'a QuotaSpec {
+        self.account.spec
+    }
+
+    pub fn used(self) -> &'a ResourceList {
+        &self.account.used
+    }
+
+    pub fn is_cluster_wide(self) -> bool {
+        self.account.is_cluster_wide
+    }
+
+    /// What each namespace uses, by name.
+    pub fn shares(self) -> BTreeMap<&'a Name, ResourceList> {
+        let mut shares = BTreeMap::new();
+        for namespace in &self.account.members {
+            let mut used = self.spec().nothing_used(&self.simulation.scenario.catalog);
+            used.add(&self.simulation.charged_in(*namespace, self.spec()));
+            shares.insert(self.simulation.scenario.namespace_name(*namespace), used);
+        }
+        for (name, used) in self.account.unexplained.iter().filter(|(name, _)| !name.is_empty()) {
+            shares.entry(name).or_insert_with(ResourceList::new).add(used);
+        }
+        shares
+    }
+
+    /// What each object is charged, together with all that its controller has made.
+    pub fn consumers(self) -> impl Iterator<Item = (ObjectId, ResourceList)> + 'a {
+        self.simulation.consumers(self.account)
+    }
+
+    /// What the quota's status counts beyond the objects that were given, by namespace. An empty name stands for
+    /// namespaces that the status does not list.
+    pub fn unexplained(self) -> &'a [(Name, ResourceList)] {
+        &self.account.unexplained
+    }
+}
+
+pub struct Outcome<'a> {
+    pub scenario: &'a Scenario,
+    /// Errors first, then warnings, then notes.
+    pub findings: Vec<Finding>,
+    pub(crate) simulation: Simulation<'a>,
+    prospects: Vec<Prospect>,
+}
+
+impl<'a> Outcome<'a> {
+    pub(crate) fn new(simulation: Simulation<'a>, prospects: Vec<Prospect>, findings: Vec<Finding>) -> Outcome<'a> {
+        let mut outcome = Outcome { scenario: simulation.scenario, findings: Vec::new(), simulation, prospects };
+        outcome.add_findings(findings);
+        outcome
+    }
+
+    pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings);
+        self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    }
+
+    /// Cluster quotas first.
+    pub fn quotas(&self) -> impl Iterator<Item = QuotaUse<'_>> {
+        QuotaUse::all(&self.simulation)
+    }
+
+    pub fn verdict(&self, id: ObjectId) -> Verdict<'_> {
+        let record = &self.simulation.records[id];
+        let run = record.run.as_deref();
+        let prospect = |event| ahead::find(&self.prospects, id, event);
+        let stored_pod = || self.scenario[self.scenario.before(id).unwrap_or(id)].pod().map(|pod| &pod.spec);
+        let rollout =
+            run.and_then(|run| run.rollout.as_ref()).or_else(|| prospect(Event::NextRollout)?.rollout.as_ref());
+        Verdict {
+            denial: record.refusal.as_ref(),
+            pod: run.map(|run| &run.blueprint.spec).or_else(stored_pod),
+            replicas: run.filter(|run| run.workload().is_some() && !run.is(Controller::CronJob)).map(|run| Replicas {
+                wanted: run.wanted,
+                admitted: run.pods.count(),
+                denial: run.shortfall.as_ref().or(run.unstarted.as_ref().map(|(_, denial)| denial)),
+            }),
+            existing_pods: record.pods_before,
+            rollout: rollout.map(|rollout| rollout.pace),
+            autoscale: prospect(Event::Maximum).map(|at| Replicas {
+                wanted: at.wanted,
+                admitted: at.admitted,
+                denial: at.denial.as_ref(),
+            }),
+        }
+    }
+}

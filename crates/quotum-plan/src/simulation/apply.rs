@@ -1,0 +1,165 @@
+//! One create or update.
+
+use std::sync::Arc;
+
+use quotum_engine::model::{Claim, Pod};
+use quotum_engine::{Body, Object, Request, Subject, Usage};
+
+use super::{Record, Simulation, existing};
+use crate::books::Fault;
+use crate::controller::Run;
+use crate::lots::{Bundle, Lots};
+use crate::scenario::NamespaceId;
+use crate::{Denial, ObjectId, hooks};
+
+impl<'a> Simulation<'a> {
+    pub(super) fn apply(&mut self, id: ObjectId, namespace: NamespaceId) {
+        let object = &self.scenario[id];
+        if existing::is_ambient(object) || self.is_made_by_a_workload(id, namespace) {
+            return;
+        }
+        let mut before = std::iter::successors(self.scenario.before(id), |id| self.scenario.before(*id))
+            .find(|id| self.records[*id].is_live);
+        let used_before =
+            (before.is_some() || matches!(object.body, Body::Autoscaler(_))).then(|| self.books.snapshot(namespace));
+        // Helm deletes a hook before it creates it again.
+        if let Some(hook) = before.take_if(|_| hooks::runs_to_its_end(object)) {
+            self.delete(hook, namespace);
+        }
+        let admitted = match (&object.body, before) {
+            (Body::Pod(pod), None) => self.create_pod(id, namespace, pod),
+            _ => self.admit(id, namespace, before),
+        };
+        match admitted {
+            Ok(()) => self.take_effect(id, namespace, before),
+            Err(fault) => self.refuse(id, fault),
+        }
+        used_before.inspect(|used| self.retry_if_freed(namespace, used));
+    }
+
+    /// A dump of a namespace holds a Deployment's ReplicaSets and pods too. Its controller's are the ones that count.
+    fn is_made_by_a_workload(&self, id: ObjectId, namespace: NamespaceId) -> bool {
+        let object = &self.scenario[id];
+        let mut owners =
+            object.meta.controller().into_iter().flat_map(|owner| self.scenario.versions_of_owner(owner, namespace));
+        (object.pod_spec().is_some() || object.kind == "ControllerRevision")
+            && owners.any(|owner| self.scenario[owner].workload().is_some())
+    }
+
+    pub(super) fn refuse(&mut self, id: ObjectId, fault: Fault) {
+        let object = &self.scenario[id];
+        let subject = Subject::new(&object.kind, &self.scenario.kind(id).resource.name, object.meta.display_name());
+        self.records[id].refusal = Some(Denial::new(subject, fault));
+    }
+
+    pub(super) fn delete(&mut self, id: ObjectId, namespace: NamespaceId) {
+        let mut lots = Lots::default();
+        std::mem::take(&mut self.records[id]).lots().for_each(|lot| lots.add(&lot.bundle, lot.count));
+        self.books.release(namespace, &lots);
+    }
+
+    fn create_pod(&mut self, id: ObjectId, namespace: NamespaceId, pod: &Pod) -> Result<(), Fault> {
+        let object = &self.scenario[id];
+        let mut run = Run::new(object, namespace, self.blueprint(object, &pod.spec, namespace, None));
+        run.wanted = 1;
+        run.settle(&mut self.books);
+        let refusal = run.shortfall.take();
+        self.records[id].run = Some(Box::new(run));
+        refusal.map_or(Ok(()), |denial| Err(Fault { cause: denial.refusal.cause, by: denial.by }))
+    }
+
+    /// Judges the object itself, and charges it in place of the one that it updates.
+    fn admit(&mut self, id: ObjectId, namespace: NamespaceId, before: Option<ObjectId>) -> Result<(), Fault> {
+        let object = &self.scenario[id];
+        let previous = before.map(|before| &self.scenario[before]);
+        object.validate(previous, self.options.release)?;
+        let held = before.and_then(|before| self.records[before].lots().next()).map(|lot| lot.bundle.clone());
+        let (bundle, request) = self.request(id, namespace, previous, held.as_ref())?;
+        self.books.judge(namespace, &request)?;
+        if let Some(before) = before {
+            self.records[id] = std::mem::take(&mut self.records[before]);
+        }
+        let record = &mut self.records[id];
+        if held.as_ref() != Some(&bundle) {
+            let replaced =
+                record.run.as_mut().filter(|_| object.pod().is_some()).map_or(&mut record.own, |run| &mut run.pods);
+            self.books.release(namespace, &replaced.split_off(0));
+            self.books.charge(namespace, &bundle, 1);
+            replaced.add(&bundle, 1);
+        }
+        Ok(())
+    }
+
+    /// `held` is what the previous version is charged, itself first.
+    fn request(
+        &self,
+        id: ObjectId,
+        namespace: NamespaceId,
+        previous: Option<&Object>,
+        held: Option<&Bundle>,
+    ) -> Result<(Bundle, Request), Fault> {
+        let (object, kind) = (&self.scenario[id], self.scenario.kind(id));
+        let mut request = match (&object.body, previous.map(|previous| (previous, &previous.body))) {
+            (Body::Pod(pod), Some((previous, _))) => self.pod_update(pod, previous),
+            (Body::Claim(claim), previous) => {
+                let before = if let Some((_, Body::Claim(before))) = previous { Some(&**before) } else { None };
+                self.claim_usage(namespace, claim, before)?.into()
+            }
+            (Body::Service(service), Some((_, Body::Service(before)))) => {
+                let mut service = service.clone();
+                service.keep_node_ports(before);
+                Usage::of_service(&service).into()
+            }
+            (Body::Service(_) | Body::DeviceClaim(_), _) => Request::of(object, &kind.resource.name, None),
+            _ => {
+                let request = if held.is_some() { Request::default() } else { kind.counted[0].clone().into() };
+                return Ok((kind.counted.clone(), request));
+            }
+        };
+        request.before = held.map(|held| held[0].clone());
+        let attached = held.iter().flat_map(|held| held[1..].iter().cloned());
+        Ok((std::iter::once(request.usage.clone()).chain(attached).collect::<Arc<[Usage]>>(), request))
+    }
+
+    fn claim_usage(&self, namespace: NamespaceId, claim: &Claim, before: Option<&Claim>) -> Result<Usage, Fault> {
+        let mut claim = claim.clone();
+        match self.admission(namespace).admit_claim(&mut claim, before) {
+            Err(cause) if !self.books.unbounded => Err(self.fault_of(namespace, cause)),
+            _ => Ok(Usage::of_claim(&claim)),
+        }
+    }
+
+    /// Of all that a quota sees, an update can change only the deadline. Quotas look at it when that moves its scope.
+    fn pod_update(&self, pod: &Pod, previous: &Object) -> Request {
+        let mut updated = previous.clone();
+        let mut moves = false;
+        if let Body::Pod(stored) = &mut updated.body {
+            moves = stored.spec.active_deadline_seconds.is_none() && pod.spec.active_deadline_seconds.is_some();
+            stored.spec.active_deadline_seconds =
+                pod.spec.active_deadline_seconds.or(stored.spec.active_deadline_seconds);
+        }
+        let request = Request::of(&updated, "pods", self.options.now);
+        if moves { request } else { request.usage.into() }
+    }
+
+    fn take_effect(&mut self, id: ObjectId, namespace: NamespaceId, before: Option<ObjectId>) {
+        let object = &self.scenario[id];
+        let Record { is_live, dependents, .. } = &mut self.records[id];
+        *is_live = true;
+        match &object.body {
+            Body::LimitRange(range) => self.set_range(namespace, Some(id), &object.meta.name, range),
+            Body::Quota(quota) => self.open_own_quota(id, namespace, quota),
+            Body::Workload(workload) => self.start_workload(id, namespace, workload, before),
+            Body::Autoscaler(_) => self.start_autoscaler(id),
+            Body::Pod(_) => self.wait_if_blocked(id),
+            Body::Service(service) if service.has_endpoints() && before.is_none() => {
+                for bundle in existing::endpoints() {
+                    let count = self.books.room(namespace, bundle).min(1);
+                    self.books.charge(namespace, bundle, count);
+                    dependents.add(bundle, count);
+                }
+            }
+            _ => {}
+        }
+    }
+}

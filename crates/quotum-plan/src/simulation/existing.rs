@@ -1,0 +1,251 @@
+//! Counting what exists, and giving each workload its pods.
+
+use std::sync::{Arc, LazyLock};
+
+use quotum_engine::model::{Controller, Strategy, Workload};
+use quotum_engine::{Body, Object, Usage};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Simulation;
+use crate::ObjectId;
+use crate::controller::{Rollout, Run};
+use crate::injection::Learned;
+use crate::lots::{Bundle, Lots};
+use crate::scenario::NamespaceId;
+
+/// Kind, resource and name of what Kubernetes puts into every namespace.
+const AMBIENT: [(&str, &str, &str); 2] =
+    [("ConfigMap", "configmaps", "kube-root-ca.crt"), ("ServiceAccount", "serviceaccounts", "default")];
+
+/// Owner references can form a ring. No real chain is longer than this.
+const MOST_OWNERS: usize = 8;
+
+fn counted(resource: &str) -> Bundle {
+    Arc::from([Usage::of_counted(resource)])
+}
+
+pub fn ambient() -> Lots {
+    let mut lots = Lots::default();
+    for (_, resource, _) in AMBIENT {
+        lots.add(&counted(resource), 1);
+    }
+    lots
+}
+
+pub fn is_ambient(object: &Object) -> bool {
+    AMBIENT
+        .iter()
+        .any(|(kind, _, name)| object.kind == *kind && object.meta.name == *name && object.api_version == "v1")
+}
+
+/// What controllers make for a Service with a selector.
+pub fn endpoints() -> &'static [Bundle; 2] {
+    static BUNDLES: LazyLock<[Bundle; 2]> =
+        LazyLock::new(|| ["endpoints", "endpointslices.discovery.k8s.io"].map(counted));
+    &BUNDLES
+}
+
+/// Splits `data-db-2` into `data-db` and 2.
+fn split_ordinal(name: &str) -> Option<(&str, u64)> {
+    let (stem, ordinal) = name.rsplit_once('-')?;
+    Some((stem, ordinal.parse::<u32>().ok()?.into()))
+}
+
+/// Whether a pod was made from an earlier template than the workload has. `maker` is the pod's own controller.
+fn is_outdated(pod: &Object, maker: &Workload, owner: &Object, workload: &Workload) -> bool {
+    let differ = |own: Option<&str>, current: Option<&str>| {
+        own.zip(current).is_some_and(|(own, current)| own != current && !current.is_empty())
+    };
+    let label = |key| pod.meta.labels.get(key);
+    match workload.controller {
+        Controller::Deployment => !is_revision_of(maker, workload),
+        Controller::StatefulSet => differ(label("controller-revision-hash"), Some(&workload.status.update_revision)),
+        Controller::DaemonSet => differ(
+            label("pod-template-generation"),
+            owner.meta.annotations.get("deprecated.daemonset.template.generation"),
+        ),
+        _ => false,
+    }
+}
+
+fn is_revision_of(set: &Workload, deployment: &Workload) -> bool {
+    set.revision == deployment.revision && set.restarted_at() == deployment.restarted_at()
+}
+
+impl<'a> Simulation<'a> {
+    pub(super) fn count_existing(&mut self) {
+        let scenario = self.scenario;
+        let mut objects: Vec<_> =
+            self.namespaced(scenario.existing()).filter(|(id, _)| !is_ambient(&scenario[*id])).collect();
+        self.index_claims();
+        let mut ranges: Vec<_> =
+            objects.iter().filter(|(id, _)| matches!(scenario[*id].body, Body::LimitRange(_))).collect();
+        ranges.sort_by_key(|(id, _)| scenario[*id].meta.creation_timestamp);
+        for (id, namespace) in ranges {
+            if let Body::LimitRange(range) = &scenario[*id].body {
+                self.set_range(*namespace, Some(*id), &scenario[*id].meta.name, range);
+            }
+        }
+        // A StatefulSet's pods go from the highest ordinal down.
+        objects.sort_by_cached_key(|(id, _)| {
+            scenario[*id].pod().and_then(|_| split_ordinal(&scenario[*id].meta.name)).map(|(_, ordinal)| ordinal)
+        });
+        let mut attached: FxHashMap<ObjectId, Vec<Usage>> = FxHashMap::default();
+        let mut made = Vec::new();
+        for &(id, namespace) in &objects {
+            let chain: Vec<_> = std::iter::successors(self.maker_of(id, namespace), |id| self.maker_of(*id, namespace))
+                .take(MOST_OWNERS)
+                .collect();
+            match (chain.first(), chain.last()) {
+                (Some(pod), _) if scenario[*pod].pod().is_some() => {
+                    attached.entry(*pod).or_default().push(self.usage_of(id))
+                }
+                (Some(maker), Some(owner)) if chain.len() < MOST_OWNERS => made.push((id, *maker, *owner)),
+                _ => self.count_alone(id, namespace),
+            }
+        }
+        let mut has_pods = FxHashSet::default();
+        for (id, maker, owner) in made {
+            let bundle = std::iter::once(self.usage_of(id)).chain(attached.remove(&id).into_iter().flatten()).collect();
+            has_pods.extend(scenario[id].pod().map(|_| owner));
+            self.count_for(owner, maker, id, &bundle);
+        }
+        for (pod, claims) in attached {
+            self.records[pod].dependents.add(&claims.into(), 1);
+        }
+        for (id, _) in objects {
+            if matches!(scenario[id].body, Body::Autoscaler(_)) {
+                self.attach_autoscaler(id);
+            }
+            self.complete_workload(id, has_pods.contains(&id));
+        }
+    }
+
+    fn index_claims(&mut self) {
+        let scenario = self.scenario;
+        for (id, namespace) in
+            self.namespaced(scenario.all()).filter(|(id, _)| matches!(scenario[*id].body, Body::Claim(_)))
+        {
+            if let Some((stem, ordinal)) = split_ordinal(&scenario[id].meta.name) {
+                self.claims_by_stem.entry((namespace, stem)).or_default().push((ordinal, id));
+            }
+        }
+    }
+
+    fn usage_of(&self, id: ObjectId) -> Usage {
+        Usage::of(&self.scenario[id], &self.scenario.kind(id).resource.name, self.options.now)
+    }
+
+    /// The existing workload or pod that this object comes and goes with.
+    fn maker_of(&self, id: ObjectId, namespace: NamespaceId) -> Option<ObjectId> {
+        let (scenario, object) = (self.scenario, &self.scenario[id]);
+        let owner = object.meta.controller()?;
+        let maker = scenario.versions_of_owner(owner, namespace).find(|id| scenario.exists(*id)).or_else(|| {
+            // A dump may hold a Deployment and its pods without the ReplicaSet between them.
+            let name = owner.name.strip_suffix(object.meta.labels.get("pod-template-hash")?)?.strip_suffix('-')?;
+            scenario.versions("apps", "Deployment", namespace, name).find(|id| scenario.exists(*id))
+        })?;
+        let belongs = match (&scenario[maker].body, &object.body) {
+            (Body::Pod(_), Body::Claim(_) | Body::DeviceClaim(_)) => true,
+            (Body::Workload(workload), _) => {
+                workload.controller != Controller::CronJob
+                    && (object.pod_spec().is_some() || object.kind == "ControllerRevision")
+            }
+            _ => false,
+        };
+        belongs.then_some(maker)
+    }
+
+    fn count_alone(&mut self, id: ObjectId, namespace: NamespaceId) {
+        let object = &self.scenario[id];
+        let bundle = Arc::from([self.usage_of(id)]);
+        let run = object.workload().map(|workload| {
+            let mut run = Run::new(object, namespace, self.blueprint(object, &workload.template.spec, namespace, None));
+            run.wanted = self.size_of(workload, Some(workload));
+            run.needs_revision &= workload.controller == Controller::Deployment;
+            self.find_claims(&mut run);
+            Box::new(run)
+        });
+        let record = &mut self.records[id];
+        record.own.add(&bundle, 1);
+        (record.is_live, record.run) = (true, run);
+    }
+
+    /// Counts a pod or a revision for the workload at the top of its owners.
+    fn count_for(&mut self, owner: ObjectId, maker: ObjectId, id: ObjectId, bundle: &Bundle) {
+        let (scenario, object) = (self.scenario, &self.scenario[id]);
+        let (Some(workload), Some(maker)) = (scenario[owner].workload(), scenario[maker].workload()) else { return };
+        let is_replica =
+            object.pod().is_some_and(|pod| !pod.status.is_finished()) && object.meta.deletion_timestamp.is_none();
+        let outdated = is_replica && is_outdated(object, maker, &scenario[owner], workload);
+        if is_replica
+            && self.records[owner].learned.is_none()
+            && (!outdated || workload.controller == Controller::Deployment)
+        {
+            self.records[owner].learned = self.learn_from(id, maker).map(Box::new);
+        }
+        let record = &mut self.records[owner];
+        let Some(run) = &mut record.run else { return };
+        if is_replica {
+            let position = split_ordinal(&object.meta.name)
+                .and_then(|(_, ordinal)| ordinal.checked_sub(workload.first_ordinal.into()));
+            let stays = match run.strategy {
+                Strategy::OneByOne { partition } => position < Some(partition),
+                strategy => strategy == Strategy::Never,
+            };
+            (if outdated && !stays { &mut run.old_pods } else { &mut run.pods }).add(bundle, 1);
+            if workload.controller == Controller::StatefulSet {
+                run.ordinals.pods.insert(position.unwrap_or(u64::MAX - run.pods.count() - run.old_pods.count()));
+            }
+        } else if object.pod().is_some() || workload.controller == Controller::Custom {
+            record.dependents.add(bundle, 1);
+        } else {
+            run.revisions.add(bundle, 1);
+            run.needs_revision &= !object.workload().is_some_and(|set| is_revision_of(set, workload));
+            record
+                .known_revisions
+                .extend(object.workload().filter(|set| set.restarted_at().is_none()).map(|set| set.revision));
+        }
+    }
+
+    fn learn_from(&self, id: ObjectId, maker: &Workload) -> Option<Learned> {
+        let (object, template) = (&self.scenario[id], &maker.template.spec);
+        let mut expected = template.clone();
+        // Only the defaults matter here, and a refused pod gets those too.
+        let _ = self.admission(self.scenario.namespace_of(id)?).admit_pod(&mut expected);
+        Some(Learned::from_pod(&object.meta, &object.pod()?.spec, template, &expected))
+    }
+
+    /// A state may hold a workload without what it made: a dump of a few kinds, or the manifests of the last release.
+    fn complete_workload(&mut self, id: ObjectId, has_pods: bool) {
+        let record = &mut self.records[id];
+        let Some((run, workload)) = record.run.as_mut().zip(self.scenario[id].workload()) else { return };
+        let status = &workload.status;
+        let is_dumped = !run.object.meta.uid.is_empty();
+        let assumed = match (has_pods, is_dumped) {
+            (true, _) => 0,
+            (false, true) => status.replicas.max(status.active).max(status.current_number_scheduled).into(),
+            (false, false) => run.wanted,
+        };
+        let blueprint = run.blueprint.clone();
+        run.pods.add(&blueprint.bundle, assumed);
+        run.ordinals.pods.fill_below(assumed);
+        for claim in &blueprint.claims {
+            let positions = run.ordinals.claims_of(&claim.name);
+            run.claims.add(claim.bundle(), positions.missing_below(assumed));
+            positions.fill_below(assumed);
+        }
+        let has_started = run.pods.count() > 0 || !is_dumped;
+        if let Some(revision) = blueprint
+            .revision
+            .as_ref()
+            .filter(|_| has_started && run.revisions.count() == 0 && !run.is(Controller::CronJob))
+        {
+            run.revisions.add(revision.bundle(), 1);
+            run.needs_revision = false;
+        }
+        run.old_size = run.old_pods.count();
+        run.rollout = (run.old_size > 0).then(Rollout::default);
+        record.pods_before = run.pods.count();
+    }
+}

@@ -1,0 +1,116 @@
+//! From a template to what the server makes of it in one namespace.
+
+use std::sync::Arc;
+
+use quotum_engine::model::{Claim, Controller, PodSpec};
+use quotum_engine::{Body, Cause, Object, Request, Usage};
+
+use super::Simulation;
+use crate::books::Fault;
+use crate::controller::{Blueprint, Part};
+use crate::injection::{self, Learned};
+use crate::repair;
+use crate::scenario::NamespaceId;
+
+fn revision_of(controller: Controller) -> Option<Part> {
+    Some(match controller {
+        Controller::Deployment | Controller::Rollout => Part::counted("ReplicaSet", "replicasets.apps"),
+        Controller::StatefulSet | Controller::DaemonSet => {
+            Part::counted("ControllerRevision", "controllerrevisions.apps")
+        }
+        Controller::DeploymentConfig => Part::counted("ReplicationController", "replicationcontrollers"),
+        Controller::CronJob => Part::counted("Job", "jobs.batch"),
+        Controller::ReplicaSet | Controller::Job | Controller::Custom => return None,
+    })
+}
+
+impl Simulation<'_> {
+    /// `object` is a pod or a workload, and `template` its pod spec.
+    pub(super) fn blueprint(
+        &self,
+        object: &Object,
+        template: &PodSpec,
+        namespace: NamespaceId,
+        learned: Option<&Learned>,
+    ) -> Blueprint {
+        let workload = object.workload();
+        let meta = workload.map_or(&object.meta, |workload| &workload.template.metadata);
+        let mut spec = template.clone();
+        let injected_by = injection::inject(&mut spec, meta, self.scenario.namespace_meta(namespace), learned);
+        let admission = self.admission(namespace);
+        let fault = admission.admit_pod(&mut spec).err().map(|cause| self.blame(namespace, cause, template));
+        let mut request = Request::of_pod(&spec);
+        // What is needed has to cover the pod both as it is and as a fix would leave it.
+        if self.books.unbounded && fault.is_some() {
+            let mended = repair::within_bounds(&spec, admission).map(|mended| Usage::of_pod(&mended, None));
+            mended.inspect(|mended| request.usage.amounts.raise_to(&mended.amounts));
+        }
+        let pod = Part::new("Pod", "pods", "", request, fault);
+        let volumes = spec.ephemeral_claims().map(|(volume, claim)| self.claim_part(namespace, volume, claim));
+        let attachments: Vec<Part> = volumes.chain(self.device_parts(namespace, &spec)).collect();
+        let bundle = match attachments.as_slice() {
+            [] => pod.bundle().clone(),
+            parts => {
+                std::iter::once(&pod).chain(parts).map(|part| part.request.usage.clone()).collect::<Arc<[Usage]>>()
+            }
+        };
+        let claim_templates = workload.iter().flat_map(|workload| &workload.claim_templates);
+        Blueprint {
+            claims: claim_templates.map(|claim| self.claim_part(namespace, claim.name(), claim)).collect(),
+            revision: workload.and_then(|workload| revision_of(workload.controller)),
+            spec,
+            injected_by,
+            pod,
+            attachments,
+            bundle,
+        }
+    }
+
+    fn claim_part(&self, namespace: NamespaceId, name: &str, template: &Claim) -> Part {
+        let mut claim = template.clone();
+        let fault =
+            self.admission(namespace).admit_claim(&mut claim, None).err().map(|cause| self.fault_of(namespace, cause));
+        Part::new("PersistentVolumeClaim", "persistentvolumeclaims", name, Usage::of_claim(&claim).into(), fault)
+    }
+
+    fn device_parts(&self, namespace: NamespaceId, spec: &PodSpec) -> impl Iterator<Item = Part> {
+        spec.resource_claims.iter().filter_map(move |wish| {
+            let mut templates = self.scenario.versions(
+                "resource.k8s.io",
+                "ResourceClaimTemplate",
+                namespace,
+                &wish.resource_claim_template_name,
+            );
+            let Body::DeviceClaimTemplate(devices) = &self.scenario[templates.next()?].body else { return None };
+            let name = format!("{}-*", wish.name);
+            Some(Part::new(
+                "ResourceClaim",
+                "resourceclaims.resource.k8s.io",
+                &name,
+                Usage::of_devices(devices).into(),
+                None,
+            ))
+        })
+    }
+
+    pub(super) fn fault_of(&self, namespace: NamespaceId, cause: Cause) -> Fault {
+        let by = if let Cause::OutOfBounds { range, .. } = &cause { self.range_named(namespace, range) } else { None };
+        Fault { cause, by }
+    }
+
+    /// A pod that is valid until it gets a LimitRange's defaults is that range's doing.
+    fn blame(&self, namespace: NamespaceId, cause: Cause, template: &PodSpec) -> Fault {
+        let admission = self.admission(namespace);
+        let is_invalid_with = |ranges| {
+            matches!(
+                quotum_engine::Admission { ranges, ..admission }.admit_pod(&mut template.clone()),
+                Err(Cause::Invalid(_))
+            )
+        };
+        if matches!(cause, Cause::Invalid(_)) && !is_invalid_with(&[]) {
+            let culprit = (0..admission.ranges.len()).find(|index| is_invalid_with(&admission.ranges[..=*index]));
+            return Fault { cause, by: culprit.and_then(|index| self.ranges[namespace].objects[index]) };
+        }
+        self.fault_of(namespace, cause)
+    }
+}

@@ -1,0 +1,209 @@
+//! Putting classes, LimitRanges and quotas into force.
+
+use indexmap::IndexMap;
+use quotum_engine::{Body, LimitRange, Name, Quota, QuotaSpec, ResourceList};
+
+use super::selection::NamespaceIndex;
+use super::{Ideal, Ranges, Simulation};
+use crate::books::Account;
+use crate::scenario::NamespaceId;
+use crate::{ObjectId, defaults, lots};
+
+/// The versions of one cluster quota.
+#[derive(Default)]
+struct ClusterQuota<'a> {
+    /// The one in force.
+    latest: ObjectId,
+    existing: Option<&'a Quota>,
+    /// The namespaces in which a tenant sees it.
+    applied_in: Vec<NamespaceId>,
+}
+
+/// What `counted` holds beyond `explained`.
+fn excess(counted: &ResourceList, explained: &ResourceList) -> ResourceList {
+    let differences = counted.iter().map(|(key, amount)| (key.clone(), amount - explained.amount(key)));
+    differences.filter(|(_, difference)| !difference.is_negative()).collect()
+}
+
+impl<'a> Simulation<'a> {
+    /// Cluster-wide objects take effect before all else, and only an invalid one is refused.
+    pub(super) fn learn_cluster(&mut self) {
+        let scenario = self.scenario;
+        self.classes.complete = self.options.knows_all_classes;
+        for id in scenario.all().filter(|id| scenario.namespace_of(*id).is_none()) {
+            if !scenario.exists(id)
+                && let Err(cause) = scenario[id].validate(None, self.options.release)
+            {
+                self.refuse(id, cause.into());
+                continue;
+            }
+            self.classes.learn(&scenario[id]);
+            self.records[id].is_live = true;
+            scenario.before(id).inspect(|before| self.records[*before].is_live = false);
+        }
+        self.nodes = scenario
+            .all()
+            .filter(|id| self.records[*id].is_live && matches!(scenario[*id].body, Body::Node(_)))
+            .collect();
+    }
+
+    pub(super) fn set_range(
+        &mut self,
+        namespace: NamespaceId,
+        object: Option<ObjectId>,
+        name: &'a str,
+        range: &'a LimitRange,
+    ) {
+        let Ranges { named, objects } = &mut self.ranges[namespace];
+        if let Some(position) = named.iter().position(|(known, _)| *known == name).filter(|_| object.is_some()) {
+            (named[position], objects[position]) = ((name, range), object);
+        } else {
+            named.push((name, range));
+            objects.push(object);
+        }
+    }
+
+    /// Opens the cluster quotas, as the input leaves them, and the existing quotas of namespaces.
+    pub(super) fn open_quotas(&mut self) {
+        let scenario = self.scenario;
+        let mut cluster_quotas: IndexMap<&str, ClusterQuota> = IndexMap::new();
+        for id in scenario.all().filter(|id| self.records[*id].refusal.is_none()) {
+            let exists = scenario.exists(id);
+            match &scenario[id].body {
+                Body::ClusterQuota(quota) => {
+                    let versions = cluster_quotas.entry(&scenario[id].meta.name).or_default();
+                    versions.latest = id;
+                    versions.existing = Some(&**quota).filter(|_| exists).or(versions.existing);
+                }
+                Body::AppliedQuota(quota) if exists => {
+                    let copy = || ClusterQuota { latest: id, existing: Some(quota), applied_in: Vec::new() };
+                    cluster_quotas
+                        .entry(&scenario[id].meta.name)
+                        .or_insert_with(copy)
+                        .applied_in
+                        .extend(scenario.namespace_of(id));
+                }
+                _ => {}
+            }
+        }
+        if !cluster_quotas.is_empty() {
+            let index = NamespaceIndex::new(scenario);
+            cluster_quotas.values().for_each(|versions| self.open_cluster_quota(versions, &index));
+        }
+        for (id, namespace) in self.namespaced(scenario.existing()) {
+            if let Body::Quota(quota) = &scenario[id].body {
+                let unexplained = excess(&quota.status.used, &self.charged_in(namespace, &quota.spec));
+                self.open(
+                    Some(id),
+                    &quota.spec,
+                    vec![namespace],
+                    vec![(scenario[id].meta.namespace.clone(), unexplained)],
+                );
+            }
+        }
+    }
+
+    pub fn charged_in(&self, namespace: NamespaceId, spec: &QuotaSpec) -> ResourceList {
+        lots::charged(spec, self.lots_in(namespace))
+    }
+
+    fn open_cluster_quota(&mut self, versions: &ClusterQuota<'a>, index: &NamespaceIndex) {
+        let scenario = self.scenario;
+        let Some(quota @ Quota { selector: Some(selector), .. }) = scenario[versions.latest].quota() else { return };
+        let mut members = index.selected_by(selector);
+        // Where labels are unknown, the cluster's word counts.
+        let listed = versions
+            .existing
+            .iter()
+            .flat_map(|existing| &existing.shares)
+            .filter_map(|(name, _)| scenario.namespaces.get_index_of(name));
+        members.extend(
+            listed
+                .chain(versions.applied_in.iter().copied())
+                .filter(|namespace| scenario.namespace_meta(*namespace).is_none()),
+        );
+        members.sort_unstable();
+        members.dedup();
+        let counted_alike =
+            versions.existing.filter(|existing| existing.spec.scope_terms().eq(quota.spec.scope_terms()));
+        let unexplained = counted_alike.map(|existing| self.unexplained_shares(existing, &members)).unwrap_or_default();
+        self.open(Some(versions.latest), &quota.spec, members, unexplained);
+    }
+
+    /// What a cluster quota's status counts beyond the objects given, in the namespaces that it still selects.
+    fn unexplained_shares(&self, existing: &Quota, members: &[NamespaceId]) -> Vec<(Name, ResourceList)> {
+        let mut unlisted = existing.status.used.clone();
+        let mut is_listed = vec![false; members.len()];
+        let mut shares = Vec::new();
+        for (name, used) in &existing.shares {
+            unlisted.subtract(used);
+            match self.scenario.namespaces.get_index_of(name).map(|namespace| members.binary_search(&namespace)) {
+                None => shares.push((name.clone(), used.clone())),
+                Some(Ok(position)) => {
+                    is_listed[position] = true;
+                    shares.push((name.clone(), excess(used, &self.charged_in(members[position], &existing.spec))));
+                }
+                Some(Err(_)) => {}
+            }
+        }
+        let others = members.iter().zip(is_listed).filter(|(_, is_listed)| !is_listed);
+        let explained = lots::charged(&existing.spec, others.flat_map(|(namespace, _)| self.lots_in(*namespace)));
+        shares.push((Name::default(), excess(&unlisted, &explained)));
+        shares
+    }
+
+    /// A new or changed quota counts what is there, and is not retroactive.
+    pub(super) fn open_own_quota(&mut self, id: ObjectId, namespace: NamespaceId, quota: &'a Quota) {
+        let before = self.scenario.before(id);
+        let replaced = self.books.governing(namespace).map(|account| &self.books.accounts[account]).find(|account| {
+            before.is_some() && account.object == before && account.spec.scope_terms().eq(quota.spec.scope_terms())
+        });
+        let unexplained = replaced.map(|account| account.unexplained.clone()).unwrap_or_default();
+        self.open(Some(id), &quota.spec, vec![namespace], unexplained);
+    }
+
+    fn open(
+        &mut self,
+        id: Option<ObjectId>,
+        spec: &'a QuotaSpec,
+        members: Vec<NamespaceId>,
+        mut unexplained: Vec<(Name, ResourceList)>,
+    ) {
+        let object = id.map(|id| &self.scenario[id]);
+        let mut used = spec.nothing_used(&self.scenario.catalog);
+        lots::charge(spec, &mut used, members.iter().flat_map(|namespace| self.lots_in(*namespace)));
+        for (_, share) in &mut unexplained {
+            share.retain(|key, _| spec.hard.contains(key));
+            used.add(share);
+        }
+        // The server goes on from the notation in the status.
+        for (key, counted) in object.and_then(|object| object.quota()).iter().flat_map(|quota| quota.status.used.iter())
+        {
+            used.get_mut(key)
+                .into_iter()
+                .filter(|amount| **amount == *counted)
+                .for_each(|amount| *amount = counted.clone());
+        }
+        self.books.open(Account {
+            object: id,
+            name: object.map_or("", |object| &object.meta.name),
+            spec,
+            is_cluster_wide: object.is_some_and(|object| !matches!(object.body, Body::Quota(_))),
+            members,
+            peak: if self.books.unbounded { used.clone() } else { ResourceList::new() },
+            used,
+            unexplained,
+        });
+    }
+
+    pub(super) fn idealize(&mut self, ideal: &Ideal<'a>) {
+        for namespace in (0..ideal.wanted.len()).filter(|namespace| ideal.wanted[*namespace]) {
+            if let Some(range) = ideal.extra_ranges.get(&namespace) {
+                self.set_range(namespace, None, defaults::RANGE_NAME, range);
+            }
+            if let Some(meter) = ideal.meter {
+                self.open(None, meter, vec![namespace], Vec::new());
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Setting controllers to work: when a workload or its autoscaler is applied, and when quota is freed.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use quotum_engine::model::{Autoscaler, Controller, Workload, WorkloadStatus};
+use quotum_engine::{Body, Cause, ResourceList};
+
+use super::Simulation;
+use crate::ObjectId;
+use crate::controller::Run;
+use crate::scenario::NamespaceId;
+
+/// A manifest that leaves out the mark of `kubectl rollout restart` keeps it.
+fn changes_template(workload: &Workload, before: &Workload) -> bool {
+    workload.revision != before.revision
+        || workload.restarted_at().is_some_and(|time| Some(time) != before.restarted_at())
+}
+
+impl<'a> Simulation<'a> {
+    /// How many pods the workload asks for. `stored` is its version in the cluster.
+    pub(super) fn size_of(&self, workload: &Workload, stored: Option<&Workload>) -> u64 {
+        match workload.controller {
+            Controller::CronJob => 0,
+            Controller::Job => workload.job_pods(stored.map_or(&WorkloadStatus::default(), |stored| &stored.status)),
+            Controller::DaemonSet => self.daemon_nodes(workload, stored).unwrap_or(0),
+            _ => workload.replicas.or(stored.and_then(|stored| stored.replicas)).unwrap_or(1).try_into().unwrap_or(0),
+        }
+    }
+
+    /// `None` when there is nothing to go by.
+    pub fn daemon_nodes(&self, workload: &Workload, stored: Option<&Workload>) -> Option<u64> {
+        if self.nodes.is_empty() {
+            return self.options.nodes.or_else(|| stored?.status.desired_number_scheduled).map(u64::from);
+        }
+        let nodes = self.nodes.iter().map(|id| &self.scenario[*id]);
+        let runs_on = |node: &&quotum_engine::Object| matches!(&node.body, Body::Node(body) if workload.template.spec.daemon_runs_on(&node.meta, body));
+        Some(nodes.filter(runs_on).count() as u64)
+    }
+
+    pub fn autoscaler_of(&self, id: ObjectId) -> Option<(ObjectId, &'a Autoscaler)> {
+        let autoscaler = self.records[id].autoscaler?;
+        if let Body::Autoscaler(body) = &self.scenario[autoscaler].body { Some((autoscaler, body)) } else { None }
+    }
+
+    /// An autoscaler keeps its target within its bounds even with no metrics. Only KEDA wakes one that is at zero.
+    fn autoscaled(&self, id: ObjectId, size: u64) -> u64 {
+        match self.autoscaler_of(id) {
+            Some((autoscaler, bounds)) if size > 0 || self.scenario[autoscaler].group() != "autoscaling" => {
+                size.min(bounds.max.into()).max(bounds.min.into())
+            }
+            _ => size,
+        }
+    }
+
+    pub(super) fn start_workload(
+        &mut self,
+        id: ObjectId,
+        namespace: NamespaceId,
+        workload: &'a Workload,
+        before: Option<ObjectId>,
+    ) {
+        let object = &self.scenario[id];
+        let stored = before.and_then(|before| self.scenario[before].workload());
+        let blueprint = self.blueprint(object, &workload.template.spec, namespace, self.records[id].learned.as_deref());
+        let mut run = Run::new(object, namespace, blueprint);
+        if let Some(autoscaler) = self.early_autoscalers.remove(&id) {
+            self.records[id].autoscaler = Some(autoscaler);
+        }
+        run.wanted = self.autoscaled(id, self.size_of(workload, stored));
+        run.needs_revision &= workload.controller != Controller::CronJob;
+        if let Some((mut previous, stored)) = self.records[id].run.take().zip(stored) {
+            let changes = changes_template(workload, stored) && workload.controller != Controller::CronJob;
+            // A Deployment is first scaled on its old template.
+            if changes
+                && workload.controller == Controller::Deployment
+                && previous.wanted != run.wanted
+                && previous.old_pods.count() == 0
+            {
+                previous.wanted = run.wanted;
+                previous.settle(&mut self.books);
+            }
+            self.delete_claims_of_removed_pods(&run, previous.wanted);
+            run.succeed(*previous);
+            if changes {
+                run.change_template();
+                run.needs_revision &=
+                    workload.restarted_at().is_some() || !self.records[id].known_revisions.contains(&workload.revision);
+            }
+        }
+        self.find_claims(&mut run);
+        self.records[id].run = Some(Box::new(run));
+        self.records[id].prompted_by = Some(id);
+        self.settle(id);
+    }
+
+    fn claims_named_after(&self, run: &Run, template: &str) -> Vec<(u64, ObjectId)> {
+        let first = u64::from(run.workload().map_or(0, |workload| workload.first_ordinal));
+        let stem = format!("{template}-{}", run.object.meta.name);
+        let claims = self.claims_by_stem.get(&(run.namespace, stem.as_str())).into_iter().flatten();
+        claims.filter_map(|(ordinal, id)| Some((ordinal.checked_sub(first)?, *id))).collect()
+    }
+
+    /// A StatefulSet uses the claims that already have the right names.
+    pub(super) fn find_claims(&self, run: &mut Run) {
+        for template in &run.blueprint.clone().claims {
+            for (position, claim) in self.claims_named_after(run, &template.name) {
+                if self.records[claim].refusal.is_none() {
+                    run.ordinals.claims_of(&template.name).insert(position);
+                }
+            }
+        }
+    }
+
+    fn delete_claims_of_removed_pods(&mut self, run: &Run, size_before: u64) {
+        for template in run
+            .blueprint
+            .claims
+            .iter()
+            .filter(|_| run.workload().is_some_and(|workload| workload.deletes_claims_when_scaled))
+        {
+            for (position, claim) in self.claims_named_after(run, &template.name) {
+                if (run.wanted..size_before).contains(&position) && self.scenario.exists(claim) {
+                    self.delete(claim, run.namespace);
+                }
+            }
+        }
+    }
+
+    /// KEDA's own HorizontalPodAutoscaler gives way to the ScaledObject that it was made from.
+    pub(super) fn attach_autoscaler(&mut self, autoscaler: ObjectId) -> Option<ObjectId> {
+        let targets = self.scenario.scale_targets(autoscaler);
+        let Some(target) = targets.iter().copied().find(|target| self.records[*target].is_live) else {
+            self.early_autoscalers.extend(targets.first().map(|target| (*target, autoscaler)));
+            return None;
+        };
+        let record = &mut self.records[target];
+        if record.autoscaler.is_none() || self.scenario[autoscaler].meta.controller().is_none() {
+            record.autoscaler = Some(autoscaler);
+        }
+        Some(target)
+    }
+
+    pub(super) fn start_autoscaler(&mut self, autoscaler: ObjectId) {
+        let Some(target) = self.attach_autoscaler(autoscaler) else { return };
+        self.records[target].prompted_by.get_or_insert(autoscaler);
+        let Some(size) = self.records[target].run.as_ref().map(|run| run.wanted) else { return };
+        let wanted = self.autoscaled(target, size);
+        if let Some(run) = self.records[target].run.as_mut().filter(|_| wanted != size) {
+            run.wanted = wanted;
+            self.settle(target);
+        }
+    }
+
+    fn settle(&mut self, id: ObjectId) {
+        if let Some(run) = &mut self.records[id].run {
+            run.settle(&mut self.books);
+        }
+        self.wait_if_blocked(id);
+    }
+
+    pub(super) fn wait_if_blocked(&mut self, id: ObjectId) {
+        let Some(run) = &self.records[id].run else { return };
+        let denials = run.shortfall.iter().chain(run.unstarted.iter().map(|(_, denial)| denial));
+        for denial in denials.filter(|denial| matches!(denial.refusal.cause, Cause::Exceeded { .. })) {
+            self.waiting.entry(denial.by).or_default().insert(id);
+        }
+    }
+
+    /// Lets refused controllers try again, if one of the namespace's quotas has less in use than before.
+    pub(super) fn retry_if_freed(&mut self, namespace: NamespaceId, used_before: &[ResourceList]) {
+        let mut woken = BTreeSet::new();
+        for (account, before) in self.books.governing(namespace).map(|id| &self.books.accounts[id]).zip(used_before) {
+            if before.iter().any(|(key, amount)| account.used.amount(key) < amount) {
+                woken.append(self.waiting.entry(account.object).or_default());
+            }
+        }
+        woken.into_iter().for_each(|id| self.settle(id));
+    }
+
+    /// New pods of existing workloads meet the policies that the input brings.
+    pub(super) fn refresh_existing_workloads(&mut self) {
+        for (id, namespace) in self.namespaced(self.scenario.existing()) {
+            let (object, record) = (&self.scenario[id], &self.records[id]);
+            if let Some(workload) = object.workload().filter(|_| record.run.is_some()) {
+                let blueprint =
+                    Arc::new(self.blueprint(object, &workload.template.spec, namespace, record.learned.as_deref()));
+                self.records[id].run.iter_mut().for_each(|run| run.blueprint = blueprint.clone());
+            }
+        }
+    }
+
+    /// Existing controllers that are short of pods come last, since they wait longer with each refusal.
+    pub(super) fn resume_existing_workloads(&mut self) {
+        for (id, _) in self.namespaced(self.scenario.existing()) {
+            let is_short =
+                |run: &Run| run.workload().is_some() && (run.pods.count() < run.wanted || run.needs_revision);
+            if self.records[id].run.as_deref().is_some_and(is_short) {
+                self.settle(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Phrases that findings share.
+
+use std::fmt::Display;
+
+use quotum_engine::Object;
+
+/// `Deployment web`
+pub fn title(object: &Object) -> String {
+    format!("{} {}", object.kind, object.meta.display_name())
+}
+
+/// `1 pod`, `3 pods`
+pub fn count_of(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `a, b and c`, or after `most` items `a, b and 7 more`.
+pub fn list_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    let last = match (items.next(), items.count()) {
+        (None, _) => shown.pop().unwrap_or_default(),
+        (Some(only), 0) => only.to_string(),
+        (Some(_), further) => format!("{} more", further + 1),
+    };
+    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}
