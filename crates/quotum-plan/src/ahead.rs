@@ -60,7 +60,8 @@ impl Event {
     fn begin<'a>(self, simulation: &Simulation<'a>, id: ObjectId) -> Option<Run<'a>> {
         let resting = simulation.records[id].run.as_deref()?;
         let wanted = self.size(simulation, id, resting)?;
-        let mut run = Run { wanted, rollout: None, ..resting.clone() };
+        let mut run = resting.clone();
+        (run.wanted, run.rollout) = (wanted, None);
         if matches!(self, Event::NextRollout | Event::CronJobFires) {
             run.change_template();
         }

@@ -146,7 +146,9 @@ impl<'a> Books<'a> {
     ) -> Vec<(AccountId, ResourceList)> {
         let mut peaks: Vec<_> = self.governing(namespace).zip(self.snapshot(namespace)).collect();
         let mut exchange = |books: &mut Books| {
-            peaks.iter_mut().for_each(|(id, peak)| std::mem::swap(&mut books.accounts[*id].peak, peak))
+            for (id, peak) in &mut peaks {
+                std::mem::swap(&mut books.accounts[*id].peak, peak);
+            }
         };
         exchange(self);
         self.trial(namespace, attempt);

@@ -1,5 +1,6 @@
 //! A LimitRange for a namespace whose containers lack values.
 
+use quotum_engine::model::PodSpec;
 use quotum_engine::{Limit, LimitRange, Quantity, Side};
 use serde_json::{Value, json};
 
@@ -30,8 +31,7 @@ pub fn suggest(
     let specs = records
         .filter_map(|record| Some(&record.run.as_ref()?.blueprint.spec))
         .filter(|spec| !spec.has_pod_level_values());
-    let containers: Vec<_> =
-        specs.flat_map(|spec| spec.all_containers()).map(|container| &container.resources).collect();
+    let containers: Vec<_> = specs.flat_map(PodSpec::all_containers).map(|container| &container.resources).collect();
     let present: Vec<_> =
         simulation.ranges[namespace].named.iter().filter_map(|(_, range)| range.for_containers()).collect();
     let mut limit = Limit { r#type: "Container".into(), ..Limit::default() };

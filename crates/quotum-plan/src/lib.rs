@@ -21,6 +21,7 @@ mod repair;
 mod rule;
 mod scenario;
 mod simulation;
+pub mod survey;
 mod units;
 mod wording;
 

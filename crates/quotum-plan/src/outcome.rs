@@ -9,7 +9,8 @@ use serde::Serialize;
 use crate::ahead::{self, Event, Prospect};
 use crate::books::{Account, Fault};
 use crate::simulation::Simulation;
-use crate::{Finding, ObjectId, Scenario};
+use crate::survey::Gauge;
+use crate::{Finding, ObjectId, Scenario, Severity};
 
 /// A refusal, with the quota or LimitRange that gave it.
 #[derive(Clone, Debug)]
@@ -85,6 +86,13 @@ impl<'a> QuotaUse<'a> {
         &self.account.used
     }
 
+    pub fn gauges(self) -> impl Iterator<Item = Gauge<'a>> {
+        self.spec()
+            .hard
+            .iter()
+            .map(move |(key, hard)| Gauge::new(key, self.used().get(key).cloned(), hard, !self.used().contains(key)))
+    }
+
     pub fn is_cluster_wide(self) -> bool {
         self.account.is_cluster_wide
     }
@@ -119,19 +127,34 @@ pub struct Outcome<'a> {
     pub scenario: &'a Scenario,
     /// Errors first, then warnings, then notes.
     pub findings: Vec<Finding>,
+    /// Whether applying the input is refused or stuck, whichever findings are then silenced.
+    pub is_refused: bool,
+    /// What could not be counted.
+    pub left_out: Vec<String>,
     pub(crate) simulation: Simulation<'a>,
     prospects: Vec<Prospect>,
 }
 
 impl<'a> Outcome<'a> {
     pub(crate) fn new(simulation: Simulation<'a>, prospects: Vec<Prospect>, findings: Vec<Finding>) -> Outcome<'a> {
-        let mut outcome = Outcome { scenario: simulation.scenario, findings: Vec::new(), simulation, prospects };
+        let mut outcome = Outcome {
+            scenario: simulation.scenario,
+            findings: Vec::new(),
+            is_refused: false,
+            left_out: Vec::new(),
+            simulation,
+            prospects,
+        };
         outcome.add_findings(findings);
         outcome
     }
 
     pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        self.findings.extend(findings);
+        for finding in findings {
+            self.is_refused |= finding.rule.severity() == Severity::Error;
+            self.left_out.extend(finding.left_out.clone());
+            self.findings.push(finding);
+        }
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     }
 

@@ -44,6 +44,8 @@ fn mend(values: &mut Requirements, resource: &str, bounds: &[&Limit]) -> Option<
         }
     }
     values.requests.insert(resource, request);
-    limit.into_iter().for_each(|limit| values.limits.insert(resource, limit));
+    if let Some(limit) = limit {
+        values.limits.insert(resource, limit);
+    }
     Some(())
 }

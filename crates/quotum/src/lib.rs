@@ -1,7 +1,9 @@
 //! Predicts, enforces and explains Kubernetes quotas.
 
 mod commands;
+mod input;
 mod live;
+mod output;
 mod table;
 mod views;
 
@@ -38,10 +40,15 @@ impl Cli {
     }
 }
 
+/// A reader that stops early is no error, and must not turn a failure into a pass.
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
 /// Runs the process's command line, and keeps styles only for a terminal.
 pub fn main() -> ExitCode {
     let mut out = BufWriter::with_capacity(1 << 16, anstream::stdout());
-    let outcome = Cli::parse().run(&mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    let outcome = Cli::parse().run(&mut out).and_then(|exit| Ok(unless_closed(out.flush()).map(|()| exit)?));
     match outcome {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {

@@ -131,9 +131,9 @@ impl<'a> Needs<'a> {
                 for event in hooks::events(object) {
                     let (staying, running) = events.entry(event).or_default();
                     if hooks::runs_to_its_end(object) {
-                        *running = amount.max(running).clone()
+                        *running = amount.max(running).clone();
                     } else {
-                        *staying += amount
+                        *staying += amount;
                     }
                 }
             } else if scenario.before(id).is_none() && !hooks::is_hook(object) {

@@ -12,7 +12,7 @@ use crate::lots::{Bundle, Lots};
 use crate::scenario::NamespaceId;
 use crate::{Denial, ObjectId, hooks};
 
-impl<'a> Simulation<'a> {
+impl Simulation<'_> {
     pub(super) fn apply(&mut self, id: ObjectId, namespace: NamespaceId) {
         let object = &self.scenario[id];
         if existing::is_ambient(object) || self.is_made_by_a_workload(id, namespace) {

@@ -72,7 +72,7 @@ fn is_revision_of(set: &Workload, deployment: &Workload) -> bool {
     set.revision == deployment.revision && set.restarted_at() == deployment.restarted_at()
 }
 
-impl<'a> Simulation<'a> {
+impl Simulation<'_> {
     pub(super) fn count_existing(&mut self) {
         let scenario = self.scenario;
         let mut objects: Vec<_> =
@@ -98,7 +98,7 @@ impl<'a> Simulation<'a> {
                 .collect();
             match (chain.first(), chain.last()) {
                 (Some(pod), _) if scenario[*pod].pod().is_some() => {
-                    attached.entry(*pod).or_default().push(self.usage_of(id))
+                    attached.entry(*pod).or_default().push(self.usage_of(id));
                 }
                 (Some(maker), Some(owner)) if chain.len() < MOST_OWNERS => made.push((id, *maker, *owner)),
                 _ => self.count_alone(id, namespace),

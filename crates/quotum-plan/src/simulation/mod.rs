@@ -112,10 +112,14 @@ impl<'a> Simulation<'a> {
         let is_policy =
             |(id, _): &(ObjectId, NamespaceId)| matches!(scenario[*id].body, Body::LimitRange(_) | Body::Quota(_));
         let (policies, others): (Vec<_>, Vec<_>) = simulation.namespaced(scenario.input()).partition(is_policy);
-        policies.into_iter().for_each(|(id, namespace)| simulation.apply(id, namespace));
+        for (id, namespace) in policies {
+            simulation.apply(id, namespace);
+        }
         ideal.inspect(|ideal| simulation.idealize(ideal));
         simulation.refresh_existing_workloads();
-        others.into_iter().for_each(|(id, namespace)| simulation.apply(id, namespace));
+        for (id, namespace) in others {
+            simulation.apply(id, namespace);
+        }
         simulation.resume_existing_workloads();
         simulation
     }

@@ -175,7 +175,9 @@ impl<'a> Simulation<'a> {
                 woken.append(self.waiting.entry(account.object).or_default());
             }
         }
-        woken.into_iter().for_each(|id| self.settle(id));
+        for id in woken {
+            self.settle(id);
+        }
     }
 
     /// New pods of existing workloads meet the policies that the input brings.

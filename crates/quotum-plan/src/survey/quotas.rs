@@ -37,7 +37,7 @@ pub struct Gauge<'a> {
 }
 
 impl<'a> Gauge<'a> {
-    fn new(resource: &'a str, used: Option<Quantity>, hard: &'a Quantity, ignored: bool) -> Self {
+    pub(crate) fn new(resource: &'a str, used: Option<Quantity>, hard: &'a Quantity, ignored: bool) -> Self {
         let percent = used.as_ref().and_then(|used| used.percent_of(hard));
         let mut gauge = Gauge { resource, used, hard, percent, level: Level::Ok, ignored };
         gauge.level = match gauge.fullness() {

@@ -1,5 +1,6 @@
 //! The commands, one file each.
 
+mod check;
 mod completions;
 mod describe;
 mod init;
@@ -14,6 +15,7 @@ use crate::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Check(check::Check),
     Serve(serve::Serve),
     Uninstall(uninstall::Uninstall),
     Describe(describe::Describe),
@@ -26,6 +28,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, out: &mut dyn Write) -> anyhow::Result<Exit> {
         match self {
+            Self::Check(command) => command.run(out),
             Self::Serve(command) => command.run(out),
             Self::Uninstall(command) => command.run(out),
             Self::Describe(command) => command.run(out),

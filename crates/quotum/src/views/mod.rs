@@ -2,7 +2,7 @@
 
 mod amount;
 pub mod describe;
-mod gauge;
+pub mod gauge;
 pub mod page;
 pub mod top;
 

@@ -1,0 +1,50 @@
+//! `quotum check`: what a cluster will admit, before anything is applied.
+
+use std::io::Write;
+
+use quotum_plan::Severity;
+
+use crate::Exit;
+use crate::input::InputArgs;
+use crate::output::{Format, Report};
+
+/// Says what a cluster will admit of these manifests, before anything is applied
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    input: InputArgs,
+    /// The format of the report
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+    /// The mildest finding that gives exit code 1
+    #[arg(long, value_enum, default_value = "error", value_name = "LEVEL")]
+    fail_on: FailOn,
+    /// Shows every finding and quota of a long text report
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+}
+
+impl Check {
+    pub fn run(self, out: &mut dyn Write) -> anyhow::Result<Exit> {
+        let loaded = self.input.load()?;
+        let mut outcome = quotum_plan::plan(&loaded.scenario, &loaded.options);
+        outcome.add_findings(loaded.files.unread());
+        let report = Report { outcome: &outcome, files: &loaded.files, shows_all: self.all };
+        crate::unless_closed(report.write(self.output, out))?;
+        let level = match self.fail_on {
+            FailOn::Error => Severity::Error,
+            FailOn::Warning => Severity::Warning,
+        };
+        let fails = outcome.findings.iter().any(|finding| finding.severity >= level);
+        // The process ends here, and freeing a fleet piece by piece would only delay that.
+        std::mem::forget(outcome);
+        std::mem::forget(loaded);
+        Ok(if fails { Exit::Findings } else { Exit::Clean })
+    }
+}

@@ -1,0 +1,67 @@
+//! One finding, drawn like a compiler's message.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use quotum_engine::Name;
+use quotum_manifest::Excerpt;
+use quotum_plan::{At, Finding, Place, Scenario, Severity, title};
+
+use crate::input::Files;
+use crate::table::{Inert, steers};
+
+fn inert(text: &str) -> String {
+    Inert(text).to_string()
+}
+
+/// The name of the place's file, and its line there.
+fn quote(files: &Files, place: &Place) -> Option<(String, Excerpt)> {
+    let At::Field(object, path) = &place.at else { return None };
+    let origin = files.origin(*object)?;
+    let path: Vec<&str> =
+        if path.is_empty() { vec!["metadata", "name"] } else { path.iter().map(Name::as_str).collect() };
+    let mut excerpt = files.sources.locate(origin, &path);
+    // Blanks of the same length keep the span in place.
+    excerpt.text = excerpt.text.chars().map(|c| if steers(c) { " ".repeat(c.len_utf8()) } else { c.into() }).collect();
+    Some((inert(files.sources.name(origin)), excerpt))
+}
+
+pub fn write_finding(finding: &Finding, scenario: &Scenario, files: &Files, out: &mut dyn Write) -> io::Result<()> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let remark = |name: &'static str, text: &str| Level::NOTE.with_name(name).message(inert(text));
+    let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.id()));
+    let mut remarks = Vec::new();
+    for (index, place) in finding.places.iter().enumerate() {
+        match (&place.at, quote(files, place)) {
+            (_, Some((file, Excerpt { line, text, span, .. }))) => {
+                let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+                let annotation = kind.span(span).label(inert(&place.label));
+                group =
+                    group.element(Snippet::source(text).path(file).line_start(line as usize).annotation(annotation));
+            }
+            (At::File { name, line }, _) => {
+                let origin = Origin::path(inert(name));
+                group = group.element(line.iter().fold(origin, |origin, line| origin.line(*line as usize)));
+            }
+            (At::Field(object, path), _) if index > 0 => {
+                let field = path.last().map_or("", Name::as_str);
+                remarks.push(remark("cluster", &format!("{}, {field}: {}", title(&scenario[*object]), place.label)));
+            }
+            _ => {}
+        }
+    }
+    remarks.extend(finding.server_message.iter().map(|message| remark("server", message)));
+    remarks.extend(finding.notes.iter().map(|note| remark("note", note)));
+    remarks.extend(
+        finding
+            .fixes
+            .iter()
+            .enumerate()
+            .map(|(index, fix)| remark(if index == 0 { "fix" } else { "or" }, &fix.summary)),
+    );
+    writeln!(out, "{}\n", Renderer::styled().render(&[group.elements(remarks)]))
+}
