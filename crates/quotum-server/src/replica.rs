@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http::{HeaderValue, Method, Request, Response, StatusCode, header};
+use http::{Method, Request, Response, StatusCode};
 use hyper::body::Incoming;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -18,7 +18,7 @@ use crate::leader::{Term, random_token};
 use crate::lease::{self, Holder, Lease};
 use crate::metrics::Metrics;
 use crate::net::forward::Forwarder;
-use crate::net::listen::{Caller, plain, read_body, respond};
+use crate::net::listen::{Caller, last_on_its_connection, plain, read_body, respond};
 use crate::net::tls::Tls;
 use crate::review::{Answer, Hook, Refusal, Review};
 use crate::settings::{Endpoint, Mode};
@@ -42,6 +42,8 @@ pub struct Replica {
     /// when reviews are better held here than refused by a Service with no endpoints.
     pub ready: AtomicBool,
     pub stopping: CancellationToken,
+    /// Each request that is being answered holds a receiver.
+    pub in_flight: watch::Sender<()>,
 }
 
 #[derive(Clone)]
@@ -136,6 +138,13 @@ impl Replica {
     }
 
     pub async fn handle(self: Arc<Self>, caller: Caller, request: Request<Incoming>) -> Response<Bytes> {
+        let _in_flight = self.in_flight.subscribe();
+        let response = self.answer(caller, request).await;
+        // The API server keeps using an open connection, whatever the Service's endpoints are.
+        if self.stopping.is_cancelled() { last_on_its_connection(response) } else { response }
+    }
+
+    async fn answer(&self, caller: Caller, request: Request<Incoming>) -> Response<Bytes> {
         let (head, body) = request.into_parts();
         let path = head.uri.path();
         if caller == Caller::Replica && path == STARTED {
@@ -147,12 +156,8 @@ impl Replica {
         };
         let (body, _permit) = match read_body(body, caller).await {
             Ok(read) => read,
-            Err(cause) => {
-                // The secret has not been checked, so this answer must not make the connection a known one.
-                let mut response = self.reply("", hook, Refusal::Malformed(cause.into()).into());
-                response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-                return response;
-            }
+            // The secret has not been checked, so this answer must not make the connection a known one.
+            Err(cause) => return last_on_its_connection(self.reply("", hook, Refusal::Malformed(cause.into()).into())),
         };
         let started = Instant::now();
         let routed = timeout(hook.patience(self.mode), self.route(caller, path, secret, hook, &body)).await;

@@ -20,6 +20,9 @@ use crate::{Endpoint, Error, Settings, install};
 const HAND_OVER: Duration = Duration::from_secs(6);
 /// How long a stopping replica goes on forwarding, until API servers have heard that it left the Service.
 const LINGER: Duration = Duration::from_secs(3);
+/// For the reviews that it still holds then, and for their answers to be sent.
+const FINISH: Duration = Duration::from_secs(8);
+const FLUSH: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Served {
@@ -57,6 +60,7 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
         role: watch::Sender::new(Role::Waiting),
         ready: AtomicBool::new(false),
         stopping: CancellationToken::new(),
+        in_flight: watch::Sender::new(()),
     });
     tracing::info!(%listening, metrics = %health_address, webhook = host, mode = ?settings.mode, "started");
 
@@ -81,6 +85,8 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
             tracing::warn!("could not release the lease");
         }
         sleep(LINGER).await;
+        timeout(FINISH, replica.in_flight.closed()).await.ok();
+        sleep(FLUSH).await;
     };
     tokio::select! {
         () = listen::serve_tls(reviews, replica.tls.subscribe(), handle) => {}

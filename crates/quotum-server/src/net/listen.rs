@@ -189,6 +189,11 @@ pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<B
     response
 }
 
+pub fn last_on_its_connection(mut response: Response<Bytes>) -> Response<Bytes> {
+    response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
+    response
+}
+
 pub fn plain(status: StatusCode) -> Response<Bytes> {
     respond(status, "text/plain", format!("{status}\n"))
 }

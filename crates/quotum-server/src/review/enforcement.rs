@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use quotum_engine::{Name, Quantity, Request, Usage};
+use quotum_plan::survey::Level;
 
 use super::{Answer, Refusal, Review};
 use crate::clock::Moment;
@@ -11,7 +12,7 @@ use crate::ledger::{Ask, Key, Ledger, Uid, Verdict, Wait, Write};
 
 /// kubectl tries ten times, which then outlasts the hold for an earlier leader.
 const RETRY_INHERITED_SECONDS: u32 = 5;
-const NEARLY_FULL_PERCENT: u64 = 85;
+const NEARLY_FULL_PERCENT: u64 = Level::CRITICAL_PERCENT;
 
 pub fn read(review: &Review<'_>) -> Result<Ask, Refusal> {
     let resource = review.resource_name();

@@ -1,9 +1,9 @@
 //! What is admitted and refused, and in which words.
 
-use quotum_testkit::objects::{map, pod, pod_spec, reference, resource_quota, unique, workload};
-use quotum_testkit::{json, wait_until};
+use quotum_testkit::objects::{map, pod, pod_spec, reference, resource_quota, workload};
+use quotum_testkit::{free_port, json, wait_until};
 
-use crate::rig::{Rig, assert_forbidden, claim, service};
+use crate::rig::{Rig, assert_forbidden, claim, other_webhook, service};
 
 #[test]
 fn a_refusal_has_the_built_in_code_reason_and_words() {
@@ -70,19 +70,9 @@ fn a_create_that_fails_later_holds_capacity_for_a_while_and_says_so() {
     let team = Rig::shared().team(1, "services=1");
     let at = &team.namespaces[0];
     // Webhooks are called side by side, and this one fails.
-    let name = unique("denies");
-    let policy = json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration", "metadata": {"name": name},
-        "webhooks": [{
-            "name": "other.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
-            "clientConfig": {"url": format!("https://127.0.0.1:{}", quotum_testkit::free_port())},
-            "objectSelector": {"matchLabels": {"doomed": name}},
-            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["services"], "operations": ["CREATE"]}],
-        }],
-    });
-    team.api.create(&policy).ok();
+    team.api.create(&other_webhook(&team.name, free_port(), "Fail")).ok();
     let mut doomed = service(at, "doomed");
-    doomed["metadata"]["labels"] = json!({"doomed": name});
+    doomed["metadata"]["labels"] = json!({"other-webhook": team.name});
     wait_until("the other webhook", || !team.api.dry_run(&doomed).is_ok());
     assert_eq!(team.api.create(&doomed).code, 500);
 

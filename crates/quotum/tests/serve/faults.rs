@@ -1,12 +1,14 @@
 //! The race again, while things break.
 
+use std::net::TcpListener;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use quotum_testkit::objects::{namespace, pod};
-use quotum_testkit::{Signal, json, wait_until};
+use quotum_testkit::{Signal, json, wait_for, wait_until};
 
 use crate::race::Race;
-use crate::rig::{HOME, Rig, assert_forbidden, claim, service};
+use crate::rig::{HOME, Rig, assert_forbidden, claim, other_webhook, service};
 
 #[test]
 fn the_count_is_exact_through_a_crash_of_the_leader() {
@@ -18,6 +20,34 @@ fn the_count_is_exact_through_a_crash_of_the_leader() {
         wait_until("admission to resume", || roomy.add_pod(0).is_ok());
         assert!(crashed.elapsed() < Duration::from_secs(10), "admission resumed after {:?}", crashed.elapsed());
     });
+}
+
+#[test]
+fn a_write_that_lands_after_its_leader_has_crashed_keeps_its_place() {
+    let mut rig = Rig::new(&[]).with_replicas(2);
+    // A webhook that fails open holds the write for as long as this test keeps its connection.
+    let slow = TcpListener::bind("127.0.0.1:0").unwrap();
+    slow.set_nonblocking(true).unwrap();
+    rig.api().create(&other_webhook("slow", slow.local_addr().unwrap().port(), "Ignore")).ok();
+    let team = rig.team(2, "pods=1");
+    let mut late = pod(&team.namespaces[0], "late", "", "");
+    late["metadata"]["labels"] = json!({"other-webhook": "slow"});
+    thread::scope(|scope| {
+        let creating = scope.spawn(|| team.api.create(&late));
+        let held = wait_for("the write to be held", || slow.accept().ok());
+        wait_until("the reservation", || team.api.dry_run(&pod(&team.namespaces[1], "next", "", "")).code == 403);
+        rig.take_replica(rig.leader_index()).process.kill();
+
+        wait_until("the successor to answer", || {
+            let reply = team.add_pod(1);
+            assert!(!reply.is_ok(), "the successor gave the place away");
+            reply.code == 429 && reply.message().contains("is held") || creating.is_finished()
+        });
+        drop((held, slow));
+        creating.join().unwrap().ok();
+    });
+    wait_until("the successor to see the pod", || team.add_pod(1).code == 403);
+    assert_eq!(team.pods().len(), 1);
 }
 
 #[test]
@@ -37,14 +67,17 @@ fn the_count_is_exact_through_a_pause_of_the_leader() {
 #[test]
 fn the_count_is_exact_through_a_rolling_restart() {
     let mut rig = Rig::new(&[]).with_replicas(2);
-    Race::prepare(&rig).run(|| {
+    let race = Race::prepare(&rig);
+    race.run(|| {
         for _ in 0..2 {
             rig.add_replica(&[]);
+            race.sprint();
             let mut old = rig.take_replica(0);
             assert!(old.process.terminate().success());
             assert!(!old.process.log().contains("could not release"), "{}", old.process.log());
         }
     });
+    assert_eq!(*race.errors.lock().unwrap(), [""; 0]);
     let logs: String = rig.replicas.iter().map(|replica| replica.process.log()).collect();
     assert!(logs.contains("released=true") && !logs.contains("released=false"), "a lease had to run out: {logs}");
 }

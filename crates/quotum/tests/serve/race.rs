@@ -1,5 +1,6 @@
 //! 64 clients race over 50 namespaces for one quota.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -10,13 +11,14 @@ use crate::rig::{Rig, Team, assert_forbidden};
 
 const CLIENTS: usize = 64;
 const NAMESPACES: usize = 50;
-pub const QUOTA: usize = 400;
+pub const QUOTA: usize = 600;
+const SPRINT: usize = 100;
 
 pub struct Race {
     pub team: Team,
     created: AtomicUsize,
-    /// Answers that were neither a pod nor `exceeded quota`.
-    pub failures: AtomicUsize,
+    /// Answers that were neither a pod, nor `exceeded quota`, nor a request to try again.
+    pub errors: Mutex<Vec<String>>,
     /// Clients ease off once this many pods exist, so that faults that take seconds still fall inside the race.
     sprint_to: AtomicUsize,
     over: AtomicBool,
@@ -27,8 +29,8 @@ impl Race {
         Self {
             team: rig.team(NAMESPACES, &format!("pods={QUOTA}")),
             created: AtomicUsize::new(0),
-            failures: AtomicUsize::new(0),
-            sprint_to: AtomicUsize::new(QUOTA / 2),
+            errors: Mutex::default(),
+            sprint_to: AtomicUsize::new(0),
             over: AtomicBool::new(false),
         }
     }
@@ -41,7 +43,7 @@ impl Race {
             for client in 0..CLIENTS {
                 scope.spawn(move || self.client(client));
             }
-            wait_until("the race to be under way", || self.created.load(Ordering::Relaxed) >= QUOTA / 8);
+            self.sprint();
             fault();
             self.sprint_to.store(usize::MAX, Ordering::Relaxed);
             wait_within(Duration::from_mins(3), "the quota to fill", || {
@@ -53,6 +55,15 @@ impl Race {
         wait_until("a refusal", || self.team.add_pod(0).code == 403);
         assert_forbidden(&self.team.add_pod(1), "exceeded quota");
         assert_eq!(self.team.pods().len(), QUOTA);
+    }
+
+    /// Lets all the clients go for a while, and returns when they are at full speed.
+    pub fn sprint(&self) {
+        let start = self.created.load(Ordering::Relaxed);
+        self.sprint_to.store(start + SPRINT, Ordering::Relaxed);
+        wait_until("the race to be under way", || {
+            self.created.load(Ordering::Relaxed) >= QUOTA.min(start + SPRINT / 10)
+        });
     }
 
     fn client(&self, client: usize) {
@@ -70,7 +81,9 @@ impl Race {
                     thread::sleep(Duration::from_millis(200));
                 }
             } else {
-                self.failures.fetch_add(usize::from(!reply.message().contains("exceeded quota")), Ordering::Relaxed);
+                if reply.code != 429 && !reply.message().contains("exceeded quota") {
+                    self.errors.lock().unwrap().push(reply.message());
+                }
                 thread::sleep(Duration::from_secs(1));
             }
         }
@@ -90,7 +103,7 @@ fn a_quota_of_n_admits_exactly_n() {
     let rig = Rig::shared();
     let race = Race::prepare(rig);
     race.run(|| {});
-    assert_eq!(race.failures.load(Ordering::Relaxed), 0);
+    assert_eq!(*race.errors.lock().unwrap(), [""; 0]);
     let forwarded: f64 = rig.replicas.iter().filter_map(|replica| replica.metric("quotum_forwarded_total")).sum();
     assert!(forwarded > 0.0, "no review went through the follower");
 }
