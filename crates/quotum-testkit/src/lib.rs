@@ -6,6 +6,7 @@
 
 mod api;
 mod balancer;
+mod bench;
 mod bulk;
 pub mod cases;
 mod chart;
@@ -22,6 +23,7 @@ mod wait;
 
 pub use api::Api;
 pub use balancer::Balancer;
+pub use bench::{Targets, chosen_scenarios};
 pub use chart::{render_chart, repository};
 pub use command::{Finished, Run};
 pub use empty_webhook::EmptyWebhook;

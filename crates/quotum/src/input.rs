@@ -7,10 +7,12 @@ use quotum_engine::{Body, Object, Release};
 use quotum_manifest::{Input, Item, Oddity, Origin, ReadError, SkipReason, Skipped, Sources};
 use quotum_plan::{At, Finding, ObjectId, Options, Place, Rule, Scenario, count_of, list_of, title};
 
+use crate::templating::{self, HelmOptions, Target};
+
 /// What `check` and `size` read.
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Files and folders of manifests, or - for standard input
+    /// Files and folders of manifests, Helm charts, kustomizations, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// The namespace of objects that name none [default: default]
@@ -25,6 +27,8 @@ pub struct InputArgs {
     /// The Kubernetes release to follow where releases differ [default: 1.34]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<Release>,
+    #[command(flatten)]
+    helm: HelmOptions,
 }
 
 /// A scenario, and where it came from.
@@ -53,7 +57,11 @@ impl InputArgs {
         let mut files = Files::default();
         let has_state = !self.state.is_empty();
         let existing = files.read(self.state.iter().cloned().map(Input::from).collect(), has_state)?;
-        let input = files.read(self.paths.iter().cloned().map(Input::from).collect(), has_state)?;
+        let namespace = self.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or("default");
+        let target = Target { namespace, release: self.kube_version, existing: &existing };
+        let mut rendered = templating::render(self.paths.clone(), &self.helm, &target)?;
+        files.skipped.append(&mut rendered.skipped);
+        let input = files.read(rendered.inputs, has_state)?;
         if input.is_empty() {
             let paths = list_of(self.paths.iter().map(|path| path.display()), 3);
             let reasons: Vec<_> = std::iter::once("there is no manifest to check".into())
@@ -61,11 +69,7 @@ impl InputArgs {
                 .collect();
             bail!("{paths}: {}", reasons.join("; "));
         }
-        let scenario = Scenario::new(
-            existing,
-            input,
-            self.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or("default"),
-        );
+        let scenario = Scenario::new(existing, input, namespace);
         files.refuse_conflicts(&scenario)?;
         let now = has_state.then(jiff::Timestamp::now);
         let options =

@@ -5,6 +5,7 @@ mod input;
 mod live;
 mod output;
 mod table;
+mod templating;
 mod views;
 
 use std::io::{self, BufWriter, Write};

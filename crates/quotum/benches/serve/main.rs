@@ -9,36 +9,20 @@ mod throughput;
 use std::process::ExitCode;
 
 use quotum_testkit::objects::namespace;
-use quotum_testkit::{Api, Enforcer, Plane, free_port};
+use quotum_testkit::{Api, Enforcer, Plane, Targets, chosen_scenarios, free_port};
 
 const SCENARIOS: [&str; 5] = ["1", "100", "1000", "follower", "large"];
 
 fn main() -> ExitCode {
-    let mut scenarios: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    if scenarios.is_empty() {
-        scenarios = SCENARIOS.map(String::from).into();
-    }
     let mut targets = Targets::default();
-    for scenario in scenarios {
+    for scenario in chosen_scenarios(&SCENARIOS) {
         match scenario.as_str() {
             "large" => large::run(&mut targets),
             "follower" => throughput::run(1000, Route::Follower, &mut targets),
             namespaces => throughput::run(namespaces.parse().expect("a scenario"), Route::Leader, &mut targets),
         }
     }
-    ExitCode::from(u8::from(targets.missed))
-}
-
-#[derive(Default)]
-struct Targets {
-    missed: bool,
-}
-
-impl Targets {
-    fn judge(&mut self, target: &str, met: bool) {
-        println!("  target, {target}: {}", if met { "met" } else { "MISSED" });
-        self.missed |= !met;
-    }
+    targets.exit_code()
 }
 
 /// Which replica the API server calls.

@@ -19,7 +19,7 @@ pub struct Check {
     /// The mildest finding that gives exit code 1
     #[arg(long, value_enum, default_value = "error", value_name = "LEVEL")]
     fail_on: FailOn,
-    /// Shows every finding and quota of a long text report
+    /// Shows every finding and quota of a long text or Markdown report
     #[arg(long)]
     all: bool,
 }
@@ -35,12 +35,12 @@ impl Check {
         let loaded = self.input.load()?;
         let mut outcome = quotum_plan::plan(&loaded.scenario, &loaded.options);
         outcome.add_findings(loaded.files.unread());
-        let report = Report { outcome: &outcome, files: &loaded.files, shows_all: self.all };
-        crate::unless_closed(report.write(self.output, out))?;
         let level = match self.fail_on {
             FailOn::Error => Severity::Error,
             FailOn::Warning => Severity::Warning,
         };
+        let report = Report { outcome: &outcome, files: &loaded.files, shows_all: self.all, fails_at: level };
+        crate::unless_closed(report.write(self.output, out))?;
         let fails = outcome.findings.iter().any(|finding| finding.severity >= level);
         // The process ends here, and freeing a fleet piece by piece would only delay that.
         std::mem::forget(outcome);

@@ -54,14 +54,10 @@ pub fn write_finding(finding: &Finding, scenario: &Scenario, files: &Files, out:
             _ => {}
         }
     }
-    remarks.extend(finding.server_message.iter().map(|message| remark("server", message)));
-    remarks.extend(finding.notes.iter().map(|note| remark("note", note)));
-    remarks.extend(
-        finding
-            .fixes
-            .iter()
-            .enumerate()
-            .map(|(index, fix)| remark(if index == 0 { "fix" } else { "or" }, &fix.summary)),
-    );
+    let templates = finding.places.iter().filter_map(|place| files.sources.template(files.origin(place.object()?)?));
+    let mut templates: Vec<_> = templates.collect();
+    templates.dedup();
+    remarks.extend(templates.into_iter().map(|template| remark("from", template)));
+    remarks.extend(super::remarks(finding).map(|(name, text)| remark(name, text)));
     writeln!(out, "{}\n", Renderer::styled().render(&[group.elements(remarks)]))
 }

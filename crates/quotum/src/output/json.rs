@@ -166,7 +166,7 @@ fn fix<'a>(scenario: &'a Scenario, fix: &'a Fix) -> impl Serialize {
     Entry { summary: &fix.summary, edits: fix.edits.iter().map(change).collect() }
 }
 
-fn finding<'a>(report: &'a Report, finding: &'a Finding) -> impl Serialize + use<'a> {
+fn finding<'a>(report: &'a Report, finding: &'a Finding, position: Position<'a>) -> impl Serialize + use<'a> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Entry<'a, O, F> {
@@ -185,7 +185,7 @@ fn finding<'a>(report: &'a Report, finding: &'a Finding) -> impl Serialize + use
         rule: finding.rule.id(),
         severity: finding.severity,
         message: &finding.message,
-        position: report.position(&finding.places[0]),
+        position,
         objects: stream(finding.affected.iter().map(|id| Identity::from(&scenario[*id]))),
         server_message: finding.server_message.as_deref(),
         notes: &finding.notes,
@@ -205,13 +205,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         findings: F,
     }
     let outcome = report.outcome;
+    let positions = report.map_findings(|files, finding| Position::of(files, &finding.places[0]));
     let document = Document {
         verdict: report.verdict().0,
         left_out: &outcome.left_out,
         skipped_files: report.files.skipped.iter().map(|file| file.path.as_str()).collect(),
         objects: stream(outcome.scenario.input().map(|id| object(report, id))),
         quotas: stream(outcome.quotas().map(|own| quota(outcome.scenario, own))),
-        findings: stream(outcome.findings.iter().map(|own| finding(report, own))),
+        findings: stream(outcome.findings.iter().zip(positions).map(|(own, position)| finding(report, own, position))),
     };
     let mut out = io::BufWriter::with_capacity(1 << 16, out);
     serde_json::to_writer(&mut out, &document)?;

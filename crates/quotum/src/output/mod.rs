@@ -1,13 +1,20 @@
 //! The report of `check`, one file a format.
 
+mod annotation;
+mod digest;
 mod excerpts;
+mod github;
 mod json;
+mod junit;
+mod markdown;
+mod sarif;
 mod text;
 
 use std::io::{self, Write};
 
 use quotum_manifest::SkipReason;
-use quotum_plan::{At, Outcome, Place, Severity, count_of, list_of};
+use quotum_plan::{At, Finding, Outcome, Place, Severity, count_of, list_of};
+use rayon::prelude::*;
 
 pub use excerpts::write_finding;
 
@@ -18,6 +25,14 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    /// For code scanning
+    Sarif,
+    /// For the test tab of a CI system
+    Junit,
+    /// Annotations in GitHub Actions
+    Github,
+    /// For a pull request or a job's summary
+    Markdown,
 }
 
 pub struct Report<'a> {
@@ -25,6 +40,8 @@ pub struct Report<'a> {
     pub files: &'a Files,
     /// Whether a report for people is never cut short.
     pub shows_all: bool,
+    /// The mildest finding that fails the command.
+    pub fails_at: Severity,
 }
 
 /// Where a place is in the user's files.
@@ -32,6 +49,31 @@ pub struct Report<'a> {
 pub struct Position<'a> {
     pub file: Option<&'a str>,
     pub line: Option<u32>,
+    /// What Helm or Kustomize made the object from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<&'a str>,
+}
+
+impl<'a> Position<'a> {
+    pub fn of(files: &'a Files, place: &'a Place) -> Self {
+        let sources = &files.sources;
+        match &place.at {
+            At::File { name, line } => Position { file: Some(name), line: *line, template: None },
+            At::Field(object, path) => files.origin(*object).map_or_else(Position::default, |origin| {
+                let path: Vec<&str> = path.iter().map(quotum_engine::Name::as_str).collect();
+                let line = if path.is_empty() { origin.line } else { sources.locate(origin, &path).line };
+                Position { file: Some(sources.name(origin)), line: Some(line), template: sources.template(origin) }
+            }),
+        }
+    }
+}
+
+/// What follows a finding's message, each line with the word that leads it.
+fn remarks(finding: &Finding) -> impl Iterator<Item = (&'static str, &str)> {
+    let server = finding.server_message.iter().map(|message| ("server", message.as_str()));
+    let notes = finding.notes.iter().map(|note| ("note", note.as_str()));
+    let leads = std::iter::once("fix").chain(std::iter::repeat("or"));
+    server.chain(notes).chain(leads.zip(finding.fixes.iter().map(|fix| fix.summary.as_str())))
 }
 
 impl<'a> Report<'a> {
@@ -39,17 +81,22 @@ impl<'a> Report<'a> {
         match format {
             Format::Text => text::write(self, out),
             Format::Json => json::write(self, out),
+            Format::Sarif => sarif::write(self, out),
+            Format::Junit => junit::write(self, out),
+            Format::Github => github::write(self, out),
+            Format::Markdown => markdown::write(self, out),
         }
     }
 
-    pub fn position(&self, place: &'a Place) -> Position<'a> {
-        match &place.at {
-            At::File { name, line } => Position { file: Some(name), line: *line },
-            At::Field(object, path) => self.files.origin(*object).map_or_else(Position::default, |origin| {
-                let path: Vec<&str> = path.iter().map(quotum_engine::Name::as_str).collect();
-                let line = if path.is_empty() { origin.line } else { self.files.sources.locate(origin, &path).line };
-                Position { file: Some(self.files.sources.name(origin)), line: Some(line) }
-            }),
+    /// Works on every finding, on several threads if there are many, since each has its object parsed again.
+    fn map_findings<T: Send>(&self, work: impl Fn(&'a Files, &'a Finding) -> T + Sync) -> Vec<T> {
+        const FEW: usize = 32;
+        let (files, findings) = (self.files, &self.outcome.findings);
+        let work = |finding| work(files, finding);
+        if findings.len() <= FEW {
+            findings.iter().map(work).collect()
+        } else {
+            findings.par_iter().map(work).collect()
         }
     }
 

@@ -1,6 +1,6 @@
 //! What `describe`, `top`, `why` and `report` print.
 
-mod amount;
+pub mod amount;
 pub mod describe;
 pub mod gauge;
 pub mod page;

@@ -1,0 +1,45 @@
+//! JUnit XML, for the test tab of a CI system.
+
+use std::io::{self, Write};
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::Report;
+use super::annotation::{Anchor, anchor, full_text};
+use crate::table::Inert;
+
+/// A case for each finding, failed if it fails the command and else skipped. The verdict passes if none failed.
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let fails_at = report.fails_at;
+    let mut suite = TestSuite::new("quotum check");
+    suite.add_test_cases(report.map_findings(|files, finding| {
+        let mut status = if finding.severity >= fails_at {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        } else {
+            TestCaseStatus::skipped()
+        };
+        status.set_type(finding.severity.as_str());
+        status.set_message(xml(&Inert(&finding.message).to_string())).set_description(xml(&full_text(finding)));
+        let place = anchor(files, &finding.places[0]).map(|Anchor { path, line }| format!(" ({path}:{line})"));
+        let name = format!("{}{}", finding.message, place.unwrap_or_default());
+        let mut case = TestCase::new(xml(&Inert(name).to_string()), status);
+        case.set_classname(finding.rule.id());
+        case
+    }));
+    let (verdict, details) = report.verdict();
+    let verdict = xml(&format!("{verdict}: {}", Inert(details)));
+    if suite.failures == 0 {
+        let mut case = TestCase::new("verdict", TestCaseStatus::success());
+        case.set_classname("quotum");
+        suite.add_test_case(case);
+    }
+    suite.set_system_out(verdict);
+    let mut document = quick_junit::Report::new("quotum");
+    document.add_test_suite(suite);
+    out.write_all(document.to_string().map_err(io::Error::other)?.as_bytes())
+}
+
+/// XML cannot hold these two characters, even escaped.
+fn xml(text: &str) -> String {
+    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
