@@ -113,8 +113,12 @@ impl Directory {
 
     pub fn put_namespace(&mut self, ledger: &mut Ledger, namespace: Meta) {
         let mut changed = false;
+        let old = self.namespaces.get(&namespace.name);
         for StoredQuota { definition, .. } in self.quotas.values() {
-            changed |= ledger.bind(&definition.id(), &namespace.name, self.binds(&definition.selector, &namespace));
+            let bound = self.binds(&definition.selector, &namespace);
+            if bound != old.is_some_and(|old| self.binds(&definition.selector, old)) {
+                changed |= ledger.bind(&definition.id(), &namespace.name, bound);
+            }
         }
         changed |= self.namespaces.insert(namespace.name.clone(), namespace).is_none();
         self.revision += u64::from(changed);
@@ -139,7 +143,10 @@ impl Directory {
             let id = new.id();
             ledger.set_quota(&id, new.spec.clone(), ResourceList::new());
             for namespace in self.namespaces.values() {
-                ledger.bind(&id, &namespace.name, self.binds(&new.selector, namespace));
+                let bound = self.binds(&new.selector, namespace);
+                if bound || old.is_some() {
+                    ledger.bind(&id, &namespace.name, bound);
+                }
             }
             self.revision += 1;
         }

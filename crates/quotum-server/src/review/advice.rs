@@ -1,5 +1,169 @@
+//! Warnings for a workload or autoscaler that is being applied: what `quotum check --live` would say of its cluster
+//! quotas. Nothing is reserved, and nothing is refused.
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use quotum_cluster::{Cluster, Error, Query, Resource};
+use quotum_engine::{Body, Meta, Object, Quota, QuotaStatus};
+use quotum_plan::{Options, Scenario, Severity, plan};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tokio::sync::Semaphore;
+
 use super::Review;
+use super::enforcement::nearly_full;
+use crate::home;
 use crate::leader::Term;
-pub async fn warnings(_: &Term, _: &Review<'_>) -> Vec<String> {
-    Vec::new()
+use crate::leader::state::State;
+
+/// Each piece of advice costs a few lists, so a large sync gets only as much as there is time for.
+static AT_ONCE: Semaphore = Semaphore::const_new(4);
+
+/// API version, kind and plural of the workloads that can be scaled.
+const SCALABLE: [[&str; 3]; 4] = [
+    ["apps/v1", "Deployment", "deployments"],
+    ["apps/v1", "StatefulSet", "statefulsets"],
+    ["apps/v1", "ReplicaSet", "replicasets"],
+    ["v1", "ReplicationController", "replicationcontrollers"],
+];
+
+pub async fn warnings(term: &Term, review: &Review<'_>) -> Vec<String> {
+    let policies = policies(&term.state.lock(), &review.namespace);
+    if policies.is_empty() {
+        return Vec::new();
+    }
+    let turn = AT_ONCE.acquire().await;
+    let (mut existing, input) = match gather(&term.home().cluster, review).await {
+        Ok(Some(gathered)) => gathered,
+        Ok(None) => return Vec::new(),
+        Err(error) => {
+            tracing::warn!(%error, "cannot advise on a workload");
+            return Vec::new();
+        }
+    };
+    existing.extend(policies);
+    let options = Options { release: term.home().release, now: Some(Timestamp::now()), ..Options::default() };
+    let foreseen = tokio::task::spawn_blocking(move || {
+        let _turn = turn;
+        let namespace = input.meta.namespace.clone();
+        foresee(&Scenario::new(existing, vec![input], &namespace), &options)
+    });
+    foreseen.await.unwrap_or_default()
+}
+
+/// The namespace and the cluster quotas that bind it, as the ledger has them. Empty if there is no such quota.
+fn policies(state: &State, namespace: &str) -> Vec<Object> {
+    let object = |api_version: &str, kind: &str, meta: &Meta, body| Object {
+        api_version: api_version.into(),
+        kind: kind.into(),
+        meta: meta.clone(),
+        body,
+    };
+    let binding = state.ledger.accounts_of(namespace).filter(|(id, _)| id.is_cluster());
+    let quotas = binding.filter_map(|(id, account)| {
+        let definition = &state.directory.quotas.get(id.name())?.definition;
+        let quota = Quota {
+            spec: definition.spec.clone(),
+            selector: Some(definition.selector.clone()),
+            // Without reservations, one of which may be for this very object.
+            status: QuotaStatus { hard: definition.spec.hard.clone(), used: account.existing.clone() },
+            shares: Vec::new(),
+        };
+        Some(object(home::QUOTA_API, &home::cluster_quotas().kind, &definition.meta, Body::ClusterQuota(quota.into())))
+    });
+    let mut policies: Vec<_> = quotas.collect();
+    let meta = state.directory.namespaces.get(namespace).filter(|_| !policies.is_empty());
+    policies.extend(meta.map(|meta| object("v1", "Namespace", meta, Body::Namespace)));
+    policies
+}
+
+/// What exists that bears on the review's object, and that object. `None` if there is nothing to go by.
+async fn gather(cluster: &Cluster, review: &Review<'_>) -> Result<Option<(Vec<Object>, Object)>, Error> {
+    let Ok(new) = serde_json::from_str::<Value>(review.object.get()) else { return Ok(None) };
+    let query = |[api_version, kind, plural]: [&str; 3], namespaced| {
+        Query::new(Resource::new(api_version, kind, plural, namespaced)).in_namespace(Some(&review.namespace))
+    };
+    let target = &new["spec"]["scaleTargetRef"];
+    let scaled = SCALABLE.into_iter().find(|[_, kind, plural]| match &*review.kind.kind {
+        "Scale" => review.resource.resource == *plural,
+        _ => target["kind"] == *kind,
+    });
+    let stored = match scaled {
+        Some(scaled) => find(cluster, query(scaled, true), target["name"].as_str().unwrap_or(&review.name)).await?,
+        None => review.old_object.and_then(|old| serde_json::from_str(old.get()).ok()),
+    };
+    let input = match &stored {
+        Some(stored) if review.kind.kind == "Scale" => {
+            let mut resized = stored.clone();
+            resized["spec"]["replicas"] = new["spec"]["replicas"].as_u64().unwrap_or_default().into();
+            read(&resized)
+        }
+        _ => read(&new),
+    };
+    let Some(input) = input else { return Ok(None) };
+
+    let mut queries = vec![
+        query(["v1", "LimitRange", "limitranges"], true),
+        query(["autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"], true),
+        query(["scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"], false),
+        query(["node.k8s.io/v1", "RuntimeClass", "runtimeclasses"], false),
+        query(["storage.k8s.io/v1", "StorageClass", "storageclasses"], false),
+    ];
+    let mut existing = Vec::from_iter(stored.as_ref().and_then(read));
+    if existing.iter().chain([&input]).filter_map(Object::workload).any(|workload| !workload.claim_templates.is_empty())
+    {
+        queries.push(query(["v1", "PersistentVolumeClaim", "persistentvolumeclaims"], true));
+    }
+    if let Some(selector) = stored.as_ref().and_then(label_selector) {
+        let made = [["v1", "Pod", "pods"], ["apps/v1", "ReplicaSet", "replicasets"]];
+        queries.extend(made.map(|kind| query(kind, true).with_labels(Some(&selector))));
+    }
+    let lists = queries.iter().map(|query| async move {
+        let mut objects = Vec::new();
+        cluster.list(query, |page| objects.extend(page)).await.map(|_| objects)
+    });
+    existing.extend(try_join_all(lists).await?.into_iter().flatten());
+    Ok(Some((existing, input)))
+}
+
+fn read(document: &Value) -> Option<Object> {
+    Object::read(document["apiVersion"].as_str()?, document["kind"].as_str()?, document).ok()
+}
+
+/// By a list, which needs no right beyond those for counting.
+async fn find(cluster: &Cluster, query: Query, name: &str) -> Result<Option<Value>, Error> {
+    let (query, mut found) = (query.with_fields(&home::named(name)), Vec::new());
+    cluster
+        .list_with(&query, |raw: &RawValue| serde_json::from_str::<Value>(raw.get()), |page| found.extend(page))
+        .await?;
+    Ok(found.pop().map(|mut document| {
+        document["apiVersion"] = query.resource.api_version().into();
+        document["kind"] = query.resource.kind.into();
+        document
+    }))
+}
+
+/// Matches at least the workload's own pods. Their owners tell the rest.
+fn label_selector(workload: &Value) -> Option<String> {
+    let selector = workload["spec"]["selector"].as_object()?;
+    let labels = selector.get("matchLabels").and_then(Value::as_object).unwrap_or(selector);
+    let terms: Vec<_> = labels.iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?))).collect();
+    Some(terms.join(","))
+}
+
+fn foresee(scenario: &Scenario, options: &Options) -> Vec<String> {
+    let outcome = plan(scenario, options);
+    let is_cluster_quota = |id| matches!(scenario[id].body, Body::ClusterQuota(_));
+    let shortfalls = outcome.findings.iter().filter(|finding| {
+        finding.severity >= Severity::Warning
+            && finding.places.iter().filter_map(|place| place.object()).any(is_cluster_quota)
+    });
+    let mut warnings: Vec<_> = shortfalls.map(|finding| finding.message.clone()).collect();
+    warnings.extend(outcome.quotas().filter_map(|after| {
+        let object = &scenario[after.object];
+        let before = object.quota()?;
+        let grown = after.used().iter().filter(|(key, used)| *used > before.status.used.amount(key));
+        nearly_full(&object.meta.name, grown.map(|(key, used)| (key, used.clone(), before.spec.hard.amount(key))))
+    }));
+    warnings
 }
