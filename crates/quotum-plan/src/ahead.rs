@@ -129,10 +129,13 @@ fn next_pod(simulation: &Simulation, id: ObjectId) -> Option<Prospect> {
     Some(Prospect { object: id, event: Event::NextPod, wanted: 1, admitted: 0, denial, rollout: None })
 }
 
+pub fn workloads(simulation: &Simulation) -> Vec<ObjectId> {
+    simulation.runs().filter(|(_, run)| run.workload().is_some()).map(|(id, _)| id).collect()
+}
+
 /// Sorted by workload.
 pub fn look(simulation: &mut Simulation) -> Vec<Prospect> {
-    let workloads: Vec<ObjectId> =
-        simulation.runs().filter(|(_, run)| run.workload().is_some()).map(|(id, _)| id).collect();
+    let workloads = workloads(simulation);
     let mut prospects = Vec::with_capacity(workloads.len());
     for id in workloads {
         prospects.extend(Event::SEPARATE.into_iter().filter_map(|event| try_event(simulation, id, event)));

@@ -1,7 +1,7 @@
 //! A LimitRange for a namespace whose containers lack values.
 
 use quotum_engine::model::PodSpec;
-use quotum_engine::{Limit, LimitRange, Quantity, Side};
+use quotum_engine::{Limit, LimitRange, Quantity, Side, names};
 use serde_json::{Value, json};
 
 use crate::scenario::NamespaceId;
@@ -19,6 +19,13 @@ pub fn starter(resource: &str, side: Side) -> Option<Quantity> {
         _ => return None,
     };
     text.parse().ok()
+}
+
+/// Whether one of the namespace's quotas makes containers give this value.
+pub fn is_compulsory(simulation: &Simulation, namespace: NamespaceId, side: Side, resource: &str) -> bool {
+    let books = &simulation.books;
+    let mut keys = books.governing(namespace).flat_map(|id| books.accounts[id].spec.hard.names());
+    keys.any(|key| names::split_key(key) == (side, resource))
 }
 
 /// Defaults for each value that `is_needed` and that some container lacks. No default limit is below a request.

@@ -21,8 +21,9 @@ mod repair;
 mod rule;
 mod scenario;
 mod simulation;
+pub mod size;
 pub mod survey;
-mod units;
+pub mod units;
 mod wording;
 
 use jiff::Timestamp;

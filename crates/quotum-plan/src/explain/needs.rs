@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quotum_engine::{Cause, LimitRange, Name, Quantity, ResourceList, names};
+use quotum_engine::{Cause, LimitRange, Name, Quantity, ResourceList};
 use rustc_hash::FxHashMap;
 
 use super::trouble::Trouble;
@@ -32,13 +32,8 @@ impl Groundwork {
         let unspecified =
             troubles.iter().filter(|trouble| matches!(trouble.denial.refusal.cause, Cause::MustSpecify { .. }));
         let suggest = |namespace: NamespaceId| {
-            let keys = || books.governing(namespace).flat_map(|id| books.accounts[id].spec.hard.names());
-            Some((
-                namespace,
-                defaults::suggest(simulation, namespace, |side, resource| {
-                    keys().any(|key| names::split_key(key) == (side, resource))
-                })?,
-            ))
+            let is_needed = |side, resource: &str| defaults::is_compulsory(simulation, namespace, side, resource);
+            Some((namespace, defaults::suggest(simulation, namespace, is_needed)?))
         };
         let namespaces: BTreeSet<NamespaceId> = unspecified.filter_map(|trouble| trouble.namespace).collect();
         Groundwork { wanted, ranges: namespaces.into_iter().filter_map(suggest).collect() }

@@ -47,10 +47,9 @@ pub fn of_policy(simulation: &Simulation, trouble: &Trouble) -> Vec<Place> {
                 )
             })
             .collect(),
-        Cause::MustSpecify { missing, .. } => missing
-            .iter()
-            .map(|(key, _)| Place::new(id, &hard_path(policy, key), "makes this value compulsory"))
-            .collect(),
+        Cause::MustSpecify { missing, .. } => {
+            vec![Place::new(id, &hard_path(policy, missing[0].0), "a key for cpu or memory makes its value compulsory")]
+        }
         Cause::OutOfBounds { violations, .. } => {
             let violation = &violations[0];
             let label =

@@ -62,8 +62,8 @@ pub struct Ideal<'a> {
     pub wanted: &'a [bool],
     /// Defaults for containers that lack values.
     pub extra_ranges: &'a FxHashMap<NamespaceId, LimitRange>,
-    /// A quota that every namespace gets, to be measured by.
-    pub meter: Option<&'a QuotaSpec>,
+    /// A quota to measure by, and the groups of namespaces that each get one.
+    pub meter: Option<(&'a QuotaSpec, &'a [Vec<NamespaceId>])>,
 }
 
 pub struct Simulation<'a> {

@@ -188,7 +188,7 @@ impl<'a> Simulation<'a> {
             object: id,
             name: object.map_or("", |object| &object.meta.name),
             spec,
-            is_cluster_wide: object.is_some_and(|object| !matches!(object.body, Body::Quota(_))),
+            is_cluster_wide: object.map_or(members.len() > 1, |object| !matches!(object.body, Body::Quota(_))),
             members,
             peak: if self.books.unbounded { used.clone() } else { ResourceList::new() },
             used,
@@ -197,12 +197,12 @@ impl<'a> Simulation<'a> {
     }
 
     pub(super) fn idealize(&mut self, ideal: &Ideal<'a>) {
-        for namespace in (0..ideal.wanted.len()).filter(|namespace| ideal.wanted[*namespace]) {
-            if let Some(range) = ideal.extra_ranges.get(&namespace) {
-                self.set_range(namespace, None, defaults::RANGE_NAME, range);
-            }
-            if let Some(meter) = ideal.meter {
-                self.open(None, meter, vec![namespace], Vec::new());
+        for (namespace, range) in ideal.extra_ranges {
+            self.set_range(*namespace, None, defaults::RANGE_NAME, range);
+        }
+        if let Some((meter, groups)) = ideal.meter {
+            for group in groups {
+                self.open(None, meter, group.clone(), Vec::new());
             }
         }
     }

@@ -6,6 +6,7 @@ mod describe;
 mod init;
 mod report;
 mod serve;
+mod size;
 mod top;
 mod uninstall;
 
@@ -21,6 +22,7 @@ pub enum Command {
     Describe(describe::Describe),
     Top(top::Top),
     Report(report::Report),
+    Size(size::Size),
     Init(init::Init),
     Completions(completions::Completions),
 }
@@ -34,6 +36,7 @@ impl Command {
             Self::Describe(command) => command.run(out),
             Self::Top(command) => command.run(out),
             Self::Report(command) => command.run(out),
+            Self::Size(command) => command.run(out),
             Self::Init(command) => command.run(out),
             Self::Completions(command) => command.run(out),
         }

@@ -4,6 +4,7 @@ pub mod amount;
 pub mod describe;
 pub mod gauge;
 pub mod page;
+pub mod size;
 pub mod top;
 
 use std::io::{self, Write};

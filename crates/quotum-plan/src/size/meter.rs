@@ -1,0 +1,51 @@
+//! The keys of a quota that is written from nothing.
+
+use quotum_engine::{Body, Object, Quantity, QuotaSpec, ResourceList, Usage, names};
+
+use crate::simulation::Simulation;
+
+/// Secrets and ConfigMaps are left out: Helm, operators and certificate managers add them unseen.
+const KEYS: [&str; 12] = [
+    "limits.cpu",
+    "limits.ephemeral-storage",
+    "limits.memory",
+    "persistentvolumeclaims",
+    "pods",
+    "requests.cpu",
+    "requests.ephemeral-storage",
+    "requests.memory",
+    "requests.storage",
+    "services",
+    "services.loadbalancers",
+    "services.nodeports",
+];
+
+pub fn is_measured(object: &Object) -> bool {
+    matches!(
+        object.body,
+        Body::Pod(_)
+            | Body::Workload(_)
+            | Body::Claim(_)
+            | Body::Service(_)
+            | Body::DeviceClaim(_)
+            | Body::Quota(_)
+            | Body::PodMaker
+    )
+}
+
+/// The usual keys, and one for each extended resource, size of huge page and class of device that is asked for.
+pub fn spec(simulation: &Simulation) -> QuotaSpec {
+    let mut hard: ResourceList = KEYS.into_iter().map(|key| (key, Quantity::ZERO)).collect();
+    let mut add_special_keys = |usage: &Usage| {
+        let is_special = |key: &str| key.starts_with("requests.") || key.ends_with(names::BY_DEVICE_CLASS);
+        usage.amounts.names().filter(|key| is_special(key)).for_each(|key| hard.insert(key, Quantity::ZERO));
+    };
+    for (object, record) in simulation.scenario.objects().iter().zip(&simulation.records) {
+        if let Body::DeviceClaim(devices) = &object.body {
+            add_special_keys(&Usage::of_devices(devices));
+        }
+        let planned = record.run.iter().flat_map(|run| run.blueprint.bundle.iter());
+        planned.chain(record.lots().flat_map(|lot| lot.bundle.iter())).for_each(&mut add_special_keys);
+    }
+    QuotaSpec { hard, ..QuotaSpec::default() }
+}

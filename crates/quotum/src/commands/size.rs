@@ -1,0 +1,64 @@
+//! `quotum size`: the quota that workloads need.
+
+use std::io::Write;
+
+use anyhow::ensure;
+use quotum_plan::Severity;
+
+use crate::Exit;
+use crate::input::InputArgs;
+use crate::output::write_finding;
+use crate::views::size::{write_arithmetic, write_manifests};
+
+/// Works out the quota that these workloads need, and prints it
+#[derive(clap::Args)]
+pub struct Size {
+    #[command(flatten)]
+    input: InputArgs,
+    /// `text` shows the arithmetic too; `yaml` is ready to apply
+    #[arg(short, long, value_enum, default_value = "text")]
+    output: Format,
+    /// How much to add to what is needed before rounding up; 0 gives the exact need, unrounded
+    #[arg(long, value_name = "PERCENT", default_value = "30", value_parser = percent)]
+    headroom: u32,
+    /// The name of the cluster quota over several namespaces
+    #[arg(long, value_name = "NAME", default_value = "team")]
+    team: String,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Yaml,
+}
+
+fn percent(text: &str) -> Result<u32, &'static str> {
+    text.strip_suffix('%').unwrap_or(text).parse().map_err(|_| "expected a whole percentage, such as 30")
+}
+
+impl Size {
+    pub fn run(self, out: &mut dyn Write) -> anyhow::Result<Exit> {
+        let loaded = self.input.load()?;
+        let mut sizing = quotum_plan::size::size(&loaded.scenario, &loaded.options, self.headroom, &self.team);
+        sizing.findings.extend(loaded.files.unread());
+        let mut diagnostics = anstream::stderr();
+        for finding in &sizing.findings {
+            write_finding(
+                finding,
+                &loaded.scenario,
+                &loaded.files,
+                if self.output == Format::Text { out } else { &mut diagnostics },
+            )?;
+        }
+        ensure!(!sizing.quotas.is_empty(), "there is nothing to size: no pod, claim or Service could be counted");
+        if self.output == Format::Text {
+            write_arithmetic(&sizing, &loaded.scenario, self.headroom, out)?;
+        }
+        write_manifests(&sizing, out)?;
+        Ok(if sizing.findings.iter().any(|finding| finding.severity == Severity::Error) {
+            Exit::Findings
+        } else {
+            Exit::Clean
+        })
+    }
+}
