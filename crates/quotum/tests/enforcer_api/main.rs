@@ -1,6 +1,7 @@
 //! The API that `quotum serve` offers, as administrators, tenants and OpenShift's own client use it.
 
 mod openshift_client;
+mod recorded;
 mod removal;
 mod tenants;
 mod validation;
