@@ -1,6 +1,6 @@
 //! The objects that `serve` keeps in the cluster: their names, paths and metadata.
 
-use quotum_cluster::{Cluster, Error, Resource};
+use quotum_cluster::{Cluster, Error, Query, Resource};
 use quotum_engine::Release;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -111,7 +111,11 @@ pub fn version(text: &str) -> u64 {
     text.parse().unwrap_or_default()
 }
 
-/// The field selector for one name.
-pub fn named(name: &str) -> String {
-    format!("metadata.name={}", name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\="))
+/// Reads one object consistently by a list, which needs no right beyond those for counting.
+pub async fn find_in_list(cluster: &Cluster, query: Query, name: &str) -> Result<Option<Value>, Error> {
+    let escaped = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+    let query = query.with_fields(&format!("metadata.name={escaped}"));
+    let mut found = Vec::new();
+    cluster.list_with(&query, |raw| serde_json::from_str::<Value>(raw.get()), |page| found.extend(page)).await?;
+    Ok(found.pop())
 }

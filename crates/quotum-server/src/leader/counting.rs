@@ -9,13 +9,14 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use quotum_cluster::{Change, Error, Query, Resource};
 use quotum_engine::{Name, Object, Usage};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use super::{RETRY_AFTER, TICK, Term};
 use crate::clock;
-use crate::home::{self, Stored};
+use crate::home;
 use crate::ledger::{Key, Revision, Sight, Uid};
 
 /// The resources whose usage depends on more than their existence.
@@ -238,17 +239,12 @@ pub async fn expire_reservations(term: Arc<Term>) {
     }
 }
 
-/// By a list, which needs no right beyond those for counting.
 async fn stored_version(term: &Term, key: &Key) -> Result<Option<u64>, Error> {
     let Some(resource) = term.state.lock().located.get(&key.resource).cloned() else { return Ok(None) };
     let query = Query::new(resource).in_namespace(Some(&key.namespace)).metadata_only();
-    let query = query.with_fields(&home::named(&key.name));
-    let mut found = Vec::new();
-    let decode = |raw: &RawValue| serde_json::from_str::<Stored>(raw.get());
-    match term.home().cluster.list_with(&query, decode, |page| found.extend(page)).await {
-        Ok(_) | Err(Error::NotFound(_)) => {
-            Ok(found.pop().map(|stored| home::version(&stored.metadata.resource_version)))
-        }
-        Err(error) => Err(error),
+    let version = |stored: Value| home::version(stored["metadata"]["resourceVersion"].as_str().unwrap_or_default());
+    match home::find_in_list(&term.home().cluster, query, &key.name).await {
+        Err(Error::NotFound(_)) => Ok(None),
+        found => Ok(found?.map(version)),
     }
 }

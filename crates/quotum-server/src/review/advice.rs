@@ -5,9 +5,8 @@ use futures::future::try_join_all;
 use jiff::Timestamp;
 use quotum_cluster::{Cluster, Error, Query, Resource};
 use quotum_engine::{Body, Meta, Object, Quota, QuotaStatus};
-use quotum_plan::{Options, Scenario, Severity, plan};
+use quotum_plan::{Options, Place, Scenario, Severity, plan};
 use serde_json::Value;
-use serde_json::value::RawValue;
 use tokio::sync::Semaphore;
 
 use super::Review;
@@ -130,15 +129,12 @@ fn read(document: &Value) -> Option<Object> {
     Object::read(document["apiVersion"].as_str()?, document["kind"].as_str()?, document).ok()
 }
 
-/// By a list, which needs no right beyond those for counting.
+/// An item of a list does not say what it is, so that is added.
 async fn find(cluster: &Cluster, query: Query, name: &str) -> Result<Option<Value>, Error> {
-    let (query, mut found) = (query.with_fields(&home::named(name)), Vec::new());
-    cluster
-        .list_with(&query, |raw: &RawValue| serde_json::from_str::<Value>(raw.get()), |page| found.extend(page))
-        .await?;
-    Ok(found.pop().map(|mut document| {
-        document["apiVersion"] = query.resource.api_version().into();
-        document["kind"] = query.resource.kind.into();
+    let resource = query.resource.clone();
+    Ok(home::find_in_list(cluster, query, name).await?.map(|mut document| {
+        document["apiVersion"] = resource.api_version().into();
+        document["kind"] = resource.kind.into();
         document
     }))
 }
@@ -155,8 +151,7 @@ fn foresee(scenario: &Scenario, options: &Options) -> Vec<String> {
     let outcome = plan(scenario, options);
     let is_cluster_quota = |id| matches!(scenario[id].body, Body::ClusterQuota(_));
     let shortfalls = outcome.findings.iter().filter(|finding| {
-        finding.severity >= Severity::Warning
-            && finding.places.iter().filter_map(|place| place.object()).any(is_cluster_quota)
+        finding.severity >= Severity::Warning && finding.places.iter().filter_map(Place::object).any(is_cluster_quota)
     });
     let mut warnings: Vec<_> = shortfalls.map(|finding| finding.message.clone()).collect();
     warnings.extend(outcome.quotas().filter_map(|after| {

@@ -32,7 +32,7 @@ fn kubectl_prints_a_warning_for_a_workload_that_will_not_fit_and_nothing_is_rese
     wait_for_warning(&["Warning: ", &team.name, "3 of", "5"], || {
         let applied =
             rig.plane.kubectl().args(["apply", "--dry-run=server", "-f-"]).input(&web(5).to_string()).finish();
-        assert_eq!(applied.code, 0);
+        assert_eq!(applied.code, Some(0));
         applied.stderr.lines().map(Into::into).collect()
     });
     api.create(&web(5)).ok();
