@@ -61,6 +61,10 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 impl Access {
+    pub fn names_a_cluster(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some() || self.cluster.is_some() || self.server.is_some()
+    }
+
     pub(crate) async fn config(&self) -> Result<Config, Error> {
         let kubeconfig = self.read_kubeconfig().map_err(|error| unusable(&error))?;
         let mut config = if kubeconfig.contexts.is_empty() && self.server.is_none() && self.context.is_none() {

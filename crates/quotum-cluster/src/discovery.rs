@@ -68,14 +68,8 @@ impl Discovery {
 
     /// Finds a kind as kubectl's users type it: `ro`, `rollout`, `Rollout`, `rollouts.argoproj.io`.
     pub fn by_alias(&self, typed: &str) -> Option<&Resource> {
-        let typed = typed.to_lowercase();
-        let (name, group) = typed.split_once('.').map_or((typed.as_str(), None), |(name, group)| (name, Some(group)));
-        let found = self.entries.iter().find(|Entry { resource, short_names }| {
-            group.is_none_or(|group| group == resource.group)
-                && (resource.plural == name
-                    || resource.kind.eq_ignore_ascii_case(name)
-                    || short_names.iter().any(|short| short == name))
-        });
-        found.map(|entry| &entry.resource)
+        let is_meant =
+            |entry: &&Entry| entry.resource.answers_to(typed) || entry.short_names.iter().any(|short| short == typed);
+        self.entries.iter().find(is_meant).map(|entry| &entry.resource)
     }
 }

@@ -29,6 +29,12 @@ impl Resource {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
     }
 
+    /// Whether a user means this by a kind or a plural, in any case, with or without its group.
+    pub fn answers_to(&self, typed: &str) -> bool {
+        let (name, group) = typed.split_once('.').unwrap_or((typed, &self.group));
+        group == self.group && [&self.plural, &self.kind].iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
     /// The path of the collection, or of the object `name`. A cluster-wide kind ignores `namespace`.
     pub fn path(&self, namespace: Option<&str>, name: Option<&str>) -> Result<String, Error> {
         let group = Some(self.group.as_str()).filter(|group| !group.is_empty());

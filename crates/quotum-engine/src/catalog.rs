@@ -6,7 +6,7 @@ use compact_str::format_compact;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::Definition;
-use crate::{Name, names};
+use crate::{Meta, Name, names};
 
 /// Group, its kinds that live in a namespace, and its other kinds.
 const BUILT_IN: [(&str, &str, &str); 19] = [
@@ -54,6 +54,15 @@ impl Resource {
         Resource {
             name: if group.is_empty() { plural.into() } else { format_compact!("{plural}.{group}") },
             namespaced,
+        }
+    }
+
+    /// Gives an object the namespace that it is stored in: none, its own, or else the default.
+    pub fn place(&self, meta: &mut Meta, default_namespace: &str) {
+        if !self.namespaced {
+            meta.namespace = Name::default();
+        } else if meta.namespace.is_empty() {
+            meta.namespace = default_namespace.into();
         }
     }
 

@@ -4,7 +4,7 @@ use quotum_engine::Name;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{ObjectId, Rule};
+use crate::{Denial, ObjectId, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +36,8 @@ pub struct Finding {
     pub affected: Vec<ObjectId>,
     /// What the API server says, word for word.
     pub server_message: Option<String>,
+    /// The refusal behind that message.
+    pub denial: Option<Denial>,
     pub notes: Vec<String>,
     /// Alternatives, each enough on its own.
     pub fixes: Vec<Fix>,
@@ -52,6 +54,7 @@ impl Finding {
             affected: place.object().into_iter().collect(),
             places: vec![place],
             server_message: None,
+            denial: None,
             notes: Vec::new(),
             fixes: Vec::new(),
             left_out: None,

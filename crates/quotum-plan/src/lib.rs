@@ -10,6 +10,7 @@ mod ahead;
 mod books;
 mod controller;
 mod defaults;
+pub mod diagnosis;
 mod explain;
 mod finding;
 mod hooks;
@@ -20,6 +21,7 @@ mod outcome;
 mod repair;
 mod rule;
 mod scenario;
+mod selection;
 mod simulation;
 pub mod size;
 pub mod survey;
@@ -49,6 +51,8 @@ pub struct Options {
     pub knows_all_classes: bool,
     /// Reports on every existing workload, and not only on those that the input changes or breaks.
     pub reviews_existing: bool,
+    /// A finding that touches several objects is worded for one of these, if it can be. Sorted.
+    pub speaks_first_of: Vec<ObjectId>,
 }
 
 /// Applies the scenario's input, lets controllers come to rest, and looks ahead from there.

@@ -50,5 +50,6 @@ rules! {
     UnknownScaleTarget "unknown-scale-target" Warning,
     Ungoverned "ungoverned" Warning,
     SkippedFile "skipped-file" Warning,
+    Unread "unread" Warning,
     InjectedSidecar "injected-sidecar" Note,
 }

@@ -107,11 +107,7 @@ impl Scenario {
 
     fn enter(&mut self, earlier: &[Object], object: &mut Object, default_namespace: &str) {
         let (id, kind) = (earlier.len(), self.kind_id(object));
-        if !self.kinds[kind].resource.namespaced {
-            object.meta.namespace = Name::default();
-        } else if object.meta.namespace.is_empty() {
-            object.meta.namespace = default_namespace.into();
-        }
+        self.kinds[kind].resource.place(&mut object.meta, default_namespace);
         let namespace = (!object.meta.namespace.is_empty()).then(|| self.namespace_id(&object.meta.namespace));
         let mut entry = Entry { kind, namespace, before: None, ignored: id >= self.existing && hooks::is_test(object) };
         if !entry.ignored && !object.meta.name.is_empty() {

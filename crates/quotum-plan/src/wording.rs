@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 
-use quotum_engine::Object;
+use quotum_engine::{Body, Object};
 
 /// `Deployment web`
 pub fn title(object: &Object) -> String {
-    format!("{} {}", object.kind, object.meta.display_name())
+    // A tenant's applied copy stands for the cluster quota itself.
+    let kind = if matches!(object.body, Body::AppliedQuota(_)) { "ClusterResourceQuota" } else { &object.kind };
+    format!("{kind} {}", object.meta.display_name())
 }
 
 /// `1 pod`, `3 pods`

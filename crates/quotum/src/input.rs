@@ -3,32 +3,39 @@
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
+use quotum_cluster::Access;
 use quotum_engine::{Body, Object, Release};
 use quotum_manifest::{Input, Item, Oddity, Origin, ReadError, SkipReason, Skipped, Sources};
 use quotum_plan::{At, Finding, ObjectId, Options, Place, Rule, Scenario, count_of, list_of, title};
 
+use crate::live::Reader;
 use crate::templating::{self, HelmOptions, Target};
 
 /// What `check` and `size` read.
 #[derive(clap::Args)]
 pub struct InputArgs {
     /// Files and folders of manifests, Helm charts, kustomizations, or - for standard input
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "live")]
     paths: Vec<PathBuf>,
-    /// The namespace of objects that name none [default: default]
+    /// The namespace of objects that name none [default: default; with --live, the context's]
     #[arg(short, long)]
     namespace: Option<String>,
     /// Objects that exist already, such as a dump from kubectl; may be repeated
     #[arg(long, value_name = "FILE")]
     state: Vec<PathBuf>,
+    /// Takes policies and existing objects from the cluster; with no PATH, goes by the namespace's own workloads
+    #[arg(long, conflicts_with = "state")]
+    live: bool,
     /// How many nodes DaemonSets run on, when there are no Node objects
     #[arg(long, value_name = "N")]
     nodes: Option<u32>,
-    /// The Kubernetes release to follow where releases differ [default: 1.34]
+    /// The Kubernetes release to follow where releases differ [default: 1.34; with --live, the cluster's]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<Release>,
     #[command(flatten)]
     helm: HelmOptions,
+    #[command(flatten)]
+    access: Access,
 }
 
 /// A scenario, and where it came from.
@@ -45,6 +52,8 @@ pub struct Files {
     pub origins: Vec<Option<Origin>>,
     pub skipped: Vec<Skipped>,
     pub oddities: Vec<Oddity>,
+    /// What could not be read from the cluster.
+    gaps: Vec<Finding>,
 }
 
 impl InputArgs {
@@ -54,27 +63,60 @@ impl InputArgs {
             self.paths.iter().chain(&self.state).filter(is_stdin).count() < 2,
             "standard input can be read only once"
         );
+        if self.live {
+            return self.load_live();
+        }
+        ensure!(!self.access.names_a_cluster(), "the cluster's flags need --live");
         let mut files = Files::default();
         let has_state = !self.state.is_empty();
         let existing = files.read(self.state.iter().cloned().map(Input::from).collect(), has_state)?;
-        let namespace = self.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or("default");
-        let target = Target { namespace, release: self.kube_version, existing: &existing };
-        let mut rendered = templating::render(self.paths.clone(), &self.helm, &target)?;
+        let namespace = self.namespace().unwrap_or("default");
+        let secrets = || {
+            let is_here =
+                |object: &&Object| object.kind == "Secret" && [namespace, ""].contains(&&*object.meta.namespace);
+            existing.iter().filter(is_here).map(|secret| secret.meta.name.clone()).collect()
+        };
+        let target = Target { namespace, release: self.kube_version, secrets: &secrets };
+        let input = self.read_input(&mut files, &target, has_state)?;
+        let now = has_state.then(jiff::Timestamp::now);
+        let options = Options { release: self.kube_version.unwrap_or_default(), now, ..Options::default() };
+        self.assemble(Scenario::new(existing, input, namespace), options, files)
+    }
+
+    fn load_live(&self) -> anyhow::Result<Loaded> {
+        let mut reader = Reader::connect(&self.access)?;
+        let namespace = &self.namespace().or(reader.default_namespace()).unwrap_or_default().to_owned();
+        let release = self.kube_version.map_or_else(|| reader.release(), Ok)?;
+        let mut files = Files::default();
+        let target = Target { namespace, release: Some(release), secrets: &|| reader.helm_records(namespace) };
+        let input = self.read_input(&mut files, &target, true)?;
+        let options = Options { release, ..reader.read_for(&input, namespace)? };
+        files.origins.splice(..0, reader.snapshot.objects.iter().map(|_| None));
+        files.gaps = reader.snapshot.unread.iter().map(|gap| gap.finding(&reader.snapshot.source)).collect();
+        self.assemble(Scenario::new(reader.snapshot.objects, input, namespace), options, files)
+    }
+
+    fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref().filter(|name| !name.is_empty())
+    }
+
+    fn read_input(&self, files: &mut Files, target: &Target, will_compare: bool) -> anyhow::Result<Vec<Object>> {
+        let mut rendered = templating::render(self.paths.clone(), &self.helm, target)?;
         files.skipped.append(&mut rendered.skipped);
-        let input = files.read(rendered.inputs, has_state)?;
-        if input.is_empty() {
+        let input = files.read(rendered.inputs, will_compare)?;
+        if input.is_empty() && !self.paths.is_empty() {
             let paths = list_of(self.paths.iter().map(|path| path.display()), 3);
             let reasons: Vec<_> = std::iter::once("there is no manifest to check".into())
                 .chain(files.unread().map(|finding| finding.message))
                 .collect();
             bail!("{paths}: {}", reasons.join("; "));
         }
-        let scenario = Scenario::new(existing, input, namespace);
+        Ok(input)
+    }
+
+    fn assemble(&self, scenario: Scenario, options: Options, files: Files) -> anyhow::Result<Loaded> {
         files.refuse_conflicts(&scenario)?;
-        let now = has_state.then(jiff::Timestamp::now);
-        let options =
-            Options { release: self.kube_version.unwrap_or_default(), nodes: self.nodes, now, ..Options::default() };
-        Ok(Loaded { scenario, options, files })
+        Ok(Loaded { scenario, options: Options { nodes: self.nodes, ..options }, files })
     }
 }
 
@@ -124,20 +166,21 @@ impl Files {
         Ok(())
     }
 
-    /// Warnings for the files that hold objects but could not be read as they are.
+    /// Warnings for the files that hold objects but could not be read as they are, and for what the cluster withheld.
     pub fn unread(&self) -> impl Iterator<Item = Finding> {
         let kinds = [
             (SkipReason::Template, "unrendered template", "render it first, as with `helm template`"),
             (SkipReason::Patch, "patch file", "check what it is applied to, as with `kustomize build`"),
         ];
-        kinds.into_iter().filter_map(|(reason, noun, advice)| {
+        let skipped = kinds.into_iter().filter_map(|(reason, noun, advice)| {
             let paths: Vec<&str> =
                 self.skipped.iter().filter(|file| file.reason == reason).map(|file| file.path.as_str()).collect();
             let place = Place { at: At::File { name: (*paths.first()?).into(), line: None }, label: String::new() };
             let files = count_of(paths.len(), noun);
             let finding = Finding::new(Rule::SkippedFile, place, format!("skipped {files}: {}", list_of(paths, 10)));
             Some(Finding { left_out: Some(files), ..finding.with_note(advice) })
-        })
+        });
+        skipped.chain(self.gaps.iter().cloned())
     }
 
     pub fn origin(&self, object: ObjectId) -> Option<Origin> {

@@ -22,16 +22,14 @@ impl Format {
     }
 
     /// Writes YAML if that is the format, and JSON otherwise.
-    pub fn write_data(self, out: &mut dyn Write, data: &impl Serialize) -> anyhow::Result<()> {
+    pub fn write_data(self, out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> {
         if self == Format::Yaml {
-            out.write_all(serde_saphyr::to_string(data)?.as_bytes())?;
-        } else {
-            // The serializer writes a few bytes at a time, which is slow through a `dyn Write`.
-            let mut out = io::BufWriter::with_capacity(1 << 16, out);
-            serde_json::to_writer_pretty(&mut out, data).map_err(io::Error::from)?;
-            writeln!(out).and_then(|()| out.flush())?;
+            return out.write_all(serde_saphyr::to_string(data).map_err(io::Error::other)?.as_bytes());
         }
-        Ok(())
+        // The serializer writes a few bytes at a time, which is slow through a `dyn Write`.
+        let mut out = io::BufWriter::with_capacity(1 << 16, out);
+        serde_json::to_writer_pretty(&mut out, data)?;
+        writeln!(out).and_then(|()| out.flush())
     }
 }
 

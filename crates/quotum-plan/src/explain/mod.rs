@@ -47,6 +47,7 @@ fn finding(simulation: &Simulation, needs: &mut Needs, group: &[&Trouble]) -> Fi
     finding.places.extend(places::of_policy(simulation, first));
     finding.affected = group.iter().map(|trouble| trouble.object).collect();
     finding.server_message = Some(first.denial.refusal.to_string());
+    finding.denial = Some(first.denial.clone());
     if group.len() > 1 {
         let described = group[1..].iter().map(|trouble| trouble.describe_beside(scenario, first));
         finding.notes.push(format!("also, {}", list_of(described, NAMED)));

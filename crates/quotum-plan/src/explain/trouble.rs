@@ -188,5 +188,7 @@ pub fn collect<'s>(simulation: &'s Simulation, prospects: &'s [Prospect]) -> Vec
     let matters = |trouble: &Trouble| {
         simulation.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| is_changed(scenario, policy))
     };
-    now.chain(later.filter(matters)).collect()
+    let mut troubles: Vec<_> = now.chain(later.filter(matters)).collect();
+    troubles.sort_by_key(|trouble| simulation.options.speaks_first_of.binary_search(&trouble.object).is_err());
+    troubles
 }

@@ -4,7 +4,6 @@ mod apply;
 mod existing;
 mod pods;
 mod policies;
-mod selection;
 mod workloads;
 
 use std::collections::BTreeSet;

@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use quotum_engine::{Body, LimitRange, Name, Quota, QuotaSpec, ResourceList};
 
-use super::selection::NamespaceIndex;
 use super::{Ideal, Ranges, Simulation};
 use crate::books::Account;
 use crate::scenario::NamespaceId;
+use crate::selection::NamespaceIndex;
 use crate::{ObjectId, defaults, lots};
 
 /// The versions of one cluster quota.
@@ -87,7 +87,9 @@ impl<'a> Simulation<'a> {
             }
         }
         if !cluster_quotas.is_empty() {
-            let index = NamespaceIndex::new(scenario);
+            let names = scenario.namespaces.keys().enumerate();
+            let index =
+                NamespaceIndex::new(names.map(|(id, name)| (name.as_str(), scenario.namespace_meta(id))).collect());
             cluster_quotas.values().for_each(|versions| self.open_cluster_quota(versions, &index));
         }
         for (id, namespace) in self.namespaced(scenario.existing()) {
@@ -110,20 +112,12 @@ impl<'a> Simulation<'a> {
     fn open_cluster_quota(&mut self, versions: &ClusterQuota<'a>, index: &NamespaceIndex) {
         let scenario = self.scenario;
         let Some(quota @ Quota { selector: Some(selector), .. }) = scenario[versions.latest].quota() else { return };
-        let mut members = index.selected_by(selector);
-        // Where labels are unknown, the cluster's word counts.
         let listed = versions
             .existing
             .iter()
             .flat_map(|existing| &existing.shares)
             .filter_map(|(name, _)| scenario.namespaces.get_index_of(name));
-        members.extend(
-            listed
-                .chain(versions.applied_in.iter().copied())
-                .filter(|namespace| scenario.namespace_meta(*namespace).is_none()),
-        );
-        members.sort_unstable();
-        members.dedup();
+        let members = index.members(selector, listed.chain(versions.applied_in.iter().copied()));
         let counted_alike =
             versions.existing.filter(|existing| existing.spec.scope_terms().eq(quota.spec.scope_terms()));
         let unexplained = counted_alike.map(|existing| self.unexplained_shares(existing, &members)).unwrap_or_default();

@@ -15,12 +15,15 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use quotum_engine::{Body, Catalog, Object};
+use quotum_engine::{Body, Catalog, Object, Quota};
+
+use crate::selection::NamespaceIndex;
 
 pub use coverage::Coverage;
 pub use holdings::Holder;
 pub use layers::{Bottleneck, Layers, RangeView};
 pub use nodes::{Commitment, NodeLoad, NodeLoads};
+pub(crate) use pods::was_oom_killed;
 pub use pods::{ContainerLoad, Eviction, Load, PodLoad, rank_for_eviction};
 pub use quotas::{Consumer, Gauge, Level, QuotaView, Share};
 pub use review::{Capacity, Footprint, Group, Part, Review};
@@ -57,17 +60,26 @@ impl<'a> Survey<'a> {
         for object in objects {
             survey.add(object);
         }
-        for (name, contents) in &mut survey.namespaces {
-            let applied = contents.objects.iter().filter(|object| matches!(object.body, Body::AppliedQuota(_)));
-            let applied: Vec<_> = applied.map(|object| object.meta.name.as_str()).collect();
-            for (quota_name, quota) in &mut survey.cluster_quotas {
-                if governs(quota.object, name, contents.namespace, applied.contains(quota_name)) {
-                    quota.members.push(name);
-                    contents.cluster_quotas.push(quota_name);
-                }
+        survey.find_members();
+        survey
+    }
+
+    fn find_members(&mut self) {
+        if self.cluster_quotas.is_empty() {
+            return;
+        }
+        let names: Vec<&str> = self.namespaces().collect();
+        let metas = self.namespaces.values().map(|contents| contents.namespace.map(|namespace| &namespace.meta));
+        let index = NamespaceIndex::new(names.iter().copied().zip(metas).collect());
+        for (name, ClusterQuota { object, members }) in &mut self.cluster_quotas {
+            let Some(quota @ Quota { selector: Some(selector), .. }) = object.quota() else { continue };
+            let published = quota.shares.iter().map(|(member, _)| member.as_str()).chain(members.iter().copied());
+            let found = index.members(selector, published.filter_map(|member| names.binary_search(&member).ok()));
+            *members = found.into_iter().map(|position| names[position]).collect();
+            for member in members {
+                self.namespaces.entry(member).or_default().cluster_quotas.push(name);
             }
         }
-        survey
     }
 
     fn add(&mut self, object: &'a Object) {
@@ -76,11 +88,11 @@ impl<'a> Survey<'a> {
         match &object.body {
             Body::Namespace => self.namespaces.entry(name).or_default().namespace = Some(object),
             Body::Definition(definition) => self.catalog.define(definition),
-            Body::ClusterQuota(_) => drop(self.cluster_quotas.insert(name, cluster_quota())),
+            Body::ClusterQuota(_) => self.cluster_quotas.entry(name).or_insert_with(cluster_quota).object = object,
             _ if namespace.is_empty() => self.cluster_wide.push(object),
             body => {
                 if matches!(body, Body::AppliedQuota(_)) {
-                    self.cluster_quotas.entry(name).or_insert_with(cluster_quota);
+                    self.cluster_quotas.entry(name).or_insert_with(cluster_quota).members.push(namespace);
                 }
                 self.catalog.assume(object.group(), &object.kind, true);
                 self.namespaces.entry(namespace).or_default().objects.push(object);
@@ -127,14 +139,5 @@ impl<'a> Survey<'a> {
 
     pub fn objects_in(&self, namespace: &str) -> impl Iterator<Item = &'a Object> {
         self.namespaces.get(namespace).into_iter().flat_map(|contents| contents.objects.iter().copied())
-    }
-}
-
-/// By the namespace's labels and annotations when they are known, else by what the enforcer has published.
-fn governs(quota: &Object, name: &str, namespace: Option<&Object>, is_applied_there: bool) -> bool {
-    let Some(quota) = quota.quota() else { return false };
-    match (namespace, &quota.selector) {
-        (Some(namespace), Some(selector)) => selector.selects(&namespace.meta.labels, &namespace.meta.annotations),
-        _ => is_applied_there || quota.shares.iter().any(|(member, _)| member == name),
     }
 }

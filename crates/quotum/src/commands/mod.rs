@@ -9,6 +9,7 @@ mod serve;
 mod size;
 mod top;
 mod uninstall;
+mod why;
 
 use std::io::Write;
 
@@ -19,6 +20,7 @@ pub enum Command {
     Check(check::Check),
     Serve(serve::Serve),
     Uninstall(uninstall::Uninstall),
+    Why(why::Why),
     Describe(describe::Describe),
     Top(top::Top),
     Report(report::Report),
@@ -33,6 +35,7 @@ impl Command {
             Self::Check(command) => command.run(out),
             Self::Serve(command) => command.run(out),
             Self::Uninstall(command) => command.run(out),
+            Self::Why(command) => command.run(out),
             Self::Describe(command) => command.run(out),
             Self::Top(command) => command.run(out),
             Self::Report(command) => command.run(out),

@@ -28,20 +28,37 @@ const STABLE: [(&str, &str); 8] = [
     ("storage.k8s.io/v1", "StorageClass"),
 ];
 
+static RESOURCES: LazyLock<Vec<(String, Resource)>> = LazyLock::new(|| {
+    let applied = "AppliedClusterResourceQuota";
+    let mut resources = vec![Resource::new("quota.openshift.io/v1", applied, "appliedclusterresourcequotas", true)];
+    for (api_version, kinds) in STABLE {
+        resources.extend(kinds.split_whitespace().filter_map(|kind| {
+            let known = Catalog::built_in().get(api_version.split_once('/').unwrap_or_default().0, kind)?;
+            Some(Resource::new(api_version, kind, known.name.split('.').next()?, known.namespaced))
+        }));
+    }
+    resources.into_iter().map(|resource| (resource.to_string(), resource)).collect()
+});
+
 /// By plural and group, as in `deployments.apps`.
 pub fn stable(name: &str) -> Option<&'static Resource> {
-    static RESOURCES: LazyLock<Vec<(String, Resource)>> = LazyLock::new(|| {
-        let applied = "AppliedClusterResourceQuota";
-        let mut resources = vec![Resource::new("quota.openshift.io/v1", applied, "appliedclusterresourcequotas", true)];
-        for (api_version, kinds) in STABLE {
-            resources.extend(kinds.split_whitespace().filter_map(|kind| {
-                let known = Catalog::built_in().get(api_version.split_once('/').unwrap_or_default().0, kind)?;
-                Some(Resource::new(api_version, kind, known.name.split('.').next()?, known.namespaced))
-            }));
-        }
-        resources.into_iter().map(|resource| (resource.to_string(), resource)).collect()
-    });
     RESOURCES.iter().find(|(known, _)| known == name).map(|(_, resource)| resource)
+}
+
+/// As kubectl's users type it: `deploy`, `Deployment`, `deployments.apps`.
+pub fn stable_by_alias(typed: &str) -> Option<&'static Resource> {
+    const SHORT_NAMES: [(&str, &str); 8] = [
+        ("cj", "cronjob"),
+        ("deploy", "deployment"),
+        ("ds", "daemonset"),
+        ("hpa", "horizontalpodautoscaler"),
+        ("po", "pod"),
+        ("rc", "replicationcontroller"),
+        ("rs", "replicaset"),
+        ("sts", "statefulset"),
+    ];
+    let typed = SHORT_NAMES.iter().find(|(short, _)| *short == typed).map_or(typed, |(_, long)| long);
+    RESOURCES.iter().map(|(_, resource)| resource).find(|resource| resource.answers_to(typed))
 }
 
 /// Whether quotas see nothing of it but that it exists, so that its metadata will do.

@@ -1,5 +1,7 @@
 //! One way for every command to learn what exists: from a cluster, or from a dump of one.
 
+mod custom_kinds;
+mod deploy;
 mod gather;
 pub mod kinds;
 mod progress;

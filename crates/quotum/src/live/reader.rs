@@ -1,13 +1,12 @@
 //! Reads kinds on demand, each once, and keeps account of what was read and what was not.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use futures::future::join_all;
 use quotum_cluster::{Access, Error, Resource};
-use quotum_engine::model::{Definition, DefinitionNames};
-use quotum_engine::{Body, Catalog, Meta, Name, Object};
+use quotum_engine::{Catalog, Name, Object};
 use quotum_plan::survey::Coverage;
 
 use super::source::{Dump, Live, Outcome, home};
@@ -68,7 +67,7 @@ impl Want {
 }
 
 pub(super) enum Source {
-    Live(Live),
+    Live(Box<Live>),
     Dump(Dump),
 }
 
@@ -83,7 +82,7 @@ impl Reader {
     pub fn connect(access: &Access) -> anyhow::Result<Reader> {
         let live = Live::connect(access)?;
         let (source, taken) = (live.cluster.server().into(), Some(jiff::Timestamp::now()));
-        Ok(Reader::new(Source::Live(live), Snapshot { source, taken, ..Snapshot::default() }))
+        Ok(Reader::new(Source::Live(Box::new(live)), Snapshot { source, taken, ..Snapshot::default() }))
     }
 
     pub fn load(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Reader> {
@@ -130,10 +129,8 @@ impl Reader {
         let wants: Vec<Want> = wants.into_iter().filter_map(|want| self.still_missing(want)).collect();
         let outcomes = match &mut self.source {
             Source::Live(live) => {
-                let (outcomes, definitions) = read_live(live, &wants, &self.snapshot.coverage, &mut each);
-                let is_new = |found: &Object| !self.snapshot.objects.contains(found);
-                let definitions: Vec<_> = definitions.into_iter().filter(is_new).collect();
-                self.snapshot.objects.extend(definitions);
+                let (outcomes, custom_kinds) = read_live(live, &wants, &self.snapshot.coverage, &mut each);
+                self.learn_kinds(&custom_kinds);
                 outcomes
             }
             Source::Dump(dump) => wants.iter().map(|want| read_dump(dump, want, &mut each)).collect(),
@@ -205,20 +202,20 @@ fn read_dump(dump: &mut Dump, want: &Want, each: &mut dyn FnMut(Object)) -> Vec<
     }
 }
 
-/// Also gives a definition for each custom kind that it met, from which the engine learns the kind's plural.
+/// Also gives the custom kinds that it met.
 fn read_live(
     live: &Live,
     wants: &[Want],
     read: &Coverage,
     each: &mut dyn FnMut(Object),
-) -> (Vec<Vec<Outcome>>, Vec<Object>) {
-    let (each, definitions) = (RefCell::new(each), RefCell::new(BTreeMap::new()));
+) -> (Vec<Vec<Outcome>>, Vec<Resource>) {
+    let (each, custom_kinds) = (RefCell::new(each), RefCell::new(BTreeSet::new()));
     let outcomes = live.wait(async |progress| {
         let one = async |want: &Want| {
             let is_new = |home: &str| want.scope.contains(home) && !read.has(&want.resource, Some(home));
             let on_page = |resource: &Resource, page: Vec<Object>| {
                 if !Catalog::is_built_in_group(&resource.group) {
-                    definitions.borrow_mut().entry(want.resource.clone()).or_insert_with(|| definition(resource));
+                    custom_kinds.borrow_mut().insert(resource.clone());
                 }
                 progress.advance(&want.resource, page.len());
                 page.into_iter().filter(|object| home(object).is_none_or(is_new)).for_each(&mut *each.borrow_mut());
@@ -227,20 +224,5 @@ fn read_live(
         };
         join_all(wants.iter().map(one)).await
     });
-    (outcomes, definitions.into_inner().into_values().collect())
-}
-
-fn definition(resource: &Resource) -> Object {
-    let names = DefinitionNames { kind: resource.kind.as_str().into(), plural: resource.plural.as_str().into() };
-    let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
-    Object {
-        api_version: "apiextensions.k8s.io/v1".into(),
-        kind: "CustomResourceDefinition".into(),
-        meta: Meta { name: resource.to_string().into(), ..Meta::default() },
-        body: Body::Definition(Box::new(Definition {
-            group: resource.group.as_str().into(),
-            names,
-            scope: scope.into(),
-        })),
-    }
+    (outcomes, custom_kinds.into_inner().into_iter().collect())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use futures::future::join_all;
-use quotum_cluster::{Cluster, Error, Query, Resource};
+use quotum_cluster::{Cluster, Discovery, Error, Query, Resource};
 use quotum_engine::{Body, Catalog, Name, Object};
 use quotum_manifest::{Input, Sources};
 use tokio::runtime::Runtime;
@@ -36,6 +36,10 @@ impl Live {
     pub fn wait<T>(&self, work: impl AsyncFnOnce(&Progress) -> T) -> T {
         let progress = Progress::new();
         self.runtime.block_on(progress.during(work(&progress)))
+    }
+
+    pub fn discovery(&self) -> Result<&Discovery, Error> {
+        self.wait(async |_| self.cluster.discovery().await)
     }
 
     /// May hand over objects of other namespaces too.
@@ -102,7 +106,6 @@ impl Live {
 /// The objects of a dump by kind, such as `deployments.apps`.
 pub struct Dump {
     pub by_resource: BTreeMap<Name, Vec<Object>>,
-    pub catalog: Catalog,
     pub definitions: Vec<Object>,
 }
 
@@ -110,21 +113,17 @@ impl Dump {
     pub fn load(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Dump> {
         let inputs = paths.iter().cloned().map(Input::from).collect();
         let loaded = Sources::default().load(inputs, |item| Object::read(item.api_version, item.kind, item.node))?;
-        let mut dump = Dump { by_resource: BTreeMap::new(), catalog: Catalog::default(), definitions: Vec::new() };
+        let mut catalog = Catalog::default();
+        let mut dump = Dump { by_resource: BTreeMap::new(), definitions: Vec::new() };
         for object in &loaded.items {
             if let Body::Definition(definition) = &object.body {
-                dump.catalog.define(definition);
+                catalog.define(definition);
                 dump.definitions.push(object.clone());
             }
         }
         for mut object in loaded.items {
-            dump.catalog.assume(object.group(), &object.kind, !object.meta.namespace.is_empty());
-            let Some(resource) = dump.catalog.get(object.group(), &object.kind) else { continue };
-            if !resource.namespaced {
-                object.meta.namespace.clear();
-            } else if object.meta.namespace.is_empty() {
-                object.meta.namespace = default_namespace.into();
-            }
+            let resource = catalog.assume(object.group(), &object.kind, !object.meta.namespace.is_empty());
+            resource.place(&mut object.meta, default_namespace);
             dump.by_resource.entry(resource.name.clone()).or_default().push(object);
         }
         // Dumps overlap, as `get all` does with `get pods`. The later copy stays.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use quotum_plan::{At, Finding, Place, Rule};
 use serde::Serialize;
 
 use super::Scope;
@@ -16,6 +17,12 @@ pub struct Unread {
 }
 
 impl Unread {
+    /// As a warning that also qualifies the verdict.
+    pub fn finding(&self, source: &str) -> Finding {
+        let place = Place { at: At::File { name: source.into(), line: None }, label: String::new() };
+        Finding { left_out: Some(self.what.clone()), ..Finding::new(Rule::Unread, place, self.to_string()) }
+    }
+
     /// Notes a gap, as one entry for all the namespaces that have it.
     pub(super) fn note(all: &mut Vec<Unread>, what: &str, namespace: Option<&str>, cause: &dyn fmt::Display) {
         let namespaces = namespace.map(String::from);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use quotum_engine::{Object, Release};
+use quotum_engine::{Name, Release};
 use serde::Deserialize;
 
 use super::tool;
@@ -42,7 +42,8 @@ impl HelmOptions {
 pub struct Target<'a> {
     pub namespace: &'a str,
     pub release: Option<Release>,
-    pub existing: &'a [Object],
+    /// Gives the names of the namespace's Secrets, among which are Helm's records.
+    pub secrets: &'a (dyn Fn() -> Vec<Name> + Sync),
 }
 
 #[derive(Default, Deserialize)]
@@ -67,14 +68,8 @@ pub fn render(chart: &Path, options: &HelmOptions, target: &Target<'_>) -> Resul
     let release = options.release.clone().or_else(|| Chart::read(&chart.join(MARKER)).name);
     let release = release.map_or_else(|| "release-name".to_owned(), |name| name.to_lowercase().replace('_', "-"));
     let secret_prefix = format!("sh.helm.release.v1.{release}.v");
-    let is_here =
-        |object: &&Object| object.kind == "Secret" && [target.namespace, ""].contains(&object.meta.namespace.as_str());
-    let revisions: Vec<u32> = target
-        .existing
-        .iter()
-        .filter(is_here)
-        .filter_map(|secret| secret.meta.name.strip_prefix(&secret_prefix)?.parse().ok())
-        .collect();
+    let revisions: Vec<u32> =
+        (target.secrets)().iter().filter_map(|name| name.strip_prefix(&secret_prefix)?.parse().ok()).collect();
 
     let mut helm = Command::new("helm");
     helm.args(["template", if revisions.is_empty() { "--include-crds" } else { "--is-upgrade" }]);

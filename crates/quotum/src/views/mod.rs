@@ -3,9 +3,11 @@
 pub mod amount;
 pub mod describe;
 pub mod gauge;
+pub mod kubectl;
 pub mod page;
 pub mod size;
 pub mod top;
+pub mod why;
 
 use std::io::{self, Write};
 
@@ -28,10 +30,9 @@ pub fn print<T: Serialize>(
         unread: &'a [Unread],
     }
     if format.is_data() {
-        return format.write_data(out, &Answer { items, unread });
+        return Ok(crate::unless_closed(format.write_data(out, &Answer { items, unread }))?);
     }
-    as_text(out)?;
-    out.flush()?;
+    crate::unless_closed(as_text(out).and_then(|()| out.flush()))?;
     warn(unread);
     Ok(())
 }

@@ -18,7 +18,7 @@ fn fails(command: &mut Command, cause: &str) -> String {
 #[test]
 fn a_cluster_that_is_not_there() {
     let server = format!("https://127.0.0.1:{}", free_port());
-    for command in ["top pods", "top nodes", "top quotas", "describe ns", "report -o -"] {
+    for command in ["top pods", "top nodes", "top quotas", "describe ns", "report -o -", "why", "check --live"] {
         fails(
             &mut quotum(plane(), &format!("{command} --server {server}")),
             &format!("cannot reach the cluster at {server}"),
@@ -33,6 +33,7 @@ fn a_cluster_that_is_not_there() {
 fn a_missing_permission() {
     for (command, cause) in [
         ("top pods -A", "cannot list resource \"pods\""),
+        ("why -n shop-jobs", "is forbidden"),
         ("top nodes", "cannot list resource \"nodes\""),
         ("describe quota -n shop-jobs", "cannot list resource \"resourcequotas\""),
         ("describe clusterquota -n shop-jobs", "cannot list resource \"appliedclusterresourcequotas\""),
@@ -51,6 +52,9 @@ fn a_name_that_is_not_there() {
     fails(&mut quotum(plane(), "describe quota nothing"), "resourcequotas \"nothing\" not found in namespace default");
     fails(&mut quotum(plane(), "top pods -n default/secrets"), "is not a valid name");
     fails(&mut quotum(plane(), "top pods --context other"), "the kubeconfig has no context \"other\"");
+    fails(&mut quotum(plane(), "why deploy/nothing"), "deployments.apps \"nothing\" not found in namespace default");
+    fails(&mut quotum(plane(), "why web"), "such as deployment/web");
+    fails(&mut quotum(plane(), "check --context other -"), "need --live");
     fails(&mut quotum_alone("top pods"), "no cluster is configured");
 }
 

@@ -1,9 +1,12 @@
 //! The commands that read a cluster, against a real control plane, as its administrator and as a tenant.
 
+mod check;
 mod credentials;
 mod describe;
+mod differential;
 mod failures;
 mod real_use;
 mod support;
 mod team;
 mod top;
+mod why;

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use quotum_testkit::objects::{quota_definitions, reference, role_binding};
+use quotum_testkit::objects::{namespace, quota_definitions, reference, role_binding, unique};
 use quotum_testkit::{Api, Identity, Plane, Run, Value, json, wait_for, wait_until};
 
 const APPLIED_READER: &str = "applied-quota-reader";
@@ -78,4 +78,41 @@ pub fn wait_for_pods(workload: &Value, count: usize) -> Vec<Value> {
 /// With single spaces between columns.
 pub fn squeezed(text: &str) -> String {
     text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
+/// Applies the objects in order, and waits for each quota to be counted.
+pub fn set_up(objects: &[Value]) {
+    for object in objects {
+        if object["kind"] == "ResourceQuota" {
+            plane().api().create_quota(object);
+        } else {
+            plane().api().apply(object).ok();
+        }
+    }
+}
+
+pub fn new_namespace(prefix: &str) -> String {
+    let name = unique(prefix);
+    plane().api().create(&namespace(&name, &format!("home={name}"))).ok();
+    name
+}
+
+/// Plays the kubelet for a Deployment's pods, and gives its status if that is up to date.
+pub fn advance(api: &Api, deployment: &Value) -> Option<Value> {
+    for pod in pods_of(api, deployment).iter().filter(|pod| pod["status"]["phase"] != "Running") {
+        api.mark_ready(pod);
+    }
+    let mut found = api.get(deployment).ok();
+    found["status"]["wanted"] = found["spec"]["replicas"].clone();
+    (found["status"]["observedGeneration"] == found["metadata"]["generation"]).then(|| found["status"].take())
+}
+
+/// Of a status from [`advance`].
+pub fn is_complete(status: &Value) -> bool {
+    ["replicas", "updatedReplicas", "availableReplicas"].iter().all(|key| status[key] == status["wanted"])
+}
+
+#[track_caller]
+pub fn make_available(api: &Api, workload: &Value) {
+    wait_until("all pods to be available", || advance(api, workload).is_some_and(|status| is_complete(&status)));
 }

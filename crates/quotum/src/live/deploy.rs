@@ -1,0 +1,154 @@
+//! What to read in order to plan: for a deploy, or for the workloads that are there.
+
+use std::collections::BTreeSet;
+
+use quotum_cluster::{Error, Query, Resource};
+use quotum_engine::model::Controller;
+use quotum_engine::{Body, Catalog, Name, Object, Release, counted_by, names};
+use quotum_plan::Options;
+
+use super::kinds::{LIMIT_RANGES, NAMESPACES, NODES, PODS, QUOTAS};
+use super::{Reader, Scope, Unread, Want, kinds};
+
+const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
+const RUNTIME_CLASSES: &str = "runtimeclasses.node.k8s.io";
+/// Other kinds of workload are found as the owners of these.
+const WORKLOADS: [&str; 9] = [
+    "deployments.apps",
+    "replicasets.apps",
+    "statefulsets.apps",
+    "daemonsets.apps",
+    "jobs.batch",
+    "cronjobs.batch",
+    "replicationcontrollers",
+    "horizontalpodautoscalers.autoscaling",
+    "persistentvolumeclaims",
+];
+
+impl Reader {
+    /// A dump is taken to be of the default release.
+    pub fn release(&self) -> Result<Release, Error> {
+        self.live().map_or_else(|| Ok(Release::default()), |live| live.wait(async |_| live.cluster.version().await))
+    }
+
+    /// The names of Helm's Secrets. A user who may not list them gets none, so a chart is taken for a first install.
+    pub fn helm_records(&self, namespace: &str) -> Vec<Name> {
+        let mut names = Vec::new();
+        if let Some((live, secrets)) = self.live().zip(kinds::stable("secrets")) {
+            let query = Query::new(secrets.clone()).in_namespace(Some(namespace)).with_labels(Some("owner=helm"));
+            let keep = |page: Vec<Object>| names.extend(page.into_iter().map(|secret| secret.meta.name));
+            let _ = live.wait(async |_| live.cluster.list(&query, keep).await);
+        }
+        names
+    }
+
+    /// Reads all that bears on applying `input`, whose objects go to `namespace` if they name none. With no input, the
+    /// namespace's own workloads are the subject.
+    pub fn read_for(&mut self, input: &[Object], namespace: &str) -> anyhow::Result<Options> {
+        if input.is_empty() {
+            let scope = Scope::of([namespace]);
+            let options = self.read_workloads(&scope, &["services".into()], &[])?;
+            self.confirm_namespaces(&scope)?;
+            return Ok(Options { reviews_existing: true, ..options });
+        }
+        let custom = self.served(input.iter().map(|object| (object.group(), object.kind.as_str())))?;
+        let homes = input.iter().filter_map(|object| {
+            let served = custom.iter().find(|kind| kind.group == object.group() && kind.kind == object.kind);
+            let known = Catalog::built_in().get(object.group(), &object.kind);
+            let is_namespaced =
+                served.map(|kind| kind.namespaced).or(known.map(|kind| kind.namespaced)).unwrap_or(true);
+            let named = Some(object.meta.namespace.as_str()).filter(|name| !name.is_empty()).unwrap_or(namespace);
+            if object.body == Body::Namespace {
+                Some(object.meta.name.as_str())
+            } else {
+                is_namespaced.then_some(named)
+            }
+        });
+        let mut homes: BTreeSet<Name> = homes.map(Name::from).collect();
+        if input.iter().any(|object| matches!(object.body, Body::ClusterQuota(_))) {
+            self.read([Want::required(NAMESPACES, &Scope::All)])?;
+            let namespaces = self.snapshot.objects.iter().filter(|object| object.body == Body::Namespace);
+            let selected = namespaces.filter(|namespace| input.iter().any(|quota| selects(quota, namespace)));
+            homes.extend(selected.map(|namespace| namespace.meta.name.clone()));
+        }
+        let is_workload = |kind: &&Resource| {
+            input.iter().any(|o| o.kind == kind.kind && matches!(o.body, Body::Workload(_) | Body::Autoscaler(_)))
+        };
+        let workloads: Vec<_> = custom.iter().filter(is_workload).map(ToString::to_string).collect();
+        self.learn_kinds(&custom);
+        let options = self.read_workloads(&Scope::of(homes.iter().cloned()), &workloads, input)?;
+        for namespace in self.snapshot.objects.iter().chain(input).filter(|object| object.body == Body::Namespace) {
+            homes.remove(&namespace.meta.name);
+        }
+        for missing in homes.iter().filter(|name| self.snapshot.coverage.has(NAMESPACES, Some(name))) {
+            let cause = "it does not exist yet, and is taken to be empty";
+            Unread::note(&mut self.snapshot.unread, "policies", Some(missing), &cause);
+        }
+        Ok(options)
+    }
+
+    /// Reads the policies and workloads of some namespaces, those of the `further` kinds too.
+    pub fn read_workloads(&mut self, scope: &Scope, further: &[String], input: &[Object]) -> anyhow::Result<Options> {
+        let dumped = self.dumped_workloads();
+        let mut kinds: BTreeSet<&str> =
+            WORKLOADS.into_iter().chain(further.iter().chain(&dumped).map(String::as_str)).collect();
+        kinds.retain(|kind| ![QUOTAS, LIMIT_RANGES, PODS].contains(kind));
+        // A dump of a namespace in which every pod is refused has none.
+        let pods = if self.live().is_some() { Want::required } else { Want::expected };
+        let needed = [Want::required(QUOTAS, scope), Want::required(LIMIT_RANGES, scope), pods(PODS, scope)];
+        self.read_cluster_quotas(
+            scope,
+            needed.into_iter().chain(kinds.iter().map(|kind| Want::useful(kind, scope))).collect(),
+        )?;
+
+        let makers =
+            self.snapshot.objects.iter().filter(|o| o.pod_spec().is_some() || matches!(o.body, Body::Autoscaler(_)));
+        let owners = self.served(
+            makers.filter_map(|object| object.meta.controller()).map(|owner| (owner.group(), owner.kind.as_str())),
+        )?;
+        self.read(owners.iter().filter(|kind| kind.namespaced).map(|kind| Want::tentative(&kind.to_string(), scope)))?;
+
+        // A Namespace in the input may bring its own into another cluster quota.
+        let relabelled: Vec<_> = input.iter().filter(|object| object.body == Body::Namespace).collect();
+        let over_scope = self.quotas_over(scope);
+        let is_chosen =
+            |quota: &Object| over_scope(quota) || relabelled.iter().any(|namespace| selects(quota, namespace));
+        let wants = self.counted_and_classes(scope, input, is_chosen);
+        self.read(wants)?;
+        self.read_counted(is_chosen, false)?;
+
+        let is_known = |kind| self.snapshot.coverage.has(kind, None);
+        let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
+        let knows_all_classes = (is_known(PRIORITY_CLASSES) || specs().all(|spec| spec.priority_class_name.is_empty()))
+            && (is_known(RUNTIME_CLASSES) || specs().all(|spec| spec.runtime_class_name.is_empty()));
+        Ok(Options { now: self.snapshot.taken, knows_all_classes, ..Options::default() })
+    }
+
+    /// The kinds that the quotas count, and the cluster-wide ones that could change a verdict.
+    fn counted_and_classes(&self, scope: &Scope, input: &[Object], is_chosen: impl Fn(&Object) -> bool) -> Vec<Want> {
+        let existing = self.snapshot.objects.iter().filter(|object| object.quota().is_some() && is_chosen(object));
+        let quotas: Vec<_> = existing.chain(input).filter_map(Object::quota).map(|quota| &quota.spec).collect();
+        let keys = || quotas.iter().flat_map(|spec| spec.hard.names());
+        let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
+        let is_by_priority =
+            quotas.iter().flat_map(|spec| spec.scope_terms()).any(|(scope, ..)| scope == "PriorityClass");
+        let conditional = [
+            (PRIORITY_CLASSES, is_by_priority || specs().any(|spec| !spec.priority_class_name.is_empty())),
+            (RUNTIME_CLASSES, specs().any(|spec| !spec.runtime_class_name.is_empty())),
+            ("storageclasses.storage.k8s.io", keys().any(|key| key.contains(names::BY_STORAGE_CLASS))),
+            ("resourceclaimtemplates.resource.k8s.io", specs().any(|spec| !spec.resource_claims.is_empty())),
+            (
+                NODES,
+                input.iter().filter_map(Object::workload).any(|workload| workload.controller == Controller::DaemonSet),
+            ),
+        ];
+        let conditional = conditional.into_iter().filter(|(_, matters)| *matters).map(|(kind, _)| kind);
+        let kinds: BTreeSet<&str> = keys().filter_map(|key| counted_by(key)).chain(conditional).collect();
+        kinds.into_iter().map(|kind| Want::useful(kind, scope).only_to_count()).collect()
+    }
+}
+
+fn selects(quota: &Object, namespace: &Object) -> bool {
+    let selector = quota.quota().and_then(|quota| quota.selector.as_ref());
+    selector.is_some_and(|selector| selector.selects(&namespace.meta.labels, &namespace.meta.annotations))
+}

@@ -1,0 +1,73 @@
+//! Applies objects one at a time and lets each controller come to rest, by what the server alone says.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use quotum_testkit::objects::{reference, resource_quota, with_spec};
+use quotum_testkit::{Api, Reply, Value, json, wait_for};
+
+use crate::support::{advance, is_complete};
+
+/// A quota that never binds. Its count shows when a pod is admitted but not yet stored.
+const LEDGER: &str = "ledger";
+
+pub struct Namespace<'a> {
+    pub api: &'a Api,
+    pub name: &'a str,
+}
+
+impl<'a> Namespace<'a> {
+    pub fn create(api: &'a Api, name: &'a str) -> Self {
+        api.create(&reference("v1", "Namespace", "", name)).ok();
+        api.wait_for(&reference("v1", "ConfigMap", name, "kube-root-ca.crt"), |_| true);
+        api.create_quota(&resource_quota(name, LEDGER, "count/pods=1000"));
+        Self { api, name }
+    }
+
+    /// The server's answer and, for an admitted workload, how many pods it ends up with.
+    pub fn apply(&self, object: &Value) -> (Reply, Option<usize>) {
+        let reply = self.api.apply(object);
+        if !reply.is_ok() {
+            return (reply, None);
+        }
+        if object["kind"] == "ResourceQuota" {
+            self.api.wait_for(object, |quota| quota["status"]["hard"] == quota["spec"]["hard"]);
+        }
+        let wanted = object["spec"]["replicas"].as_u64().or(object["spec"]["parallelism"].as_u64());
+        (reply, wanted.map(|wanted| self.rest(object, wanted.try_into().unwrap())))
+    }
+
+    fn rest(&self, workload: &Value, wanted: usize) -> usize {
+        let another = with_spec("v1", "Pod", self.name, "another", workload["spec"]["template"]["spec"].clone());
+        wait_for("a workload to come to rest", || {
+            let is_full = !self.api.dry_run(&another).is_ok();
+            let ledger = self.api.get(&resource_quota(self.name, LEDGER, "")).ok();
+            let all = self.api.list("v1", "Pod", self.name);
+            let own = all.iter().filter(|pod| pod["metadata"]["labels"]["app"] == workload["metadata"]["name"]).count();
+            let is_settled = ledger["status"]["used"]["count/pods"] == json!(all.len().to_string());
+            (own == wanted || (is_full && is_settled)).then_some(own)
+        })
+    }
+
+    /// Whether a rollout completes. It counts as stuck once it has been refused, and unchanged, for `patience`.
+    pub fn rolls_out(&self, deployment: &Value, patience: Duration) -> bool {
+        self.api.apply(deployment).ok();
+        let (mut last, mut since) = (None, Instant::now());
+        loop {
+            let status = advance(self.api, deployment);
+            if status.as_ref().is_some_and(is_complete) {
+                return true;
+            }
+            let counts =
+                status.as_ref().map(|s| ["replicas", "updatedReplicas", "availableReplicas"].map(|k| s[k].clone()));
+            if counts != last {
+                (last, since) = (counts, Instant::now());
+            }
+            if since.elapsed() > patience && status.is_some_and(|status| status.to_string().contains("FailedCreate")) {
+                return false;
+            }
+            assert!(since.elapsed() < Duration::from_mins(2), "the rollout neither ends nor is refused: {last:?}");
+            sleep(Duration::from_millis(100));
+        }
+    }
+}
