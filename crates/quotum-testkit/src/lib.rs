@@ -13,6 +13,7 @@ mod chart;
 mod command;
 mod empty_webhook;
 mod enforcer;
+pub mod fixes;
 mod http;
 pub mod objects;
 mod plane;
