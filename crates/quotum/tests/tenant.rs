@@ -71,6 +71,23 @@ fn limits_are_the_requests_times_the_ratio() {
 }
 
 #[test]
+fn every_profile_checks_with_no_finding() {
+    let assert_sound = |check: &mut Command| {
+        let report: Value = serde_json::from_str(&check.run()).unwrap();
+        assert_eq!((&report["verdict"], &report["findings"]), (&json!("fits"), &json!([])), "{check:?}");
+    };
+    for profile in PROFILES {
+        for options in ["", " --team payments", " --overcommit 1", " --overcommit 1.1", " --overcommit 10"] {
+            assert_sound(quotum("check -o json -").input(&init(&format!("shop --profile {profile}{options}"))));
+        }
+    }
+    let tools = Tool::search_path(&[Tool::Helm, Tool::Kustomize]);
+    for path in ["charts/tenant", "kustomize"] {
+        assert_sound(quotum("check -o json").arg(repository(path)).env("PATH", &tools));
+    }
+}
+
+#[test]
 fn bad_names_and_ratios_are_refused() {
     let ratios = ["0.5", "11", "1.125", "x", ".150"].map(|ratio| format!("shop --overcommit {ratio}"));
     let names = ["Shop", "shop-", "a\"b", "shop --team a:b", &"a".repeat(64)].map(String::from);

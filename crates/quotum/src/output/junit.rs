@@ -36,7 +36,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     suite.set_system_out(verdict);
     let mut document = quick_junit::Report::new("quotum");
     document.add_test_suite(suite);
-    out.write_all(document.to_string().map_err(io::Error::other)?.as_bytes())
+    // Jenkins' schema allows this count on a suite, but not on the document, where it comes first.
+    let skipped = format!(r#" skipped="{}""#, document.skipped);
+    out.write_all(document.to_string().map_err(io::Error::other)?.replacen(&skipped, "", 1).as_bytes())
 }
 
 /// XML cannot hold these two characters, even escaped.

@@ -13,8 +13,11 @@ use crate::views::amount::Percent;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (verdict, details) = report.verdict();
-    writeln!(out, "### quotum: {verdict}\n\n{}\n", text(&details))?;
+    writeln!(out, "### quotum: {verdict}\n\n{}", text(&details))?;
     let (shown, hidden) = digest::findings(report);
+    if !shown.is_empty() {
+        writeln!(out)?;
+    }
     for finding in shown {
         write_finding(report, finding, out)?;
     }
