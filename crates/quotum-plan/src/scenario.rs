@@ -140,11 +140,7 @@ impl Scenario {
     fn declare(&mut self, id: ObjectId, meta: &Meta) {
         let namespace = self.namespace_id(&meta.name);
         let declared = &mut self.namespaces[namespace].declared;
-        let mut merged = meta.clone();
-        if let Some((_, before)) = declared {
-            merged.labels = before.labels.iter().chain(meta.labels.iter()).collect();
-            merged.annotations = before.annotations.iter().chain(meta.annotations.iter()).collect();
-        }
+        let merged = declared.as_ref().map_or_else(|| meta.clone(), |(_, before)| meta.applied_over(before));
         *declared = Some((id, merged));
     }
 

@@ -37,6 +37,12 @@ impl Meta {
         if self.name.is_empty() { &self.generate_name } else { &self.name }
     }
 
+    /// What applying this leaves: the labels and annotations that others gave the object stay.
+    pub fn applied_over(&self, stored: &Meta) -> Meta {
+        let labels = stored.labels.iter().chain(self.labels.iter()).collect();
+        Meta { labels, annotations: stored.annotations.iter().chain(self.annotations.iter()).collect(), ..self.clone() }
+    }
+
     pub fn controller(&self) -> Option<&Owner> {
         self.owner_references.iter().find(|owner| owner.controller)
     }

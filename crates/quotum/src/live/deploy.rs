@@ -1,14 +1,14 @@
 //! What to read in order to plan: for a deploy, or for the workloads that are there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quotum_cluster::{Error, Query, Resource};
 use quotum_engine::model::Controller;
-use quotum_engine::{Body, Catalog, Name, Object, Release, counted_by, names};
-use quotum_plan::Options;
+use quotum_engine::{Body, Catalog, Meta, Name, Object, Release, counted_by, names};
+use quotum_plan::{Options, list_of};
 
 use super::kinds::{LIMIT_RANGES, NAMESPACES, NODES, PODS, QUOTAS};
-use super::{Reader, Scope, Unread, Want, kinds};
+use super::{Reader, Scope, Want, kinds};
 
 const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
 const RUNTIME_CLASSES: &str = "runtimeclasses.node.k8s.io";
@@ -68,7 +68,7 @@ impl Reader {
         if input.iter().any(|object| matches!(object.body, Body::ClusterQuota(_))) {
             self.read([Want::required(NAMESPACES, &Scope::All)])?;
             let namespaces = self.snapshot.objects.iter().filter(|object| object.body == Body::Namespace);
-            let selected = namespaces.filter(|namespace| input.iter().any(|quota| selects(quota, namespace)));
+            let selected = namespaces.filter(|namespace| input.iter().any(|quota| selects(quota, &namespace.meta)));
             homes.extend(selected.map(|namespace| namespace.meta.name.clone()));
         }
         let is_workload = |kind: &&Resource| {
@@ -80,9 +80,10 @@ impl Reader {
         for namespace in self.snapshot.objects.iter().chain(input).filter(|object| object.body == Body::Namespace) {
             homes.remove(&namespace.meta.name);
         }
-        for missing in homes.iter().filter(|name| self.snapshot.coverage.has(NAMESPACES, Some(name))) {
-            let cause = "it does not exist yet, and is taken to be empty";
-            Unread::note(&mut self.snapshot.unread, "policies", Some(missing), &cause);
+        homes.retain(|name| self.snapshot.coverage.has(NAMESPACES, Some(name)));
+        if !homes.is_empty() {
+            let what = format!("namespace {}", list_of(homes, 3));
+            self.note_unread(&what, None, &"it does not exist yet, and is taken to be empty");
         }
         Ok(options)
     }
@@ -108,14 +109,9 @@ impl Reader {
         )?;
         self.read(owners.iter().filter(|kind| kind.namespaced).map(|kind| Want::tentative(&kind.to_string(), scope)))?;
 
-        // A Namespace in the input may bring its own into another cluster quota.
-        let relabelled: Vec<_> = input.iter().filter(|object| object.body == Body::Namespace).collect();
-        let over_scope = self.quotas_over(scope);
-        let is_chosen =
-            |quota: &Object| over_scope(quota) || relabelled.iter().any(|namespace| selects(quota, namespace));
-        let wants = self.counted_and_classes(scope, input, is_chosen);
-        self.read(wants)?;
-        self.read_counted(is_chosen, false)?;
+        self.forget_other_cluster_quotas(scope, input);
+        self.read(self.counted_and_classes(scope, input))?;
+        self.read_counted(|_| true, false)?;
 
         let is_known = |kind| self.snapshot.coverage.has(kind, None);
         let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
@@ -124,10 +120,30 @@ impl Reader {
         Ok(Options { now: self.snapshot.taken, knows_all_classes, ..Options::default() })
     }
 
+    /// Keeps those that govern `scope`, that the input changes, or that its Namespaces would join.
+    fn forget_other_cluster_quotas(&mut self, scope: &Scope, input: &[Object]) {
+        let is_namespace = |object: &&Object| object.body == Body::Namespace;
+        let existing: BTreeMap<_, _> =
+            self.snapshot.objects.iter().filter(is_namespace).map(|o| (&o.meta.name, &o.meta)).collect();
+        let applied = |new: &Object| {
+            existing.get(&new.meta.name).map_or_else(|| new.meta.clone(), |old| new.meta.applied_over(old))
+        };
+        let relabelled: Vec<Meta> = input.iter().filter(is_namespace).map(applied).collect();
+        let changed: BTreeSet<_> =
+            input.iter().filter(|object| object.quota().is_some()).map(|quota| &quota.meta.name).collect();
+        let governs_scope = self.quotas_over(scope);
+        self.snapshot.objects.retain(|object| {
+            !matches!(object.body, Body::ClusterQuota(_))
+                || governs_scope(object)
+                || changed.contains(&object.meta.name)
+                || relabelled.iter().any(|namespace| selects(object, namespace))
+        });
+    }
+
     /// The kinds that the quotas count, and the cluster-wide ones that could change a verdict.
-    fn counted_and_classes(&self, scope: &Scope, input: &[Object], is_chosen: impl Fn(&Object) -> bool) -> Vec<Want> {
-        let existing = self.snapshot.objects.iter().filter(|object| object.quota().is_some() && is_chosen(object));
-        let quotas: Vec<_> = existing.chain(input).filter_map(Object::quota).map(|quota| &quota.spec).collect();
+    fn counted_and_classes(&self, scope: &Scope, input: &[Object]) -> Vec<Want> {
+        let quotas: Vec<_> =
+            self.snapshot.objects.iter().chain(input).filter_map(Object::quota).map(|quota| &quota.spec).collect();
         let keys = || quotas.iter().flat_map(|spec| spec.hard.names());
         let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
         let is_by_priority =
@@ -148,7 +164,7 @@ impl Reader {
     }
 }
 
-fn selects(quota: &Object, namespace: &Object) -> bool {
+fn selects(quota: &Object, namespace: &Meta) -> bool {
     let selector = quota.quota().and_then(|quota| quota.selector.as_ref());
-    selector.is_some_and(|selector| selector.selects(&namespace.meta.labels, &namespace.meta.annotations))
+    selector.is_some_and(|selector| selector.selects(&namespace.labels, &namespace.annotations))
 }

@@ -27,7 +27,7 @@ fn what_exists_is_updated_and_never_counted_twice() {
     wait_for_pods(&web(name, 3), 3);
     for user in [&**plane(), &tenant_of(name)] {
         let same = check(user, &[web(name, 3)]);
-        assert_eq!(same["quotas"][0]["used"], map("requests.cpu=3"));
+        assert_eq!(column(&same["quotas"], "/used"), json!([map("requests.cpu=3")]));
         assert_eq!(same["findings"], json!([]));
         let larger = quotum(user, "check --live -").input(&web(name, 6).to_string()).finish();
         assert!(larger.code == Some(1) && larger.stdout.contains("gets 4 of 6 pods"), "{larger:?}");
@@ -124,6 +124,7 @@ fn what_a_tenant_may_not_read_is_named_and_stays_charged() {
     let report = check(&tenant_of(name), &[secret("new")]);
     assert_eq!(report["objects"][0]["admitted"], false);
     assert!(has_rule(&report, "unread"), "{report}");
+    assert!(has_rule(&check(plane(), &[web("misspelt", 1)]), "unread"));
     assert!(!has_rule(&check(plane(), &[secret("new")]), "unread"));
 
     let elsewhere =
