@@ -65,7 +65,7 @@ impl Input {
     }
 
     /// The text, ending in a line break. A found file that is not named like a manifest is left unread, as empty.
-    pub(crate) fn into_text(self) -> io::Result<String> {
+    pub fn into_text(self) -> io::Result<String> {
         let mut text = decode(match self {
             Self::Found(path) if !has_manifest_extension(&path) => return Ok(String::new()),
             Self::Path(path) | Self::Found(path) => {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
+use crate::{Edit, Fix, list_of};
 
 pub const RANGE_NAME: &str = "container-defaults";
 
@@ -59,6 +60,19 @@ pub fn suggest(
         }
     }
     (!limit.default_request.is_empty()).then(|| LimitRange { limits: vec![limit] }.filled_in())
+}
+
+pub fn fix(namespace: &str, range: &LimitRange) -> Option<Fix> {
+    let limit = range.for_containers()?;
+    let fields = [("defaultRequest", &limit.default_request), ("default", &limit.default)];
+    let values = fields
+        .into_iter()
+        .filter(|(_, values)| !values.is_empty())
+        .map(|(field, values)| format!("`{field}` {values}"));
+    Some(Fix {
+        summary: format!("add a LimitRange to {namespace} with {}", list_of(values, 2)),
+        edits: vec![Edit::Add(manifest(namespace, range))],
+    })
 }
 
 pub fn manifest(namespace: &str, range: &LimitRange) -> Value {

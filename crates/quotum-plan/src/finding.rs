@@ -117,12 +117,24 @@ impl Fix {
 #[derive(Clone, Debug)]
 pub enum Edit {
     /// Mappings that are missing on the way are made.
-    Set { object: ObjectId, path: Vec<Name>, value: Value },
+    Set {
+        object: ObjectId,
+        path: Vec<Name>,
+        value: Value,
+    },
+    Remove {
+        object: ObjectId,
+        path: Vec<Name>,
+    },
     /// A new object.
     Add(Value),
 }
 
 impl Edit {
+    pub fn remove(object: ObjectId, path: &[&str]) -> Edit {
+        Edit::Remove { object, path: path.iter().copied().map(Name::from).collect() }
+    }
+
     pub fn set(object: ObjectId, path: &[&str], value: impl Serialize) -> Edit {
         Edit::Set { object, path: path.iter().copied().map(Name::from).collect(), value: serde_json::json!(value) }
     }

@@ -15,6 +15,7 @@ mod explain;
 mod finding;
 mod hooks;
 mod injection;
+mod lint;
 mod lots;
 mod operators;
 mod outcome;
@@ -22,6 +23,7 @@ mod repair;
 mod rule;
 mod scenario;
 mod selection;
+mod settings;
 mod simulation;
 pub mod size;
 pub mod survey;
@@ -32,10 +34,13 @@ use jiff::Timestamp;
 use quotum_engine::Release;
 
 pub use finding::{At, Edit, Finding, Fix, Place, Severity};
+pub use injection::Injector;
+pub use lint::lint;
 pub use outcome::{Denial, Outcome, Pace, QuotaUse, Replicas, Verdict};
 pub use rule::Rule;
 pub use scenario::{ObjectId, Scenario};
-pub use wording::{count_of, list_of, title};
+pub use settings::{QosPolicy, Settings, Thresholds};
+pub use wording::{count_of, list_of, nearest, title};
 
 use crate::simulation::Simulation;
 
@@ -53,6 +58,8 @@ pub struct Options {
     pub reviews_existing: bool,
     /// A finding that touches several objects is worded for one of these, if it can be. Sorted.
     pub speaks_first_of: Vec<ObjectId>,
+    pub injectors: Vec<Injector>,
+    pub settings: Settings,
 }
 
 /// Applies the scenario's input, lets controllers come to rest, and looks ahead from there.

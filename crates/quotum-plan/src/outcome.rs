@@ -127,6 +127,8 @@ pub struct Outcome<'a> {
     pub scenario: &'a Scenario,
     /// Errors first, then warnings, then notes.
     pub findings: Vec<Finding>,
+    /// Those that are turned off, or silenced by an annotation.
+    pub silenced: Vec<Finding>,
     /// Whether applying the input is refused or stuck, whichever findings are then silenced.
     pub is_refused: bool,
     /// What could not be counted.
@@ -140,6 +142,7 @@ impl<'a> Outcome<'a> {
         let mut outcome = Outcome {
             scenario: simulation.scenario,
             findings: Vec::new(),
+            silenced: Vec::new(),
             is_refused: false,
             left_out: Vec::new(),
             simulation,
@@ -150,10 +153,11 @@ impl<'a> Outcome<'a> {
     }
 
     pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        for finding in findings {
+        for mut finding in findings {
             self.is_refused |= finding.rule.severity() == Severity::Error;
             self.left_out.extend(finding.left_out.clone());
-            self.findings.push(finding);
+            let is_shown = self.simulation.options.settings.apply(&mut finding, self.scenario);
+            (if is_shown { &mut self.findings } else { &mut self.silenced }).push(finding);
         }
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     }

@@ -28,3 +28,10 @@ pub fn list_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> S
     };
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }
+
+/// The known name that `written` is a slip for, if one is near enough.
+pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let written = written.to_ascii_lowercase();
+    let distances = known.into_iter().map(|name| (strsim::osa_distance(&name.to_ascii_lowercase(), &written), name));
+    distances.min().filter(|(distance, name)| distance * 4 <= name.len().max(4)).map(|(_, name)| name)
+}

@@ -32,6 +32,8 @@ impl<'a> Remedy<'a> {
         for edit in &fix.edits {
             match edit {
                 Edit::Set { object, path, value } => settings.entry(*object).or_default().push((path, value)),
+                // A merge patch removes what it sets to null.
+                Edit::Remove { object, path } => settings.entry(*object).or_default().push((path, &Value::Null)),
                 Edit::Add(manifest) => changes.push(Change::Create(manifest.clone())),
             }
         }

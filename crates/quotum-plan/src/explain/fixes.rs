@@ -108,19 +108,7 @@ fn add_defaults(needs: &Needs, group: &[&Trouble]) -> Option<Fix> {
         needs.ideal.records[trouble.object].run.as_ref().is_some_and(|run| !run.blueprint.pod.is_faulty())
     };
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
-    let add = |namespace| {
-        let (name, range) = (needs.ideal.scenario.namespace_name(namespace), needs.ranges.get(&namespace)?);
-        let limit = range.for_containers()?;
-        let fields = [("defaultRequest", &limit.default_request), ("default", &limit.default)];
-        let values = fields
-            .into_iter()
-            .filter(|(_, values)| !values.is_empty())
-            .map(|(field, values)| format!("`{field}` {values}"));
-        Some(Fix {
-            summary: format!("add a LimitRange to {name} with {}", list_of(values, 2)),
-            edits: vec![Edit::Add(defaults::manifest(name, range))],
-        })
-    };
+    let add = |namespace| defaults::fix(needs.ideal.scenario.namespace_name(namespace), needs.ranges.get(&namespace)?);
     together(namespaces.into_iter().map(add).collect::<Option<_>>()?).filter(|_| group.iter().all(is_mended))
 }
 
@@ -163,7 +151,7 @@ fn mend_containers(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
 }
 
 /// The nearest bound that lets these values pass.
-fn widened(violation: &Violation) -> Option<Quantity> {
+pub fn widened(violation: &Violation) -> Option<Quantity> {
     violation.found().filter(|found| found.is_positive())?;
     let values = violation.request.iter().chain(&violation.limit);
     match violation.bound {

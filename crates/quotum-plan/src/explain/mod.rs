@@ -10,10 +10,14 @@ use indexmap::IndexMap;
 use quotum_engine::{Cause, Overrun, Quantity, ResourceList};
 use rustc_hash::FxBuildHasher;
 
+pub use self::fixes::widened;
 use self::needs::Needs;
+pub use self::places::hard_path;
 use self::trouble::Trouble;
+pub use self::trouble::is_changed;
 use crate::ahead::Prospect;
 use crate::books::Account;
+use crate::settings::silences;
 use crate::simulation::Simulation;
 use crate::{Finding, Rule, count_of, list_of, title};
 
@@ -24,7 +28,9 @@ pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding>
     let troubles = trouble::collect(simulation, prospects);
     let mut by_cause: IndexMap<_, Vec<&Trouble>, FxBuildHasher> = IndexMap::default();
     for trouble in &troubles {
-        by_cause.entry(trouble.cause_key()).or_default().push(trouble);
+        let silenced =
+            [trouble.rule(), Rule::HooksOverlap].map(|rule| silences(&simulation.scenario[trouble.object], rule));
+        by_cause.entry((trouble.cause_key(), silenced)).or_default().push(trouble);
     }
     let mut findings = Vec::with_capacity(by_cause.len());
     if !troubles.is_empty() {

@@ -116,7 +116,7 @@ impl Trouble<'_> {
 }
 
 /// Whether the input brings this policy, or changes it.
-fn is_changed(scenario: &Scenario, policy: ObjectId) -> bool {
+pub fn is_changed(scenario: &Scenario, policy: ObjectId) -> bool {
     let (new, old) = (&scenario[policy], scenario.before(policy).map(|before| &scenario[before]));
     let same = |old: &Object| match (new.quota(), old.quota()) {
         (Some(new), Some(old)) => new.spec == old.spec && new.selector == old.selector,

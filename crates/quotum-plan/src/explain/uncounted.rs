@@ -7,6 +7,7 @@ use quotum_engine::{Body, Object};
 use crate::controller::Run;
 use crate::injection::{Mesh, Source};
 use crate::scenario::NamespaceId;
+use crate::settings::silences;
 use crate::simulation::Simulation;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators, title};
 
@@ -22,13 +23,30 @@ enum Gap<'a> {
     Injected(Source),
 }
 
-pub fn findings(simulation: &Simulation) -> Vec<Finding> {
+impl Gap<'_> {
+    fn rule(&self) -> Rule {
+        match self {
+            Gap::Operator { .. } => Rule::OperatorPods,
+            Gap::Nodes => Rule::UnknownNodes,
+            Gap::Class { .. } => Rule::UnknownClass,
+            Gap::Labels => Rule::UnknownNamespace,
+            Gap::Target => Rule::UnknownScaleTarget,
+            Gap::Ungoverned => Rule::Ungoverned,
+            Gap::Injected(_) => Rule::InjectedSidecar,
+        }
+    }
+}
+
+pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
     let scenario = simulation.scenario;
-    let mut gaps: IndexMap<Gap, Vec<ObjectId>> = IndexMap::new();
+    let mut gaps: IndexMap<(Gap, bool), Vec<ObjectId>> = IndexMap::new();
     let mut is_labels_told = vec![false; scenario.namespaces.len()];
     for id in scenario.input().filter(|id| simulation.records[*id].is_live || simulation.records[*id].run.is_some()) {
         let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
-        let mut note = |gap| gaps.entry(gap).or_default().push(id);
+        let mut note = |gap: Gap<'a>| {
+            let is_silenced = silences(object, gap.rule());
+            gaps.entry((gap, is_silenced)).or_default().push(id);
+        };
         let makes_pods = operators::makes_pods(object);
         if makes_pods {
             note(Gap::Operator { kind: &object.kind });
@@ -43,7 +61,7 @@ pub fn findings(simulation: &Simulation) -> Vec<Finding> {
             gaps_of_pods(simulation, id, run).into_iter().for_each(&mut note);
         }
     }
-    gaps.into_iter().map(|(gap, objects)| finding(simulation, &gap, objects)).collect()
+    gaps.into_iter().map(|((gap, _), objects)| finding(simulation, &gap, objects)).collect()
 }
 
 fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {
@@ -87,9 +105,8 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
     let names = list_of(objects().map(title), 3);
     let namespaces =
         || list_of(objects().map(|object: &Object| &object.meta.namespace).collect::<indexmap::IndexSet<_>>(), 3);
-    let (rule, label, message, advice, left_out) = match gap {
+    let (label, message, advice, left_out) = match gap {
         Gap::Operator { kind } => (
-            Rule::OperatorPods,
             "its operator makes pods",
             format!("the pods that an operator makes for {names} are not counted"),
             "declare them in quotum.toml".to_string(),
@@ -99,14 +116,12 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
             )),
         ),
         Gap::Nodes => (
-            Rule::UnknownNodes,
             "runs on an unknown number of nodes",
             format!("the pods of {names} are not counted, since there are no nodes to go by"),
             "pass `--nodes N`, or the Node objects".into(),
             Some(format!("the pods of {}", count_of(affected.len(), "DaemonSet"))),
         ),
         Gap::Class { kind, name } => (
-            Rule::UnknownClass,
             "names an unknown class",
             format!("{kind} {name} is unknown, and is named by {names}"),
             format!(
@@ -116,28 +131,24 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
             Some(format!("{kind} {name}")),
         ),
         Gap::Labels => (
-            Rule::UnknownNamespace,
             "is in a namespace whose labels are unknown",
             format!("a cluster quota may select {}, whose labels are unknown", namespaces()),
             "add the Namespace to the input, or pass it with `--state`".into(),
             Some(format!("cluster quotas on {}", namespaces())),
         ),
         Gap::Target => (
-            Rule::UnknownScaleTarget,
             "scales an unknown workload",
             format!("the workload that is scaled by {names} is unknown, so its maximum is not checked"),
             "add the workload to the input, or pass it with `--state`".into(),
             Some(format!("the target of {}", count_of(affected.len(), "autoscaler"))),
         ),
         Gap::Ungoverned => (
-            Rule::Ungoverned,
             "is checked against nothing",
             format!("no quota or LimitRange governs {names}, in {}", namespaces()),
             "if the cluster has some, pass them with the input, `--state` or `--live`; check `-n` too".into(),
             Some(format!("{} under no policy", count_of(affected.len(), "workload"))),
         ),
         Gap::Injected(Source::Mesh(mesh)) => (
-            Rule::InjectedSidecar,
             "gets a proxy",
             format!("{}'s {} is counted in the pods of {names}", mesh.name(), mesh.proxy_name()),
             format!(
@@ -146,8 +157,13 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
             ),
             None,
         ),
+        Gap::Injected(Source::Declared(index)) => (
+            "gets a container from an injector",
+            format!("{} is counted in the pods of {names}", simulation.options.injectors[*index].container.name),
+            "it is declared in quotum.toml".into(),
+            None,
+        ),
         Gap::Injected(Source::ExistingPods) => (
-            Rule::InjectedSidecar,
             "gets more than its template says",
             format!("what webhooks added to the existing pods of {names} is counted in the new ones"),
             "that is their injected containers, and values that differ from the template's".into(),
@@ -155,5 +171,5 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
         ),
     };
     let place = Place::new(affected[0], &[], label);
-    Finding { affected, left_out, ..Finding::new(rule, place, message).with_note(advice) }
+    Finding { affected, left_out, ..Finding::new(gap.rule(), place, message).with_note(advice) }
 }

@@ -1,11 +1,13 @@
 //! What mutating webhooks add to pods.
 
+mod declared;
 mod learned;
 mod mesh;
 
 use quotum_engine::Meta;
 use quotum_engine::model::{Container, PodSpec};
 
+pub use declared::Injector;
 pub use learned::Learned;
 pub use mesh::Mesh;
 
@@ -13,6 +15,8 @@ pub use mesh::Mesh;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Mesh(Mesh),
+    /// By its position among the declared injectors.
+    Declared(usize),
     /// The workload's existing pods have it.
     ExistingPods,
 }
@@ -30,12 +34,29 @@ fn add_container(spec: &mut PodSpec, container: Container, is_init: bool) {
     }
 }
 
-/// Adds to a pod what webhooks would. What existing pods show goes before what a mesh's defaults suggest.
-pub fn inject(spec: &mut PodSpec, pod: &Meta, namespace: Option<&Meta>, learned: Option<&Learned>) -> Vec<Source> {
+/// Adds to a pod what webhooks would. What existing pods show goes before what is declared, and that
+/// before what a mesh's defaults suggest.
+pub fn inject(
+    spec: &mut PodSpec,
+    pod: &Meta,
+    namespace: Option<&Meta>,
+    learned: Option<&Learned>,
+    declared: &[Injector],
+) -> Vec<Source> {
     let mut sources = Vec::new();
     let declined: Vec<_> = Mesh::ALL.into_iter().filter(|mesh| mesh.is_declined(pod)).collect();
     if learned.is_some_and(|learned| learned.apply(spec, &declined)) {
         sources.push(Source::ExistingPods);
+    }
+    for (index, injector) in declared.iter().enumerate() {
+        let name = &injector.container.name;
+        if injector.is_asked_for(pod, namespace)
+            && !has_container(spec, name)
+            && !declined.iter().any(|mesh| mesh.owns(name))
+        {
+            add_container(spec, injector.container.clone(), injector.is_init);
+            sources.push(Source::Declared(index));
+        }
     }
     for mesh in Mesh::ALL {
         if !spec.host_network && mesh.is_asked_for(pod, namespace) && !has_container(spec, mesh.proxy_name()) {

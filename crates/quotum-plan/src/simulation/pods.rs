@@ -36,7 +36,13 @@ impl Simulation<'_> {
         let workload = object.workload();
         let meta = workload.map_or(&object.meta, |workload| &workload.template.metadata);
         let mut spec = template.clone();
-        let injected_by = injection::inject(&mut spec, meta, self.scenario.namespace_meta(namespace), learned);
+        let injected_by = injection::inject(
+            &mut spec,
+            meta,
+            self.scenario.namespace_meta(namespace),
+            learned,
+            &self.options.injectors,
+        );
         let admission = self.admission(namespace);
         let fault = admission.admit_pod(&mut spec).err().map(|cause| self.blame(namespace, cause, template));
         let mut request = Request::of_pod(&spec);

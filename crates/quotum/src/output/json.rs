@@ -157,10 +157,12 @@ fn fix<'a>(scenario: &'a Scenario, fix: &'a Fix) -> impl Serialize {
     #[serde(untagged)]
     enum Change<'a> {
         Set { object: Identity<'a>, path: &'a [Name], value: &'a Value },
+        Remove { object: Identity<'a>, remove: &'a [Name] },
         Add { add: &'a Value },
     }
     let change = |edit: &'a Edit| match edit {
         Edit::Set { object, path, value } => Change::Set { object: (&scenario[*object]).into(), path, value },
+        Edit::Remove { object, path } => Change::Remove { object: (&scenario[*object]).into(), remove: path },
         Edit::Add(add) => Change::Add { add },
     };
     Entry { summary: &fix.summary, edits: fix.edits.iter().map(change).collect() }

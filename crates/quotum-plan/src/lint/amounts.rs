@@ -1,0 +1,209 @@
+//! Amounts in a unit that their author cannot have meant.
+
+use indexmap::{IndexMap, IndexSet};
+use quotum_engine::model::PodSpec;
+use quotum_engine::{Body, Name, Notation, Object, Quantity, Requirements, ResourceList, Side, names};
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use crate::explain::hard_path;
+use crate::settings::silences;
+use crate::{Edit, Finding, Fix, ObjectId, Place, Rule, list_of, title};
+
+const MEGA: u64 = 1_000_000;
+const MEBI: u64 = 1 << 20;
+/// No container, claim or quota means as few bytes as this.
+const FEWEST_BYTES: u64 = 1 << 16;
+
+/// What holds a list of amounts in an object.
+#[derive(Clone, Copy)]
+enum Holder {
+    Container(&'static str, usize),
+    Pod,
+    Claim,
+    ClaimTemplate(usize),
+    Limit(usize),
+    Quota,
+}
+
+#[derive(Clone, Copy)]
+struct Amount<'a> {
+    object: ObjectId,
+    holder: Holder,
+    field: &'static str,
+    key: &'a Name,
+    value: &'a Quantity,
+}
+
+type Visit<'v, 'a> = &'v mut dyn FnMut(Holder, &'static str, &'a ResourceList);
+
+fn visit_requirements<'a>(holder: Holder, values: &'a Requirements, visit: Visit<'_, 'a>) {
+    for side in Side::BOTH {
+        visit(holder, side.as_str(), values.side(side));
+    }
+}
+
+fn visit_pod<'a>(spec: &'a PodSpec, visit: Visit<'_, 'a>) {
+    for (list, containers) in [("initContainers", &spec.init_containers), ("containers", &spec.containers)] {
+        for (index, container) in containers.iter().enumerate() {
+            visit_requirements(Holder::Container(list, index), &container.resources, visit);
+        }
+    }
+    spec.resources.iter().for_each(|values| visit_requirements(Holder::Pod, values, visit));
+}
+
+fn visit_lists<'a>(object: &'a Object, visit: Visit<'_, 'a>) {
+    match &object.body {
+        Body::Pod(pod) => visit_pod(&pod.spec, visit),
+        Body::Workload(workload) => {
+            visit_pod(&workload.template.spec, visit);
+            for (index, claim) in workload.claim_templates.iter().enumerate() {
+                visit_requirements(Holder::ClaimTemplate(index), &claim.spec.resources, visit);
+            }
+        }
+        Body::Claim(claim) => visit_requirements(Holder::Claim, &claim.spec.resources, visit),
+        // In the order in which the server fills one in from another, so that the first is one that was written.
+        Body::LimitRange(range) => range.limits.iter().enumerate().for_each(|(index, limit)| {
+            let lists = [
+                ("max", &limit.max),
+                ("default", &limit.default),
+                ("min", &limit.min),
+                ("defaultRequest", &limit.default_request),
+            ];
+            for (field, list) in lists {
+                visit(Holder::Limit(index), field, list);
+            }
+        }),
+        Body::Quota(quota) | Body::ClusterQuota(quota) => visit(Holder::Quota, "hard", &quota.spec.hard),
+        _ => {}
+    }
+}
+
+impl<'a> Amount<'a> {
+    fn with_path<T>(&self, object: &Object, make: impl FnOnce(&[&str]) -> T) -> T {
+        let template = || object.workload().into_iter().flat_map(|workload| workload.template_path().split('.'));
+        let index = match self.holder {
+            Holder::Container(_, index) | Holder::ClaimTemplate(index) | Holder::Limit(index) => index.to_string(),
+            _ => String::new(),
+        };
+        let holder: Vec<&str> = match self.holder {
+            Holder::Container(list, _) => template().chain(["spec", list, &index, "resources"]).collect(),
+            Holder::Pod | Holder::Claim => template().chain(["spec", "resources"]).collect(),
+            Holder::ClaimTemplate(_) => vec!["spec", "volumeClaimTemplates", &index, "spec", "resources"],
+            Holder::Limit(_) => vec!["spec", "limits", &index],
+            Holder::Quota => return make(&hard_path(object, self.key)),
+        };
+        make(&[holder.as_slice(), &[self.field, self.key]].concat())
+    }
+
+    fn place(&self, context: &Context, label: String) -> Place {
+        self.with_path(&context.scenario[self.object], |path| Place::new(self.object, path, label))
+    }
+
+    fn resource(&self) -> &'a str {
+        self.key.rsplit(['.', '/']).next().unwrap_or_default()
+    }
+
+    /// The amount in the unit that was most likely meant, if its own makes no sense.
+    fn in_meant_unit(&self) -> Option<Quantity> {
+        let value = self.value;
+        if self.key == "cpu" && !matches!(self.holder, Holder::Quota) {
+            let unit = Quantity::from(if value.notation() == Notation::Binary { MEBI } else { MEGA });
+            return (*value >= unit).then(|| Quantity::from_millis(1).times(value.holds(&unit)));
+        }
+        // One byte is how people write "as little as is allowed".
+        let is_token = *value == Quantity::from(1) && matches!(self.field, "requests" | "min");
+        let is_tiny =
+            value.notation() != Notation::Binary && value.is_positive() && *value < Quantity::from(FEWEST_BYTES);
+        (is_tiny && !is_token && names::is_bytes(self.key)).then(|| {
+            // `2000m` is stored as 2.
+            let was_in_millis = !value.is_whole() || *value < Quantity::from(16);
+            mebibytes(value.holds(&Quantity::from_millis(if was_in_millis { 1 } else { 1000 })))
+        })
+    }
+
+    /// `256M` as `256Mi`.
+    fn in_binary_unit(&self) -> Option<Quantity> {
+        let is_decimal = self.value.notation() == Notation::Decimal && self.value.is_multiple_of(&Quantity::from(MEGA));
+        (is_decimal && self.value.is_positive()).then(|| format!("{}i", self.value).parse().ok())?
+    }
+}
+
+fn mebibytes(count: u64) -> Quantity {
+    Quantity::from(MEBI).times(count).in_notation(Notation::Binary)
+}
+
+pub(super) fn findings(context: &Context) -> Vec<Finding> {
+    let scenario = context.scenario;
+    let mut findings = Vec::new();
+    // By namespace and resource, the first amount in binary units.
+    let mut binary: FxHashMap<_, Amount> = FxHashMap::default();
+    let mut decimal = Vec::new();
+    for object in context.written() {
+        let mut wrong = Vec::new();
+        visit_lists(&scenario[object], &mut |holder, field, list| {
+            for (key, value) in list.iter() {
+                let amount = Amount { object, holder, field, key, value };
+                if let Some(meant) = amount.in_meant_unit() {
+                    wrong.push((amount, meant));
+                } else if value.notation() == Notation::Binary {
+                    binary.entry((scenario.namespace_of(object), amount.resource())).or_insert(amount);
+                } else if names::is_bytes(key) {
+                    decimal.extend(amount.in_binary_unit().map(|meant| (amount, meant)));
+                }
+            }
+        });
+        findings.extend((!wrong.is_empty()).then(|| wrong_unit(context, &wrong)));
+    }
+    let mut mixed: IndexMap<_, (Amount, Vec<_>)> = IndexMap::new();
+    for (amount, meant) in decimal {
+        let (namespace, object) = (scenario.namespace_of(amount.object), &scenario[amount.object]);
+        if let Some(beside) = binary.get(&(namespace, amount.resource())) {
+            let group = mixed.entry((namespace, silences(object, Rule::MixedUnits))).or_insert((*beside, Vec::new()));
+            group.1.push((amount, meant));
+        }
+    }
+    findings.extend(mixed.values().map(|(beside, amounts)| mixed_units(context, *beside, amounts)));
+    findings
+}
+
+fn rewrite(context: &Context, amounts: &[(Amount, Quantity)]) -> Fix {
+    let phrases: IndexSet<_> =
+        amounts.iter().map(|(amount, meant)| format!("`{meant}` for `{}`", amount.value)).collect();
+    let edit = |(amount, meant): &(Amount, Quantity)| {
+        amount.with_path(&context.scenario[amount.object], |path| Edit::set(amount.object, path, meant))
+    };
+    Fix { summary: format!("write {}", list_of(phrases, 4)), edits: amounts.iter().map(edit).collect() }
+}
+
+fn wrong_unit(context: &Context, amounts: &[(Amount, Quantity)]) -> Finding {
+    let (first, meant) = &amounts[0];
+    let (unit, note) = match first.key.as_str() {
+        "cpu" => ("cores", "`M` is a million; thousandths of a core are `m`"),
+        _ => ("bytes", "a number alone is bytes, and `m` is thousandths of a byte"),
+    };
+    let object = super::located(&context.scenario[first.object]);
+    let message = format!("`{}: {}` is {} {unit}, in {object}", first.key, first.value, first.value.to_f64());
+    let finding = Finding::new(Rule::WrongUnit, first.place(context, format!("probably means {meant}")), message);
+    Finding { fixes: vec![rewrite(context, amounts)], ..finding.with_note(note) }
+}
+
+fn mixed_units(context: &Context, beside: Amount, amounts: &[(Amount, Quantity)]) -> Finding {
+    let (scenario, (first, meant)) = (context.scenario, &amounts[0]);
+    let mut affected: Vec<ObjectId> = amounts.iter().map(|(amount, _)| amount.object).collect();
+    affected.dedup();
+    let message = format!(
+        "`{}` stands beside `{}`: decimal units in {}",
+        first.value,
+        beside.value,
+        list_of(affected.iter().map(|id| title(&scenario[*id])), 3)
+    );
+    let less = 100 - first.value.percent_of(meant).unwrap_or(100);
+    let place = first.place(context, format!("is {less}% less than {meant}"));
+    let note = format!("{} has its {} in binary units", super::located(&scenario[beside.object]), beside.resource());
+    Finding {
+        affected,
+        fixes: vec![rewrite(context, amounts)],
+        ..Finding::new(Rule::MixedUnits, place, message).with_note(note)
+    }
+}

@@ -1,0 +1,106 @@
+//! Quotas that are full, and quotas that promise more than the nodes have.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use quotum_engine::{Body, Name, Quantity, ResourceList, Side, names};
+
+use super::{Context, Quota};
+use crate::settings::silences;
+use crate::{Finding, Fix, Rule, count_of, list_of, lots, title, units};
+
+pub(super) fn findings(context: &Context) -> Vec<Finding> {
+    let mut findings: Vec<_> = context.quotas().filter_map(|quota| fullness(context, quota)).collect();
+    let mut allocatable = ResourceList::new();
+    for id in &context.simulation.nodes {
+        if let Body::Node(node) = &context.scenario[*id].body {
+            allocatable.add(&node.status.allocatable);
+        }
+    }
+    allocatable.retain(|resource, _| matches!(resource.as_str(), "cpu" | "memory") || names::is_extended(resource));
+    findings.extend(allocatable.iter().filter_map(|(resource, amount)| promises(context, resource, amount)));
+    findings
+}
+
+/// What the quota charges for the objects that the input brings or sets to work.
+fn charged_for_input(context: &Context, quota: Quota) -> ResourceList {
+    let simulation = context.simulation;
+    let objects = quota.account.members.iter().flat_map(|namespace| &context.scenario.namespaces[*namespace].objects);
+    lots::charged(
+        quota.spec,
+        objects.filter(|id| simulation.concerns(**id)).flat_map(|id| simulation.records[*id].lots()),
+    )
+}
+
+fn fullness(context: &Context, quota: Quota) -> Option<Finding> {
+    let threshold = context.simulation.options.settings.thresholds.nearly_full;
+    let (used, hard) = (&quota.account.used, &quota.spec.hard);
+    let mut full: Vec<&Name> =
+        hard.names().filter(|key| used.amount(key).times(100) > hard.amount(key).times(threshold)).collect();
+    if full.is_empty() {
+        return None;
+    }
+    // `configmaps: 0` is a ban, though every namespace has one.
+    let ambient =
+        lots::charged(quota.spec, context.simulation.ambient.iter()).times(quota.account.members.len() as u64);
+    let added = (!context.changes(quota.id)).then(|| charged_for_input(context, quota));
+    full.retain(|key| {
+        used.amount(key) > ambient.amount(key)
+            && !context.is_blamed(quota.id, key)
+            && added.as_ref().is_none_or(|added| added.contains(key))
+    });
+    full.sort_by_key(|key| Reverse(used.amount(key).percent_of(hard.amount(key)).unwrap_or(u64::MAX)));
+    let is_over = |key: &&Name| used.amount(key) > hard.amount(key);
+    let shown = |key: &&Name| format!("{key} ({} of {})", used.amount(key), hard.amount(key));
+    let mut finding = if is_over(full.first()?) {
+        let message = format!(
+            "{} is exceeded already: {}",
+            quota.title(),
+            list_of(full.iter().copied().filter(is_over).map(|key| shown(&key)), 3)
+        );
+        Finding::new(Rule::QuotaOverdrawn, quota.place(full[0], format!("{} used", used.amount(full[0]))), message)
+            .with_note(
+                "what exists stays, but nothing that adds to it is admitted, not even in place of a pod that dies",
+            )
+    } else if hard.names().any(|key| context.is_blamed(quota.id, key)) {
+        return None;
+    } else {
+        let message = format!("{} is above {threshold}%: {}", quota.title(), list_of(full.iter().map(shown), 3));
+        Finding::new(Rule::QuotaNearlyFull, quota.place(full[0], format!("{} used", used.amount(full[0]))), message)
+    };
+    let roomy = |key: &Name| {
+        let step = Quantity::from_millis(if names::split_key(key).1 == "cpu" { 100 } else { 1000 });
+        units::readable(key, &used.amount(key).scaled(100, threshold).rounded_up_to(&step))
+    };
+    finding.fixes.push(Fix {
+        summary: format!("raise {}", list_of(full.iter().map(|key| format!("`{key}` to {}", roomy(key))), 6)),
+        edits: full.iter().map(|key| quota.set(key, &roomy(key))).collect(),
+    });
+    Some(finding)
+}
+
+/// A namespace is promised its tightest cluster quota, which counts once for all that share it, or else its own.
+fn promises(context: &Context, resource: &str, allocatable: &Quantity) -> Option<Finding> {
+    let mut promised = IndexMap::new();
+    for namespace in context.namespaces() {
+        let caps = context.governing(namespace).filter_map(|quota| Some((quota, quota.cap(Side::Requests, resource)?)));
+        let binding = caps.min_by_key(|(quota, (_, hard))| (!quota.account.is_cluster_wide, *hard));
+        promised.extend(binding.map(|(quota, (key, hard))| (quota.id, (quota, key, hard))));
+    }
+    let total = promised.values().fold(Quantity::ZERO, |total, (_, _, hard)| &total + hard);
+    if total.times(100) <= allocatable.times(context.simulation.options.settings.thresholds.promised) {
+        return None;
+    }
+    let brought = promised.values().filter(|(quota, ..)| context.changes(quota.id));
+    let (quota, key, _) =
+        brought.min_by_key(|(quota, _, hard)| (silences(quota.object, Rule::QuotasExceedNodes), Reverse(*hard)))?;
+    let who = match promised.len() {
+        1 => format!("{} promises", title(quota.object)),
+        count => format!("{count} quotas together promise"),
+    };
+    let [total, allocatable] = [&total, allocatable].map(|amount| units::readable(resource, amount));
+    let nodes = count_of(context.simulation.nodes.len(), "node");
+    let message = format!("{who} {total} of {resource}, but there is {allocatable} on {nodes}");
+    let finding = Finding::new(Rule::QuotasExceedNodes, quota.place(key, "the largest promise in the input"), message);
+    Some(finding.with_note("a quota reserves nothing: pods that it admits stay Pending once the nodes are full"))
+}

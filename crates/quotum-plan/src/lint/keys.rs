@@ -1,0 +1,136 @@
+//! Quota keys that the server accepts, and counts nothing for.
+
+use quotum_engine::{Body, Catalog, Name, names};
+use rustc_hash::FxHashMap;
+
+use super::{Context, Quota};
+use crate::{Finding, Fix, Rule, Severity, nearest};
+
+/// Custom resources that quotas often count, so that a slip shows without their definitions.
+const WELL_KNOWN: [&str; 12] = [
+    "applications.argoproj.io",
+    "applicationsets.argoproj.io",
+    "appprojects.argoproj.io",
+    "certificates.cert-manager.io",
+    "httproutes.gateway.networking.k8s.io",
+    "prometheusrules.monitoring.coreos.com",
+    "rollouts.argoproj.io",
+    "routes.route.openshift.io",
+    "servicemonitors.monitoring.coreos.com",
+    "virtualservices.networking.istio.io",
+    "volumesnapshots.snapshot.storage.k8s.io",
+    "workflows.argoproj.io",
+];
+
+/// Why a key enforces nothing, and the key that was meant.
+#[derive(Clone)]
+struct Slip {
+    reason: &'static str,
+    meant: Option<String>,
+}
+
+pub(super) fn findings(context: &Context) -> Vec<Finding> {
+    let catalog = &context.scenario.catalog;
+    // A fleet repeats its keys, and looking for the nearest is slow.
+    let mut slips: FxHashMap<&Name, Option<Slip>> = FxHashMap::default();
+    let mut findings = Vec::new();
+    for quota in context.input_quotas() {
+        for key in quota.spec.hard.names().filter(|key| !catalog.tracks(key)) {
+            let slip = slips.entry(key).or_insert_with(|| slip_in(key, catalog));
+            findings.extend(slip.as_ref().map(|slip| finding(context, quota, key, slip)));
+        }
+    }
+    findings
+}
+
+/// `None` for a key that may count something of which the input says nothing.
+fn slip_in(key: &str, catalog: &Catalog) -> Option<Slip> {
+    if let Some(resource) = key.strip_prefix("count/") {
+        return slip_in_count(resource, catalog);
+    }
+    let (domain, name) = key.split_once('/')?;
+    let first_label = domain.split('.').next()?;
+    let (reason, meant) = if domain == "openshift.io" {
+        return None;
+    } else if domain.contains("storageclass") || matches!(name, "requests.storage" | "persistentvolumeclaims") {
+        let class = domain.split_once(".storageclass").map_or(first_label, |(class, _)| class);
+        let counted = if name.contains("storage") { "requests.storage" } else { "persistentvolumeclaims" };
+        let meant = [class, names::BY_STORAGE_CLASS, counted].concat();
+        (
+            "a storage class has only the keys `requests.storage` and `persistentvolumeclaims`, under its full domain",
+            meant,
+        )
+    } else if domain.contains("deviceclass") {
+        let class = domain.split_once(".deviceclass").map_or(first_label, |(class, _)| class);
+        ("a device class has only the key `devices`, under its full domain", [class, names::BY_DEVICE_CLASS].concat())
+    } else if nearest(domain, ["count"]).is_some() {
+        let meant = slip_in_count(name, catalog).filter(|_| !catalog.tracks(&format!("count/{name}")));
+        let meant = meant.map_or_else(|| Some(format!("count/{name}")), |slip| slip.meant);
+        return Some(Slip { reason: "objects are counted under `count/`", meant });
+    } else {
+        let is_side = matches!(first_label, "limits" | "limit" | "request");
+        let resource = key.split_once('.').filter(|_| is_side).map_or(key, |(_, resource)| resource);
+        ("an extended resource is counted only under `requests.`", format!("requests.{resource}"))
+    };
+    Some(Slip { reason, meant: Some(meant).filter(|meant| catalog.tracks(meant)) })
+}
+
+fn split_group(resource: &str) -> (&str, &str) {
+    resource.split_once('.').unwrap_or((resource, ""))
+}
+
+fn slip_in_count(written: &str, catalog: &Catalog) -> Option<Slip> {
+    if names::is_standard_key(written) {
+        return Some(Slip { reason: "this key stands without `count/`", meant: Some(written.into()) });
+    }
+    let lowercase = written.to_ascii_lowercase();
+    let (plural, group) = split_group(&lowercase);
+    let is_version =
+        |label: &str| label.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let group = Some(split_group(group)).filter(|(label, _)| is_version(label)).map_or(group, |(_, rest)| rest);
+    let mut known: Vec<&str> = catalog.countable().map(Name::as_str).chain(WELL_KNOWN).collect();
+    known.sort_unstable_by_key(|resource| (!Catalog::is_built_in_group(split_group(resource).1), *resource));
+    let is_plural_of = |known: &str| {
+        known == plural
+            || strsim::osa_distance(known, plural) == 1
+            || plural.strip_suffix(known).is_some_and(|product| product.ends_with('-'))
+    };
+    // A definition's group has a dot in it, so that all the other groups are known in full.
+    let meant = if group.contains('.') && !Catalog::is_built_in_group(group) {
+        let is_meant = |resource: &&&str| match split_group(resource) {
+            (known, own) if own == group => is_plural_of(known),
+            (known, own) => known == plural && strsim::osa_distance(own, group) == 1,
+        };
+        Some(*known.iter().find(is_meant).filter(|_| !known.contains(&written))?)
+    } else {
+        let having = |name: &str| known.iter().copied().find(|resource| split_group(resource).0 == name);
+        having(plural).or_else(|| having(nearest(plural, known.iter().map(|resource| split_group(resource).0))?))
+    };
+    let reason = match meant {
+        Some(_) => "after `count/` comes the plural of a kind, in lower case, then its API group without a version",
+        None => "`count/` counts only kinds that live in a namespace, and no events",
+    };
+    Some(Slip { reason, meant: meant.map(|resource| format!("count/{resource}")) })
+}
+
+fn finding(context: &Context, quota: Quota, key: &str, slip: &Slip) -> Finding {
+    let hard = quota.spec.hard.amount(key);
+    let right = slip.meant.as_ref().map_or_else(String::new, |meant| format!("; the key is `{meant}`"));
+    let message = format!("`{key}` enforces nothing in {}{right}", quota.title());
+    let place = quota.place(key, "is accepted, and never counted");
+    let mut finding = Finding::new(Rule::IneffectiveKey, place, message).with_note(slip.reason);
+    let Some(meant) = &slip.meant else { return finding };
+    if quota.spec.hard.get(meant).is_some_and(|beside| beside <= hard) {
+        finding.severity = Severity::Note;
+        let summary = format!("remove `{key}`, since `{meant}` does its work already");
+        finding.fixes.push(Fix { summary, edits: vec![quota.remove(key)] });
+        return finding;
+    }
+    let mut renamed = quotum_engine::Quota { spec: quota.spec.clone(), ..Default::default() };
+    renamed.spec.hard.insert(meant, hard.clone());
+    if context.is_valid_with(quota.object, Body::Quota(Box::new(renamed))) {
+        let edits = vec![quota.remove(key), quota.set(meant, hard)];
+        finding.fixes.push(Fix { summary: format!("write `{meant}: {hard}` in its place"), edits });
+    }
+    finding
+}

@@ -1,0 +1,68 @@
+//! What a project wants of the rules: their levels, their thresholds, and the annotation that silences one.
+
+use quotum_engine::{Labels, Object, Qos};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::survey::Level;
+use crate::{Edit, Finding, ObjectId, Place, Rule, Scenario, Severity};
+
+/// Holds rule ids, separated by commas.
+pub const IGNORE_ANNOTATION: &str = "quotum/ignore";
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// `None` turns a rule off.
+    pub levels: FxHashMap<Rule, Option<Severity>>,
+    pub thresholds: Thresholds,
+    pub qos: Vec<QosPolicy>,
+    /// Custom resources whose pods are declared elsewhere, so that they have no template for a fix to edit.
+    pub declared: FxHashSet<ObjectId>,
+}
+
+/// Each in per cent.
+#[derive(Clone, Copy, Debug)]
+pub struct Thresholds {
+    /// Use of a quota above this is nearly full.
+    pub nearly_full: u64,
+    /// One container may not be allowed this much of a quota.
+    pub container_share: u64,
+    /// How much of the nodes all quotas together may promise.
+    pub promised: u64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Thresholds {
+        Thresholds { nearly_full: Level::CRITICAL_PERCENT, container_share: 100, promised: 100 }
+    }
+}
+
+/// The lowest class that pods may have in the namespaces with these labels.
+#[derive(Clone, Debug)]
+pub struct QosPolicy {
+    pub namespace_labels: Labels,
+    pub class: Qos,
+}
+
+pub fn ignored_ids(object: &Object) -> impl Iterator<Item = &str> {
+    let list = object.meta.annotations.get(IGNORE_ANNOTATION).unwrap_or_default();
+    list.split(|c: char| c == ',' || c.is_whitespace()).filter(|id| !id.is_empty())
+}
+
+/// Whoever gathers several objects into one finding keeps those that silence its rule apart from the others.
+pub fn silences(object: &Object, rule: Rule) -> bool {
+    ignored_ids(object).any(|id| id == rule.id())
+}
+
+impl Settings {
+    /// Gives the finding its level. False if its rule is off, or is silenced by an object that it points at.
+    pub fn apply(&self, finding: &mut Finding, scenario: &Scenario) -> bool {
+        let is_declared = |edit: &Edit| matches!(edit, Edit::Set { object, .. } if self.declared.contains(object));
+        finding.fixes.retain(|fix| !fix.edits.iter().any(is_declared));
+        let Some(level) = self.levels.get(&finding.rule).copied().unwrap_or(Some(finding.severity)) else {
+            return false;
+        };
+        finding.severity = level;
+        let mut objects = finding.places.iter().filter_map(Place::object).chain(finding.affected.first().copied());
+        !objects.any(|id| silences(&scenario[id], finding.rule))
+    }
+}
