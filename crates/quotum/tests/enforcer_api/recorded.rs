@@ -152,13 +152,21 @@ fn await_replicas(api: &Api, workload: &Value, predicted: &Value) {
     let [namespace, name] = ["namespace", "name"].map(|field| text(&workload["metadata"][field]));
     let is_its =
         |owner: &Value| text(owner).strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+    // Its `used` is left out, since a controller's creates race each other.
+    let cause =
+        text(&predicted["message"]).split_once(" quota: ").and_then(|(_, cause)| cause.split(", used: ").next());
+    let cause = cause.unwrap_or_default();
     wait_until(&format!("{name} to come to {predicted}"), || {
         let mut pods = api.list("v1", "Pod", namespace);
         pods.retain(|pod| is_its(&pod["metadata"]["ownerReferences"][0]["name"]));
         for pod in pods.iter().filter(|pod| pod["status"]["phase"] == "Pending") {
             api.mark_ready(pod).ok();
         }
-        let refused = |event: &Value| event["reason"] == "FailedCreate" && is_its(&event["involvedObject"]["name"]);
+        let refused = |event: &Value| {
+            event["type"] == "Warning"
+                && is_its(&event["involvedObject"]["name"])
+                && text(&event["message"]).contains(cause)
+        };
         predicted["admitted"] == pods.len()
             && (predicted["admitted"] == predicted["wanted"] || api.list("v1", "Event", namespace).iter().any(refused))
     });
