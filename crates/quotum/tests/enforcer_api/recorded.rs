@@ -4,9 +4,11 @@
 
 use std::fs;
 
+use quotum_engine::{Notation, Quantity};
 use quotum_testkit::cases::{self, Case, same_amounts};
 use quotum_testkit::objects::reference;
 use quotum_testkit::{Api, Plane, Reply, Run, Value, json, kubernetes_version, wait_for, wait_until};
+use regex::{Captures, Regex};
 
 use crate::{QUOTUM, enforce};
 
@@ -141,10 +143,17 @@ fn is_predicted_denial(reply: &Reply, predicted: &str) -> bool {
     let message = reply.message();
     let denial = message.split_once(DENIED).map(|(_, denial)| denial);
     match denial {
-        Some(denial) => assert_eq!((reply.code, denial), (403, predicted)),
+        Some(denial) => assert_eq!((reply.code, without_exponents(denial)), (403, without_exponents(predicted))),
         None => assert!(!predicted.contains(" quota: "), "{predicted}\n{message}"),
     }
     denial.is_some()
+}
+
+/// The API server hands a webhook `1000e-3` as `1`, so the enforcer cannot know to write a sum with it as `1750e-3`.
+fn without_exponents(message: &str) -> String {
+    let respell =
+        |found: &Captures| format!("={}", found[1].parse::<Quantity>().unwrap().in_notation(Notation::default()));
+    Regex::new(r"=(\d+e-?\d+)").unwrap().replace_all(message, respell).into_owned()
 }
 
 /// Plays the kubelet until the workload has its predicted pods and, if they are too few, has been refused one more.
@@ -155,7 +164,7 @@ fn await_replicas(api: &Api, workload: &Value, predicted: &Value) {
     // Its `used` is left out, since a controller's creates race each other.
     let cause =
         text(&predicted["message"]).split_once(" quota: ").and_then(|(_, cause)| cause.split(", used: ").next());
-    let cause = cause.unwrap_or_default();
+    let cause = without_exponents(cause.unwrap_or_default());
     wait_until(&format!("{name} to come to {predicted}"), || {
         let mut pods = api.list("v1", "Pod", namespace);
         pods.retain(|pod| is_its(&pod["metadata"]["ownerReferences"][0]["name"]));
@@ -165,7 +174,7 @@ fn await_replicas(api: &Api, workload: &Value, predicted: &Value) {
         let refused = |event: &Value| {
             event["type"] == "Warning"
                 && is_its(&event["involvedObject"]["name"])
-                && text(&event["message"]).contains(cause)
+                && without_exponents(text(&event["message"])).contains(&cause)
         };
         predicted["admitted"] == pods.len()
             && (predicted["admitted"] == predicted["wanted"] || api.list("v1", "Event", namespace).iter().any(refused))
