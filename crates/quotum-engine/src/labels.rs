@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Name, wire};
+use crate::{Name, sorted, wire};
 
 /// It holds a copy of the whole object, a Secret's data included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -12,16 +12,12 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub struct Labels(Vec<(Name, Name)>);
 
 impl Labels {
-    fn find(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(known, _)| known.as_str().cmp(key))
-    }
-
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.find(key).ok().map(|index| self.0[index].1.as_str())
+        sorted::position(&self.0, key).map(|index| self.0[index].1.as_str())
     }
 
     pub fn insert(&mut self, key: &str, value: &str) {
-        match self.find(key) {
+        match sorted::place(&self.0, key) {
             Ok(index) => self.0[index].1 = value.into(),
             Err(index) => self.0.insert(index, (key.into(), value.into())),
         }

@@ -19,6 +19,7 @@ mod refusal;
 mod release;
 mod resources;
 mod scope;
+mod sorted;
 mod usage;
 mod validate;
 

@@ -133,8 +133,14 @@ impl QuotaSpec {
 
     /// The amounts of an object that count here, without zeros.
     pub fn charges<'a>(&'a self, usage: &'a Usage) -> impl Iterator<Item = (&'a Name, &'a Quantity)> {
+        self.capped(usage).map(|(key, amount, _)| (key, amount))
+    }
+
+    /// The same, each with its cap.
+    fn capped<'a>(&'a self, usage: &'a Usage) -> impl Iterator<Item = (&'a Name, &'a Quantity, &'a Quantity)> {
         let covered = self.covers(&usage.traits);
-        usage.amounts.iter().filter(move |(key, amount)| covered && amount.is_positive() && self.hard.contains(key))
+        let counted = usage.amounts.iter().filter(move |(_, amount)| covered && amount.is_positive());
+        counted.filter_map(|(key, amount)| Some((key, amount, self.hard.get(key)?)))
     }
 
     /// What a request adds here: the growth of an update, but all of it when it moves into this quota's scope.
@@ -200,16 +206,16 @@ impl Standing<'_> {
 
     /// How often the quota has room for one of each of these objects.
     pub fn room_for(&self, together: &[Usage]) -> u64 {
-        let times = |key: &Name, amount: &Quantity| (self.spec.hard.amount(key) - self.used.amount(key)).holds(amount);
+        let times = |key: &Name, amount: &Quantity, hard: &Quantity| (hard - self.used.amount(key)).holds(amount);
         let room = if let [usage] = together {
-            self.spec.charges(usage).map(|(key, amount)| times(key, amount)).min()
+            self.spec.capped(usage).map(|(key, amount, hard)| times(key, amount, hard)).min()
         } else {
             let mut total = ResourceList::new();
             together
                 .iter()
                 .flat_map(|usage| self.spec.charges(usage))
                 .for_each(|(key, amount)| *total.entry(key) += amount);
-            total.iter().map(|(key, amount)| times(key, amount)).min()
+            total.iter().map(|(key, amount)| times(key, amount, self.spec.hard.amount(key))).min()
         };
         room.unwrap_or(u64::MAX)
     }

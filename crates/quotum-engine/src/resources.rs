@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Name, Quantity, wire};
+use crate::{Name, Quantity, sorted, wire};
 
 /// Amounts by resource name, sorted by name. Reading one rounds each amount up to a thousandth, as the server does.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,16 +33,12 @@ impl ResourceList {
         self.0.iter().map(|(name, _)| name)
     }
 
-    fn find(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(known, _)| known.as_str().cmp(name))
-    }
-
     pub fn get(&self, name: &str) -> Option<&Quantity> {
-        self.find(name).ok().map(|index| &self.0[index].1)
+        sorted::position(&self.0, name).map(|index| &self.0[index].1)
     }
 
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Quantity> {
-        self.find(name).ok().map(|index| &mut self.0[index].1)
+        sorted::position(&self.0, name).map(|index| &mut self.0[index].1)
     }
 
     /// The amount, or zero when there is none.
@@ -51,12 +47,12 @@ impl ResourceList {
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.find(name).is_ok()
+        sorted::position(&self.0, name).is_some()
     }
 
     /// The amount, set to zero first when there is none.
     pub fn entry(&mut self, name: &str) -> &mut Quantity {
-        let index = self.find(name).unwrap_or_else(|index| {
+        let index = sorted::place(&self.0, name).unwrap_or_else(|index| {
             self.0.insert(index, (name.into(), Quantity::ZERO));
             index
         });
@@ -74,7 +70,7 @@ impl ResourceList {
     /// Takes over the amounts that this list lacks, and combines the others.
     fn merge(&mut self, other: &ResourceList, combine: impl Fn(&mut Quantity, &Quantity)) {
         for (name, amount) in &other.0 {
-            match self.find(name) {
+            match sorted::place(&self.0, name) {
                 Ok(index) => combine(&mut self.0[index].1, amount),
                 Err(index) => self.0.insert(index, (name.clone(), amount.clone())),
             }

@@ -4,6 +4,7 @@ mod apply;
 mod existing;
 mod pods;
 mod policies;
+mod threads;
 mod workloads;
 
 use std::collections::BTreeSet;
@@ -116,9 +117,7 @@ impl<'a> Simulation<'a> {
         }
         ideal.inspect(|ideal| simulation.idealize(ideal));
         simulation.refresh_existing_workloads();
-        for (id, namespace) in others {
-            simulation.apply(id, namespace);
-        }
+        simulation.apply_all(&others);
         simulation.resume_existing_workloads();
         simulation
     }
