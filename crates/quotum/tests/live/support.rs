@@ -102,6 +102,11 @@ pub fn advance(api: &Api, deployment: &Value) -> Option<Value> {
     for pod in pods_of(api, deployment).iter().filter(|pod| pod["status"]["phase"] != "Running") {
         api.mark_ready(pod);
     }
+    // A ReplicaSet that was refused often waits minutes for its next try, unless it changes.
+    let sets = api.list("apps/v1", "ReplicaSet", deployment["metadata"]["namespace"].as_str().unwrap());
+    for set in sets.iter().filter(|set| set["status"]["conditions"][0]["type"] == "ReplicaFailure") {
+        api.patch(set, &json!({"metadata": {"annotations": {"woken": unique("time")}}}));
+    }
     let mut found = api.get(deployment).ok();
     found["status"]["wanted"] = found["spec"]["replicas"].clone();
     (found["status"]["observedGeneration"] == found["metadata"]["generation"]).then(|| found["status"].take())

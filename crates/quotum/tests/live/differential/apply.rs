@@ -67,7 +67,7 @@ impl<'a> Namespace<'a> {
                 return false;
             }
             assert!(since.elapsed() < Duration::from_mins(2), "the rollout neither ends nor is refused: {last:?}");
-            sleep(Duration::from_millis(100));
+            sleep(Duration::from_millis(200));
         }
     }
 }

@@ -47,7 +47,11 @@ fn the_cluster_does_what_check_predicts() {
             // The server's quota accounting races with its own caches now and then. A wrong prediction repeats.
             match compare(seed, &Mutex::default()) {
                 Ok(()) => tally.lock().unwrap().unrepeated.push(format!("seed {seed}: {once}")),
-                Err(twice) => tally.lock().unwrap().disagreements.push(format!("seed {seed}: {twice}")),
+                Err(twice) => {
+                    let generate::Case { existing, deploy, .. } = generate::case(seed, "example");
+                    let (existing, deploy) = (as_list(&existing), as_list(&deploy));
+                    tally.lock().unwrap().disagreements.push(format!("seed {seed}: {twice}\n{existing}\n{deploy}"));
+                }
             }
         }
     };
