@@ -6,16 +6,17 @@ use anyhow::{bail, ensure};
 use quotum_cluster::Access;
 use quotum_engine::{Body, Object, Release};
 use quotum_manifest::{Input, Item, Oddity, Origin, ReadError, SkipReason, Skipped, Sources};
-use quotum_plan::{At, Finding, ObjectId, Options, Place, Rule, Scenario, count_of, list_of, title};
+use quotum_plan::{At, Finding, ObjectId, Options, Place, Rule, Scenario, Settings, count_of, list_of, title};
 
+use crate::config::{self, Config, FailOn};
 use crate::live::Reader;
 use crate::templating::{self, HelmOptions, Target};
 
 /// What `check` and `size` read.
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Files and folders of manifests, Helm charts, kustomizations, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "live")]
+    /// Files and folders of manifests, Helm charts, kustomizations, or - for standard input [default: `paths` in quotum.toml]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The namespace of objects that name none [default: default; with --live, the context's]
     #[arg(short, long)]
@@ -32,6 +33,9 @@ pub struct InputArgs {
     /// The Kubernetes release to follow where releases differ [default: 1.34; with --live, the cluster's]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<Release>,
+    /// The project's settings [default: the nearest quotum.toml, from the working folder up]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     #[command(flatten)]
     helm: HelmOptions,
     #[command(flatten)]
@@ -43,6 +47,7 @@ pub struct Loaded {
     pub scenario: Scenario,
     pub options: Options,
     pub files: Files,
+    pub fail_on: Option<FailOn>,
 }
 
 #[derive(Default)]
@@ -57,14 +62,34 @@ pub struct Files {
 }
 
 impl InputArgs {
-    pub fn load(&self) -> anyhow::Result<Loaded> {
+    /// A flag replaces the project's setting of the same name.
+    fn fill_from(&mut self, config: &Config) {
+        if self.paths.is_empty() {
+            self.paths.clone_from(&config.paths);
+        }
+        if self.state.is_empty() && !self.live {
+            self.state.clone_from(&config.state);
+        }
+        self.namespace = self.namespace().map(String::from).or(config.namespace.clone());
+        self.nodes = self.nodes.or(config.nodes);
+        self.kube_version = self.kube_version.or(config.kube_version.filter(|_| !self.live));
+    }
+
+    pub fn load(mut self) -> anyhow::Result<Loaded> {
+        let config = &Config::find(self.config.as_deref())?;
+        self.fill_from(config);
+        ensure!(
+            self.live || !self.paths.is_empty(),
+            "there is nothing to read: give a PATH, pass --live, or set `paths` in {}",
+            config::FILE_NAME
+        );
         let is_stdin = |path: &&PathBuf| path.as_os_str() == "-";
         ensure!(
             self.paths.iter().chain(&self.state).filter(is_stdin).count() < 2,
             "standard input can be read only once"
         );
         if self.live {
-            return self.load_live();
+            return self.load_live(config);
         }
         ensure!(!self.access.names_a_cluster(), "the cluster's flags need --live");
         let mut files = Files::default();
@@ -80,10 +105,10 @@ impl InputArgs {
         let input = self.read_input(&mut files, &target, has_state)?;
         let now = has_state.then(jiff::Timestamp::now);
         let options = Options { release: self.kube_version.unwrap_or_default(), now, ..Options::default() };
-        self.assemble(Scenario::new(existing, input, namespace), options, files)
+        self.assemble([existing, input], namespace, options, files, config)
     }
 
-    fn load_live(&self) -> anyhow::Result<Loaded> {
+    fn load_live(&self, config: &Config) -> anyhow::Result<Loaded> {
         let mut reader = Reader::connect(&self.access)?;
         let namespace = &self.namespace().or(reader.default_namespace()).unwrap_or_default().to_owned();
         let release = self.kube_version.map_or_else(|| reader.release(), Ok)?;
@@ -93,7 +118,7 @@ impl InputArgs {
         let options = Options { release, ..reader.read_for(&input, namespace)? };
         files.origins.splice(..0, reader.snapshot.objects.iter().map(|_| None));
         files.gaps = reader.snapshot.unread.iter().map(|gap| gap.finding(&reader.snapshot.source)).collect();
-        self.assemble(Scenario::new(reader.snapshot.objects, input, namespace), options, files)
+        self.assemble([reader.snapshot.objects, input], namespace, options, files, config)
     }
 
     fn namespace(&self) -> Option<&str> {
@@ -114,9 +139,20 @@ impl InputArgs {
         Ok(input)
     }
 
-    fn assemble(&self, scenario: Scenario, options: Options, files: Files) -> anyhow::Result<Loaded> {
+    fn assemble(
+        &self,
+        [mut existing, mut input]: [Vec<Object>; 2],
+        namespace: &str,
+        options: Options,
+        files: Files,
+        config: &Config,
+    ) -> anyhow::Result<Loaded> {
+        let declared = config.operators.declare(&mut existing, &mut input, namespace, &files)?;
+        let scenario = Scenario::new(existing, input, namespace);
         files.refuse_conflicts(&scenario)?;
-        Ok(Loaded { scenario, options: Options { nodes: self.nodes, ..options }, files })
+        let settings = Settings { declared, ..config.settings() };
+        let options = Options { nodes: self.nodes, injectors: config.injectors(), settings, ..options };
+        Ok(Loaded { scenario, options, files, fail_on: config.fail_on })
     }
 }
 

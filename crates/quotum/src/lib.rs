@@ -1,8 +1,11 @@
 //! Predicts, enforces and explains Kubernetes quotas.
 
 mod commands;
+mod config;
 mod input;
 mod live;
+mod manual;
+mod oddities;
 mod output;
 mod table;
 mod templating;

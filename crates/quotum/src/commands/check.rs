@@ -4,9 +4,10 @@ use std::io::Write;
 
 use quotum_plan::Severity;
 
-use crate::Exit;
+use crate::config::FailOn;
 use crate::input::InputArgs;
 use crate::output::{Format, Report};
+use crate::{Exit, oddities};
 
 /// Says what a cluster will admit of these manifests, before anything is applied
 #[derive(clap::Args)]
@@ -16,29 +17,21 @@ pub struct Check {
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
-    /// The mildest finding that gives exit code 1
-    #[arg(long, value_enum, default_value = "error", value_name = "LEVEL")]
-    fail_on: FailOn,
+    /// The mildest finding that gives exit code 1 [default: error]
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
     /// Shows every finding and quota of a long text or Markdown report
     #[arg(long)]
     all: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum FailOn {
-    Error,
-    Warning,
 }
 
 impl Check {
     pub fn run(self, out: &mut dyn Write) -> anyhow::Result<Exit> {
         let loaded = self.input.load()?;
         let mut outcome = quotum_plan::plan(&loaded.scenario, &loaded.options);
-        outcome.add_findings(loaded.files.unread());
-        let level = match self.fail_on {
-            FailOn::Error => Severity::Error,
-            FailOn::Warning => Severity::Warning,
-        };
+        let of_text = loaded.files.unread().chain(oddities::findings(&loaded.files, &loaded.scenario));
+        outcome.add_findings(of_text.chain(quotum_plan::lint(&outcome)));
+        let level = Severity::from(self.fail_on.or(loaded.fail_on).unwrap_or_default());
         let report = Report { outcome: &outcome, files: &loaded.files, shows_all: self.all, fails_at: level };
         crate::unless_closed(report.write(self.output, out))?;
         let fails = outcome.findings.iter().any(|finding| finding.severity >= level);

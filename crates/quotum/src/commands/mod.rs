@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod describe;
+mod explain;
 mod init;
 mod report;
 mod serve;
@@ -26,6 +27,7 @@ pub enum Command {
     Report(report::Report),
     Size(size::Size),
     Init(init::Init),
+    Explain(explain::Explain),
     Completions(completions::Completions),
 }
 
@@ -41,6 +43,7 @@ impl Command {
             Self::Report(command) => command.run(out),
             Self::Size(command) => command.run(out),
             Self::Init(command) => command.run(out),
+            Self::Explain(command) => command.run(out),
             Self::Completions(command) => command.run(out),
         }
     }

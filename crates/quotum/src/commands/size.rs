@@ -41,6 +41,7 @@ impl Size {
         let loaded = self.input.load()?;
         let mut sizing = quotum_plan::size::size(&loaded.scenario, &loaded.options, self.headroom, &self.team);
         sizing.findings.extend(loaded.files.unread());
+        sizing.findings.retain_mut(|finding| loaded.options.settings.apply(finding, &loaded.scenario));
         let mut diagnostics = anstream::stderr();
         for finding in &sizing.findings {
             write_finding(

@@ -113,6 +113,7 @@ impl<'a> Report<'a> {
         parts.extend(
             counts.iter().filter(|(count, _)| *count > 0).map(|(count, severity)| count_of(*count, severity.as_str())),
         );
+        parts.extend((!outcome.silenced.is_empty()).then(|| format!("{} silenced", outcome.silenced.len())));
         let others = self.files.skipped.iter().filter(|file| file.reason == SkipReason::NotAManifest).count();
         parts.extend((others > 0).then(|| format!("{} skipped", count_of(others, "other file"))));
         let mut details = parts.join(", ");

@@ -32,7 +32,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules: BTreeSet<_> = report.outcome.findings.iter().map(|finding| finding.rule).collect();
     let rules: Vec<_> = rules
         .into_iter()
-        .map(|rule| json!({"id": rule.id(), "defaultConfiguration": {"level": rule.severity()}}))
+        .map(|rule| {
+            json!({
+                "id": rule.id(),
+                "shortDescription": {"text": rule.summary()},
+                "help": {"text": format!("Run `quotum explain {}`.", rule.id())},
+                "defaultConfiguration": {"level": rule.severity()},
+            })
+        })
         .collect();
     let results = report.map_findings(|files, finding| to_raw_value(&result(files, finding)));
     let run = Run {

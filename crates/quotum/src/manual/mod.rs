@@ -1,0 +1,101 @@
+//! The page of each rule, for the terminal and for docs/rules.md.
+//!
+//! A chapter is a Markdown file with a `## title`, and a `### id` for each rule. Tests run the `diff` blocks of each page:
+//! the rule fires with the `-` lines, and not with the `+` lines.
+
+mod commands;
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use quotum_plan::Rule;
+
+pub use commands::write_command_reference;
+
+const CHAPTERS: [&str; 6] = [
+    include_str!("refusals.md"),
+    include_str!("ahead.md"),
+    include_str!("uncounted.md"),
+    include_str!("quotas.md"),
+    include_str!("containers.md"),
+    include_str!("text.md"),
+];
+
+const BOLD: Style = Style::new().bold();
+
+/// Each title, with its rules and their pages.
+fn chapters() -> impl Iterator<Item = (&'static str, Vec<(Rule, &'static str)>)> {
+    CHAPTERS.into_iter().map(|chapter| {
+        let mut sections = chapter.split("\n### ");
+        let title = sections.next().unwrap_or_default().trim_start_matches("## ").trim();
+        let page = |section: &'static str| {
+            let (id, text) = section.split_once('\n')?;
+            Some((Rule::named(id.trim())?, text.trim()))
+        };
+        (title, sections.filter_map(page).collect())
+    })
+}
+
+pub fn write_list(out: &mut dyn Write) -> io::Result<()> {
+    let width = Rule::ALL.iter().map(|rule| rule.id().len()).max().unwrap_or(0);
+    for (title, pages) in chapters() {
+        writeln!(out, "{BOLD}{title}{BOLD:#}")?;
+        for (rule, _) in pages {
+            writeln!(out, "  {:width$}  {:7}  {}", rule.id(), rule.severity().as_str(), rule.summary())?;
+        }
+        writeln!(out)?;
+    }
+    writeln!(out, "`quotum explain RULE` says more about one.")
+}
+
+pub fn write_page(rule: Rule, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{BOLD}{}{BOLD:#} ({}): {}.\n", rule.id(), rule.severity().as_str(), rule.summary())?;
+    let text = chapters().flat_map(|(_, pages)| pages).find(|(known, _)| *known == rule).map_or("", |(_, text)| text);
+    let (mut is_example, mut has_example) = (false, false);
+    for line in text.lines() {
+        if line.starts_with("```") {
+            is_example = !is_example;
+            if line == "```diff" && !std::mem::replace(&mut has_example, true) {
+                writeln!(out, "{BOLD}Example{BOLD:#} (reported with the - lines, mended with the + lines)\n")?;
+            }
+            continue;
+        }
+        match (is_example, line.as_bytes().first()) {
+            (true, Some(sign @ (b'-' | b'+'))) => {
+                let style = if *sign == b'-' { AnsiColor::Red } else { AnsiColor::Green }.on_default();
+                writeln!(out, "    {style}{line}{style:#}")
+            }
+            (true, _) => writeln!(out, "    {line}"),
+            (false, _) => match line.strip_prefix("**").and_then(|rest| rest.split_once("**")) {
+                Some((lead, rest)) => writeln!(out, "{BOLD}{lead}{BOLD:#}{rest}"),
+                None => writeln!(out, "{line}"),
+            },
+        }?;
+    }
+    let id = rule.id();
+    writeln!(out, "\n{BOLD}To silence it,{BOLD:#} annotate an object with `quotum/ignore: {id}`,")?;
+    writeln!(out, "or set `{id} = \"off\"` under `[rules]` in quotum.toml.")
+}
+
+pub fn write_rule_reference(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "<!-- Made by `quotum explain --reference rules`. -->\n\n# Rules\n\n\
+         Every finding of `quotum check` has one of these rules, and `quotum explain RULE` prints its page. An error means\n\
+         that applying the input is refused or stuck. A warning is about what lies ahead, could not be counted, or does not\n\
+         do what its author meant. A note is a matter of taste. [Configuration](configuration.md) tells how to change a\n\
+         level, and how to silence a rule on one object.\n\n\
+         Each example is reported with its `-` lines, and mended with its `+` lines. A `state.yaml` is passed with `--state`.\n\n\
+         | Rule | Level | Finds |\n| --- | --- | --- |"
+    )?;
+    for (rule, _) in chapters().flat_map(|(_, pages)| pages) {
+        writeln!(out, "| [`{0}`](#{0}) | {1} | {2} |", rule.id(), rule.severity().as_str(), rule.summary())?;
+    }
+    for (title, pages) in chapters() {
+        writeln!(out, "\n## {title}")?;
+        for (rule, text) in pages {
+            writeln!(out, "\n### {}\n\n{} ({}).\n\n{text}", rule.id(), rule.summary(), rule.severity().as_str())?;
+        }
+    }
+    Ok(())
+}
