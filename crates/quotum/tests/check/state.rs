@@ -1,0 +1,75 @@
+use quotum_testkit::objects::{cluster_quota, map, namespace, pod, pod_spec, with_spec};
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn what_the_status_counts_beyond_the_dump_stays_charged() {
+    let state = [quota("pods=5").with("status/used", map("pods=4")), pod(NS, "listed", "", "")];
+    assert_eq!(check_with(&state, &[deployment("web", 3, "")], &[]).replicas("web"), (1, 3));
+    assert_eq!(check_with(&state, &[quota("pods=6"), deployment("web", 3, "")], &[]).replicas("web"), (2, 3));
+}
+
+#[test]
+fn a_cluster_quota_keeps_the_shares_of_other_namespaces() {
+    let status = json!({"total": {"used": {"pods": "4"}}, "namespaces": [{"namespace": "other", "status": {"used": {"pods": "3"}}}]});
+    let state = [namespace(NS, "team=a"), cluster_quota("team", "team=a", "pods=5").with("status", status)];
+    assert_eq!(check_with(&state, &[deployment("web", 3, "")], &[]).replicas("web"), (1, 3));
+}
+
+#[test]
+fn a_workload_dumped_without_its_pods_is_not_counted_twice() {
+    let dumped = deployment("web", 3, "").with("metadata/uid", "1").with("status/replicas", 3);
+    let report =
+        check_with(&[quota("pods=4").with("status/used", map("pods=3")), dumped], &[deployment("web", 4, "")], &[]);
+    assert_eq!((report.replicas("web"), report.exit), ((4, 4), 0));
+}
+
+#[test]
+fn a_dump_given_as_input_counts_each_pod_once() {
+    let set = workload("ReplicaSet", "web", 2, "");
+    let pods = ["web-a", "web-b"].map(|name| pod_of(&set, name, &pod_spec("", "")));
+    assert_eq!(check(&[&[quota("pods=2"), set], &pods[..]].concat()).exit, 0);
+}
+
+#[test]
+fn an_update_keeps_the_replicas_and_the_class_that_it_omits() {
+    let claim = |size| with_spec("v1", "PersistentVolumeClaim", NS, "data", claim_spec(size));
+    let key = "fast.storageclass.storage.k8s.io/requests.storage";
+    let state = [
+        quota(&format!("pods=9,{key}=9Gi")),
+        deployment("web", 5, ""),
+        claim("1Gi").with("spec/storageClassName", "fast"),
+    ];
+    let report = check_with(&state, &[deployment("web", 1, "").with("spec/replicas", ()), claim("2Gi")], &[]);
+    assert_eq!((report.replicas("web"), report.used(key)), ((5, 5), "2Gi"));
+}
+
+#[test]
+fn a_changed_policy_shows_whom_it_breaks_and_an_unchanged_one_does_not() {
+    let state = [quota("pods=9"), deployment("web", 3, "cpu=50m")];
+    for policy in [quota("pods=3"), limit_range(&[("min", "cpu=100m")])] {
+        let report = check_with(&state, &[policy], &[]);
+        assert_eq!((&report.finding("next-rollout-stuck")["objects"][0]["name"], report.exit), (&json!("web"), 0));
+    }
+    assert!(check_with(&[quota("pods=3"), deployment("web", 3, "")], &[quota("pods=3")], &[]).refusals().is_empty());
+}
+
+#[test]
+fn a_pod_past_its_deletion_is_not_charged() {
+    let deleted = |time| {
+        pod(NS, "gone", "", "").with("metadata/deletionTimestamp", time).with("metadata/deletionGracePeriodSeconds", 30)
+    };
+    let exit = |time| check_with(&[quota("pods=1"), deleted(time)], &[pod(NS, "new", "", "")], &[]).exit;
+    assert_eq!((exit("2020-01-01T00:00:00Z"), exit("2999-01-01T00:00:00Z")), (0, 1));
+}
+
+#[test]
+fn owners_in_a_ring_are_counted() {
+    let owned_by = |name, owner| {
+        pod_of(&workload("ReplicaSet", owner, 0, ""), name, &json!({}))["metadata"]["ownerReferences"].clone()
+    };
+    let set = |name, owner| workload("ReplicaSet", name, 0, "").with("metadata/ownerReferences", owned_by(name, owner));
+    let report = check_with(&[set("a", "b"), set("b", "a")], &[quota("count/replicasets.apps=5")], &[]);
+    assert_eq!(report.used("count/replicasets.apps"), "2");
+}
