@@ -3,8 +3,10 @@
 use quotum_engine::ResourceList;
 use quotum_engine::model::{Controller, Strategy, WorkloadStatus};
 
+use rustc_hash::FxHashSet;
+
 use crate::books::{AccountId, Books};
-use crate::controller::{Rollout, Run};
+use crate::controller::{Part, Rollout, Run};
 use crate::simulation::Simulation;
 use crate::{Denial, ObjectId, Pace};
 
@@ -18,6 +20,8 @@ pub enum Event {
     CronJobFires,
     /// A workload that asks for no pod now, or that never rolls, needs one.
     NextPod,
+    /// What stops it now is mended, and a cause behind that shows.
+    Unblocked,
 }
 
 /// How one workload fares in one event.
@@ -31,6 +35,10 @@ pub struct Prospect {
 }
 
 impl Prospect {
+    fn refused(object: ObjectId, event: Event, denial: Denial) -> Prospect {
+        Prospect { object, event, wanted: 1, admitted: 0, denial: Some(denial), rollout: None }
+    }
+
     fn of(object: ObjectId, event: Event, run: Run) -> Prospect {
         let (wanted, admitted) = (run.wanted, run.pods.count());
         let denial = run.shortfall.or(run.unstarted.map(|(_, denial)| denial));
@@ -52,7 +60,7 @@ impl Event {
                 .is(Controller::CronJob)
                 .then(|| workload.job_pods(&WorkloadStatus::default()))
                 .filter(|pods| *pods > 0),
-            Event::NextPod => None,
+            Event::NextPod | Event::Unblocked => None,
         }
     }
 
@@ -121,12 +129,24 @@ fn next_pod(simulation: &Simulation, id: ObjectId) -> Option<Prospect> {
     } else {
         run.strategy == Strategy::Never && !run.is(Controller::Job)
     };
-    let pod = &run.blueprint.pod;
-    if !is_untried || run.is_blocked() || pod.is_acceptable(&simulation.books, run.namespace) {
+    if !is_untried || run.is_blocked() {
         return None;
     }
-    let denial = pod.judge(&simulation.books, run.namespace, || run.made_up_name()).err();
-    Some(Prospect { object: id, event: Event::NextPod, wanted: 1, admitted: 0, denial, rollout: None })
+    let objections = run.blueprint.pod.objections(&simulation.books, run.namespace, || run.made_up_name());
+    objections.into_iter().next().map(|denial| Prospect::refused(id, Event::NextPod, denial))
+}
+
+/// The server tells only its first objection. These would come next.
+fn hidden_causes(simulation: &Simulation, id: ObjectId) -> Option<impl Iterator<Item = Prospect>> {
+    let record = &simulation.records[id];
+    let run = record.run.as_deref().filter(|run| run.wanted > 0 && simulation.concerns(id))?;
+    let shown = record.refusal.as_ref().or(run.shortfall.as_ref())?;
+    let name = |part: &Part| [part.name.as_str(), &run.made_up_name()].join("-").trim_start_matches('-').to_string();
+    let parts = run.blueprint.parts().chain(&run.blueprint.claims);
+    let objections = parts.flat_map(move |part| part.objections(&simulation.books, run.namespace, || name(part)));
+    let mut told = FxHashSet::from_iter([shown.likeness()]);
+    let is_new = move |denial: &Denial| told.insert(denial.likeness());
+    Some(objections.filter(is_new).map(move |denial| Prospect::refused(id, Event::Unblocked, denial)))
 }
 
 pub fn workloads(simulation: &Simulation) -> Vec<ObjectId> {
@@ -143,8 +163,9 @@ pub fn look(simulation: &mut Simulation) -> Vec<Prospect> {
     }
     if prospects.iter().filter(|prospect| prospect.event == Event::Maximum).count() > 1 {
         prospects.extend(at_all_maximums(simulation).1);
-        prospects.sort_by_key(|prospect| prospect.object);
     }
+    prospects.extend(simulation.scenario.all().filter_map(|id| hidden_causes(simulation, id)).flatten());
+    prospects.sort_by_key(|prospect| prospect.object);
     prospects
 }
 

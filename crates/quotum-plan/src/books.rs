@@ -91,8 +91,10 @@ impl<'a> Books<'a> {
     }
 
     /// Whether the request has the values that every quota needs, however full they are.
-    pub fn is_specified(&self, namespace: NamespaceId, request: &Request) -> bool {
-        self.standings(namespace).all(|quota| quota.check_specified(request).is_ok())
+    pub fn check_specified(&self, namespace: NamespaceId, request: &Request) -> Result<(), Fault> {
+        self.governing(namespace).map(|id| &self.accounts[id]).try_for_each(|account| {
+            account.standing().check_specified(request).map_err(|cause| Fault { cause, by: account.object })
+        })
     }
 
     /// How many more of this bundle fit.

@@ -19,9 +19,16 @@ pub struct Denial {
     pub by: Option<ObjectId>,
 }
 
+pub(crate) type Likeness = (Option<ObjectId>, std::mem::Discriminant<quotum_engine::Cause>, Name);
+
 impl Denial {
     pub(crate) fn new(subject: Subject, fault: Fault) -> Denial {
         Denial { refusal: Box::new(subject.refused(fault.cause)), by: fault.by }
+    }
+
+    /// Equal when the same policy refuses the same kind of object in the same way.
+    pub(crate) fn likeness(&self) -> Likeness {
+        (self.by, std::mem::discriminant(&self.refusal.cause), self.refusal.subject.kind.clone())
     }
 }
 
@@ -177,11 +184,13 @@ impl<'a> Outcome<'a> {
         Verdict {
             denial: record.refusal.as_ref(),
             pod: run.map(|run| &run.blueprint.spec).or_else(stored_pod),
-            replicas: run.filter(|run| run.workload().is_some() && !run.is(Controller::CronJob)).map(|run| Replicas {
-                wanted: run.wanted,
-                admitted: run.pods.count(),
-                denial: run.shortfall.as_ref().or(run.unstarted.as_ref().map(|(_, denial)| denial)),
-            }),
+            replicas: run.filter(|run| record.is_live && run.workload().is_some() && !run.is(Controller::CronJob)).map(
+                |run| Replicas {
+                    wanted: run.wanted,
+                    admitted: run.pods.count(),
+                    denial: run.shortfall.as_ref().or(run.unstarted.as_ref().map(|(_, denial)| denial)),
+                },
+            ),
             existing_pods: record.pods_before,
             rollout: rollout.map(|rollout| rollout.pace),
             autoscale: prospect(Event::Maximum).map(|at| Replicas {

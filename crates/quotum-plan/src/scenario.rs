@@ -180,6 +180,12 @@ impl Scenario {
         self.entries[id].before
     }
 
+    /// Whether the input has no later version of this object.
+    pub(crate) fn is_latest(&self, id: ObjectId) -> bool {
+        let Entry { kind, namespace, .. } = self.entries[id];
+        self.latest.get(&(kind, namespace, self[id].meta.name.clone())).is_none_or(|latest| *latest == id)
+    }
+
     pub(crate) fn kind(&self, id: ObjectId) -> &Kind {
         &self.kinds[self.entries[id].kind]
     }

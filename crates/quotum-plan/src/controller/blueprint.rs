@@ -42,7 +42,7 @@ impl Part {
 
     /// Whether room is all that it needs.
     pub fn is_acceptable(&self, books: &Books, namespace: NamespaceId) -> bool {
-        books.unbounded || (self.fault.is_none() && books.is_specified(namespace, &self.request))
+        books.unbounded || (self.fault.is_none() && books.check_specified(namespace, &self.request).is_ok())
     }
 
     /// What the server would say to one more.
@@ -50,6 +50,12 @@ impl Part {
         let fault = self.fault.clone().filter(|_| !books.unbounded);
         let verdict = fault.map_or_else(|| books.judge(namespace, &self.request), Err);
         verdict.map_err(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault))
+    }
+
+    /// Each reason for which it is refused however much room there is.
+    pub fn objections(&self, books: &Books, namespace: NamespaceId, name: impl Fn() -> String) -> Vec<Denial> {
+        let faults = self.fault.clone().into_iter().chain(books.check_specified(namespace, &self.request).err());
+        faults.map(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault)).collect()
     }
 
     /// Creates up to `most`, and returns how many were admitted.

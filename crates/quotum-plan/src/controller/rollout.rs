@@ -101,7 +101,15 @@ impl<'r, 'a> Course<'r, 'a> {
             [room.min(self.surge), 0].into_iter().filter(|surge| *surge == 0 || !self.run.is(Controller::DaemonSet));
         let mut courses =
             surges.map(|surge| Course { surge, unavailable: self.unavailable.max(u64::from(surge == 0)), ..self });
-        courses.find(|course| course.first_refusal(books).is_none()).map(|course| (course.surge, course.unavailable))
+        // The room that is left at the end is what the rollout after this one has.
+        let room_at_end = books.trial(self.run.namespace, |books| {
+            books.release(self.run.namespace, &self.run.old_pods);
+            (self.run.pods.count().saturating_add(self.run.blueprint.room(books, self.run.namespace)))
+                .checked_sub(self.run.wanted)
+        })?;
+        courses
+            .find(|course| course.surge <= room_at_end && course.first_refusal(books).is_none())
+            .map(|course| (course.surge, course.unavailable))
     }
 }
 

@@ -34,7 +34,10 @@ pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], sho
             [mended, widen_range(simulation, group)].into_iter().flatten().map(|fix| fix.and(raise.clone())).collect()
         }
     };
-    fixes.retain(|fix| !fix.edits.is_empty());
+    // A policy whose update is refused cannot be edited before that update is mended.
+    let can_be_made =
+        |edit: &Edit| !matches!(edit, Edit::Set { object, .. } if !simulation.scenario.is_latest(*object));
+    fixes.retain(|fix| !fix.edits.is_empty() && fix.edits.iter().all(can_be_made));
     fixes
 }
 

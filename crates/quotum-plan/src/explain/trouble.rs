@@ -1,9 +1,10 @@
 //! Each refusal that the report should speak of, and the situation in which it comes.
 
-use quotum_engine::{Cause, Name, Object};
+use quotum_engine::{Cause, Object};
 
 use crate::ahead::{self, Event, Prospect};
 use crate::controller::Rollout;
+use crate::outcome::Likeness;
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{Denial, ObjectId, Pace, Rule, Scenario, count_of, title};
@@ -43,12 +44,14 @@ pub fn title_beside(object: &Object, other: &Object) -> String {
 impl Trouble<'_> {
     pub fn rule(&self) -> Rule {
         match self.situation {
-            Situation::Refused | Situation::Short | Situation::Unstarted => match self.denial.refusal.cause {
-                Cause::Exceeded { .. } => Rule::QuotaExceeded,
-                Cause::MustSpecify { .. } => Rule::MustSpecify,
-                Cause::OutOfBounds { .. } => Rule::OutOfBounds,
-                Cause::Invalid(_) | Cause::Rejected(_) => Rule::Invalid,
-            },
+            Situation::Refused | Situation::Short | Situation::Unstarted | Situation::Ahead(Event::Unblocked) => {
+                match self.denial.refusal.cause {
+                    Cause::Exceeded { .. } => Rule::QuotaExceeded,
+                    Cause::MustSpecify { .. } => Rule::MustSpecify,
+                    Cause::OutOfBounds { .. } => Rule::OutOfBounds,
+                    Cause::Invalid(_) | Cause::Rejected(_) => Rule::Invalid,
+                }
+            }
             Situation::Rollout(Pace::Stuck) => Rule::RolloutStuck,
             Situation::NextRollout(Pace::Stuck) => Rule::NextRolloutStuck,
             Situation::Rollout(_) | Situation::NextRollout(_) | Situation::Ahead(Event::NextRollout) => {
@@ -61,24 +64,18 @@ impl Trouble<'_> {
         }
     }
 
-    /// The event after the resting state in which the trouble comes.
+    /// The event after the resting state in which the trouble comes, or would come again.
     pub fn event(&self) -> Option<Event> {
         match self.situation {
-            Situation::NextRollout(_) => Some(Event::NextRollout),
+            Situation::Rollout(_) | Situation::NextRollout(_) => Some(Event::NextRollout),
             Situation::Ahead(event) => Some(event),
             _ => None,
         }
     }
 
-    /// Equal for troubles with one cause: the same policy, refusing the same kind of object in the same way.
-    pub fn cause_key(&self) -> (Rule, ObjectId, std::mem::Discriminant<Cause>, Name) {
-        let refusal = &self.denial.refusal;
-        (
-            self.rule(),
-            self.denial.by.unwrap_or(self.object),
-            std::mem::discriminant(&refusal.cause),
-            refusal.subject.kind.clone(),
-        )
+    /// Equal for troubles with one cause. What no policy refuses has its cause in the object itself.
+    pub fn cause_key(&self) -> (Rule, ObjectId, Likeness) {
+        (self.rule(), self.denial.by.unwrap_or(self.object), self.denial.likeness())
     }
 
     /// What happens to the object, in a few words.
@@ -100,6 +97,7 @@ impl Trouble<'_> {
                 format!("stalls at {admitted} of {wanted} when all autoscalers are at their maximum")
             }
             Situation::Ahead(Event::CronJobFires) => format!("will get {admitted} of {pods} when it fires"),
+            Situation::Ahead(Event::Unblocked) => "would next be stopped by this".into(),
             Situation::Ahead(Event::NextPod) => "will have its next pod refused".into(),
         }
     }
@@ -169,7 +167,7 @@ fn ahead<'s>(simulation: &Simulation, prospects: &'s [Prospect], prospect: &'s P
         }
         _ => false,
     };
-    (!is_told_already && !run.is_blocked()).then(|| Trouble {
+    (event == Event::Unblocked || !(is_told_already || run.is_blocked())).then(|| Trouble {
         object,
         namespace: Some(run.namespace),
         situation: rollout.map_or(Situation::Ahead(event), |rollout| Situation::NextRollout(rollout.pace)),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use quotum_engine::model::{Claim, Pod};
-use quotum_engine::{Body, Object, Request, Subject, Usage};
+use quotum_engine::{Body, Cause, Object, Request, Subject, Usage};
 
 use super::{Record, Simulation, existing};
 use crate::books::Fault;
@@ -32,7 +32,10 @@ impl Simulation<'_> {
         };
         match admitted {
             Ok(()) => self.take_effect(id, namespace, before),
-            Err(fault) => self.refuse(id, fault),
+            Err(fault) => {
+                self.sketch_pods(id, namespace, &fault);
+                self.refuse(id, fault);
+            }
         }
         used_before.inspect(|used| self.retry_if_freed(namespace, used));
     }
@@ -44,6 +47,16 @@ impl Simulation<'_> {
             object.meta.controller().into_iter().flat_map(|owner| self.scenario.versions_of_owner(owner, namespace));
         (object.pod_spec().is_some() || object.kind == "ControllerRevision")
             && owners.any(|owner| self.scenario[owner].workload().is_some())
+    }
+
+    /// A workload that only lacks room gets a controller that never runs, so that the report can speak of its pods.
+    fn sketch_pods(&mut self, id: ObjectId, namespace: NamespaceId, fault: &Fault) {
+        let object = &self.scenario[id];
+        if let (Some(workload), Cause::Exceeded { .. }) = (object.workload(), &fault.cause) {
+            let mut run = Run::new(object, namespace, self.blueprint(object, &workload.template.spec, namespace, None));
+            run.wanted = self.size_of(workload, None);
+            self.records[id].run = Some(Box::new(run));
+        }
     }
 
     pub(super) fn refuse(&mut self, id: ObjectId, fault: Fault) {

@@ -11,18 +11,25 @@ use serde_json::Value;
 use crate::generate;
 use crate::support::*;
 
-fn same_object(a: &Value, b: &Value) -> bool {
-    ["kind", "namespace", "name"].iter().all(|key| a[key] == b[key])
+fn touches(finding: &Value, object: &Value) -> bool {
+    items(&finding["objects"]).contains(object)
 }
 
 /// Counts the fixes tried, by rule.
 fn assert_fixes_hold(name: &str, state: &[Value], input: &[Value], tried: &mut BTreeMap<String, usize>) {
-    for finding in check_with(state, input, &[]).refusals() {
+    let before = check_with(state, input, &[]);
+    for finding in before.refusals() {
         for fix in items(&finding["fixes"]) {
             let mut fixed = input.to_vec();
             apply_fix(state, &mut fixed, fix);
             let after = check_with(state, &fixed, &[]);
-            // A fix for an error leaves its objects with no error at all, and not merely with the next one.
+            // A fix for an error leaves its objects with no error but those of other causes, which were reported too.
+            let was_reported = |other: &Value, object| {
+                let is_other_cause = |earlier: &&Value| {
+                    *earlier != finding && earlier["rule"] == other["rule"] && other["rule"] != "quota-exceeded"
+                };
+                before.refusals().into_iter().filter(is_other_cause).any(|earlier| touches(earlier, object))
+            };
             let is_left = |other: &&Value| {
                 let is_alike = if finding["severity"] == "error" {
                     other["severity"] == "error"
@@ -30,9 +37,9 @@ fn assert_fixes_hold(name: &str, state: &[Value], input: &[Value], tried: &mut B
                     other["rule"] == finding["rule"]
                 };
                 is_alike
-                    && items(&other["objects"])
+                    && items(&finding["objects"])
                         .iter()
-                        .any(|a| items(&finding["objects"]).iter().any(|b| same_object(a, b)))
+                        .any(|object| touches(other, object) && !was_reported(other, object))
             };
             let left: Vec<_> = after.refusals().into_iter().filter(is_left).map(|left| &left["message"]).collect();
             assert!(left.is_empty(), "{name}: {} after {} for {}", left[0], fix["summary"], finding["message"]);
@@ -76,6 +83,13 @@ fn a_raise_covers_the_refusals_behind_the_first() {
         fix_summaries(report.finding("quota-exceeded"))[0],
         "raise `pods` to 4 and `requests.storage` to 20Gi in ResourceQuota quota"
     );
+}
+
+#[test]
+fn a_cause_behind_the_first_is_reported_too() {
+    let report = check(&[quota("count/deployments.apps=0,cpu=9"), deployment("web", 1, "")]);
+    let rules: Vec<_> = report.refusals().into_iter().map(|finding| &finding["rule"]).collect();
+    assert_eq!(rules, ["quota-exceeded", "must-specify"]);
 }
 
 #[test]
