@@ -105,3 +105,8 @@ fn route_to(server: &str) -> std::io::Result<IpAddr> {
         |any| UdpSocket::bind(any).and_then(|socket| socket.connect(target).and_then(|()| socket.local_addr()));
     connect("0.0.0.0:0").or_else(|_| connect("[::]:0")).map(|local| local.ip())
 }
+
+#[test]
+fn the_route_to_a_local_api_server_is_loopback() {
+    assert_eq!(route_to("https://127.0.0.1:6443").unwrap(), IpAddr::from([127, 0, 0, 1]));
+}

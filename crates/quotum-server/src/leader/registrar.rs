@@ -61,7 +61,6 @@ impl<'a> Registrar<'a> {
     async fn resume(term: &'a Term) -> Result<Self, Error> {
         let stored = term.home().find::<Value>(VALIDATING).await?.unwrap_or_default();
         let secrets = stored["metadata"]["annotations"][SECRETS_ANNOTATION].as_str().unwrap_or_default();
-        let secrets = secrets.split(',').filter(|secret| !secret.is_empty()).take(4).map(Into::into).collect();
         *term.secrets.lock() = Some(Secrets::after(secrets, clock::now()));
         term.progress.notify_waiters();
         let mut hooks = stored["webhooks"].as_array().into_iter().flatten();
@@ -112,8 +111,8 @@ impl<'a> Registrar<'a> {
         secrets.advance(clock::now());
         Registration {
             scope: self.scope.1.clone(),
-            secret: secrets.current.clone(),
-            older_secrets: secrets.older.clone(),
+            secret: secrets.current().into(),
+            accepted_secrets: secrets.stored(),
             ca_bundle: self.term.replica.tls.borrow().ca_bundle.clone(),
             fail_closed: self.fail_closed,
         }
@@ -134,7 +133,12 @@ impl<'a> Registrar<'a> {
             return Ok(None);
         }
         let replica = &self.term.replica;
-        let manifests = Manifests { registration: &registration, replica };
+        let manifests = Manifests {
+            registration: &registration,
+            home: &replica.home,
+            endpoint: &replica.endpoint,
+            mode: replica.mode,
+        };
         let nonce = random_token();
         let apply = async |path, manifest: Value| {
             let stored = replica.home.cluster.apply::<Stored>(path, &manifest).await?;

@@ -8,10 +8,9 @@ use base64::prelude::BASE64_STANDARD;
 use quotum_engine::Name;
 use serde_json::{Value, json};
 
-use crate::home;
-use crate::replica::Replica;
+use crate::home::{self, Home};
 use crate::review::{CONTROLLERS, Hook, REQUESTER};
-use crate::settings::Endpoint;
+use crate::settings::{Endpoint, Mode};
 
 pub const NAMESPACE_ANNOTATION: &str = "quotum.internal/namespace";
 /// Every secret that the leader accepts, for its successor.
@@ -53,14 +52,16 @@ impl Scope {
 pub struct Registration {
     pub scope: Arc<Scope>,
     pub secret: String,
-    pub older_secrets: Vec<String>,
+    pub accepted_secrets: String,
     pub ca_bundle: String,
     pub fail_closed: bool,
 }
 
 pub struct Manifests<'a> {
     pub registration: &'a Registration,
-    pub replica: &'a Replica,
+    pub home: &'a Home,
+    pub endpoint: &'a Endpoint,
+    pub mode: Mode,
 }
 
 fn rule(group: &str, resources: &[&str], operations: &[&str]) -> Value {
@@ -75,7 +76,7 @@ fn all_but<'a>(namespaces: impl IntoIterator<Item = &'a str>) -> Value {
 impl Manifests<'_> {
     /// The probe's path ends in `nonce`. An API server that sends it has loaded this very revision.
     pub fn validating(&self, version: Option<&str>, nonce: &str) -> Value {
-        let Registration { scope, secret, older_secrets, .. } = self.registration;
+        let Registration { scope, accepted_secrets, .. } = self.registration;
         let enforced = all_but(scope.exempt.iter().map(Name::as_str));
         let mut hooks = Vec::new();
 
@@ -129,18 +130,17 @@ impl Manifests<'_> {
         hooks.extend(self.hook("validate.quotum.internal", Hook::Validate, quotas, &json!({}), None));
 
         let leases = vec![rule("coordination.k8s.io", &["leases"], &["CREATE"])];
-        let at_home = json!({"matchLabels": {"kubernetes.io/metadata.name": self.replica.home.namespace}});
+        let at_home = json!({"matchLabels": {"kubernetes.io/metadata.name": self.home.namespace}});
         hooks.extend(self.hook("probe.quotum.internal", Hook::Probe(nonce), leases, &at_home, None).map(|mut hook| {
             hook["objectSelector"] = json!({"matchLabels": {PROBE_LABEL: "true"}});
             hook
         }));
 
-        let secrets = [std::slice::from_ref(secret), older_secrets].concat().join(",");
-        let annotations = json!({NAMESPACE_ANNOTATION: self.replica.home.namespace, SECRETS_ANNOTATION: secrets});
+        let annotations = json!({NAMESPACE_ANNOTATION: self.home.namespace, SECRETS_ANNOTATION: accepted_secrets});
         json!({
             "apiVersion": API_VERSION,
             "kind": "ValidatingWebhookConfiguration",
-            "metadata": self.replica.home.metadata(home::NAME, version, &annotations),
+            "metadata": self.home.metadata(home::NAME, version, &annotations),
             "webhooks": hooks,
         })
     }
@@ -153,11 +153,11 @@ impl Manifests<'_> {
             "oldObject == null || \
              object.metadata.?annotations[?'{REQUESTER}'] != oldObject.metadata.?annotations[?'{REQUESTER}']"
         );
-        let others = all_but(self.replica.home.never_enforced());
+        let others = all_but(self.home.never_enforced());
         json!({
             "apiVersion": API_VERSION,
             "kind": "MutatingWebhookConfiguration",
-            "metadata": self.replica.home.metadata(home::NAME, version, &json!({})),
+            "metadata": self.home.metadata(home::NAME, version, &json!({})),
             "webhooks": self.hook("requester.quotum.internal", Hook::Requester, rules, &others, Some(&changed)).as_slice(),
         })
     }
@@ -171,10 +171,10 @@ impl Manifests<'_> {
         condition: Option<&str>,
     ) -> Option<Value> {
         let path = hook.path(&self.registration.secret);
-        let mut client = match &self.replica.endpoint {
+        let mut client = match self.endpoint {
             Endpoint::Url(url) => json!({"url": format!("{}{path}", url.to_string().trim_end_matches('/'))}),
             Endpoint::Service(name) => {
-                json!({"service": {"namespace": self.replica.home.namespace, "name": name, "port": 443, "path": path}})
+                json!({"service": {"namespace": self.home.namespace, "name": name, "port": 443, "path": path}})
             }
         };
         client["caBundle"] = BASE64_STANDARD.encode(&self.registration.ca_bundle).into();
@@ -189,8 +189,42 @@ impl Manifests<'_> {
                 "matchConditions": conditions.as_slice(),
                 "failurePolicy": if hook.guards() && self.registration.fail_closed { "Fail" } else { "Ignore" },
                 "sideEffects": "NoneOnDryRun",
-                "timeoutSeconds": hook.timeout(self.replica.mode).as_secs(),
+                "timeoutSeconds": hook.timeout(self.mode).as_secs(),
             })
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quotum_cluster::{Access, Cluster};
+    use quotum_engine::Release;
+    use quotum_testkit::Plane;
+
+    use super::*;
+    use crate::leader::random_token;
+
+    /// Only as dry runs: no Service can be reached from a control plane with no nodes.
+    #[tokio::test]
+    async fn the_server_accepts_the_largest_registration_behind_a_service() {
+        let plane = Plane::builder().controllers(&[]).start();
+        let access = Access { kubeconfig: Some(plane.kubeconfig().into()), ..Access::default() };
+        let cluster = Cluster::connect(&access).await.unwrap();
+        let home = Home { cluster, namespace: "quotum-system".into(), owner: None, release: Release::default() };
+        let scope = Scope {
+            resources: ["pods", "services", "widgets.example.com"].map(Name::from).into(),
+            exempt: (0..10_000).map(|index| format!("namespace-{index:017}").into()).collect(),
+            records_requester: true,
+        };
+        let (secret, accepted_secrets, ca_bundle) = (random_token(), random_token(), "certificates".into());
+        let registration = Registration { scope: scope.into(), secret, accepted_secrets, ca_bundle, fail_closed: true };
+        let endpoint = Endpoint::Service("quotum".into());
+        let manifests =
+            Manifests { registration: &registration, home: &home, endpoint: &endpoint, mode: Mode::Enforce };
+        for manifest in [manifests.validating(None, &random_token()), manifests.mutating(None)] {
+            let accepted = plane.api().dry_run(&manifest).ok();
+            assert_eq!(accepted["webhooks"][0]["clientConfig"]["service"]["name"], "quotum");
+            assert!(accepted.to_string().len() < 1 << 20);
+        }
     }
 }
