@@ -8,6 +8,9 @@ use super::{Headcount, Problem, Subject};
 use crate::survey::was_oom_killed;
 use crate::{Outcome, Scenario, count_of};
 
+const UNFORESEEN: &str =
+    "if it is refused again, a webhook adds to its pods, or the quota is one that could not be read";
+
 struct Symptom<'a> {
     reason: &'a str,
     detail: String,
@@ -52,12 +55,10 @@ pub(super) fn explain<'a>(
     }
     let is_short = headcount.is_short() && !is_refused;
     for symptom in of_controller(object).filter(|_| !is_refused) {
+        problem.notes.push(format!("its controller reports {}", symptom.text()));
+        problem.blocked |= symptom.blocks;
         if symptom.detail.contains(" quota: ") {
-            problem.notes.push("a quota refused it earlier, and has room now".into());
             problem.backing_off.push(object);
-        } else {
-            problem.notes.push(format!("its controller reports {}", symptom.text()));
-            problem.blocked |= symptom.blocks;
         }
     }
     if is_short && problem.notes.is_empty() {
@@ -66,6 +67,10 @@ pub(super) fn explain<'a>(
             .push("no status says why: its controller may be waiting for a pod to be ready, or to try again".into());
     }
     problem.summary = match (is_refused, is_short) {
+        (false, _) if !problem.backing_off.is_empty() => {
+            problem.notes.push(UNFORESEEN.into());
+            format!("{}: a quota refused its last try, but seems to have room now", headcount.sentence())
+        }
         (false, true) => format!("{}: no quota or LimitRange is the cause", headcount.sentence()),
         (false, false) => {
             format!("{}: no quota or LimitRange blocks it, but its status shows trouble", headcount.sentence())

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io::Write;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use quotum_engine::{Name, Object};
 use quotum_plan::survey::{ContainerLoad, Eviction, NodeLoads, PodLoad, rank_for_eviction};
 use rustc_hash::FxHashMap;
@@ -48,8 +50,8 @@ enum Subject {
     #[command(visible_aliases = ["node", "no"])]
     Nodes {
         /// Largest share of allocatable first; cpu and memory go by real use, or else by requests
-        #[arg(long, value_name = "COLUMN", default_value = "name")]
-        sort_by: NodeOrder,
+        #[arg(long, value_name = "COLUMN", default_value = "name", value_parser = node_orders())]
+        sort_by: Order,
         #[command(flatten)]
         listing: Listing,
     },
@@ -75,14 +77,14 @@ struct PodOptions {
     containers: bool,
     /// Largest first; cpu and memory go by real use, or else by requests
     #[arg(long, value_name = "COLUMN", default_value = "name")]
-    sort_by: PodOrder,
+    sort_by: Order,
     /// Whether to ask kubelets for CPU throttling; auto does so for up to 50 nodes
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     throttling: When,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum PodOrder {
+enum Order {
     Name,
     Cpu,
     Memory,
@@ -90,21 +92,16 @@ enum PodOrder {
     CpuLimit,
     MemoryRequest,
     MemoryLimit,
+    // From here on, for pods only.
     Throttled,
     Oom,
     Qos,
     Eviction,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum NodeOrder {
-    Name,
-    Cpu,
-    Memory,
-    CpuRequest,
-    CpuLimit,
-    MemoryRequest,
-    MemoryLimit,
+fn node_orders() -> impl TypedValueParser<Value = Order> {
+    let orders = Order::value_variants().iter().take_while(|order| **order != Order::Throttled);
+    PossibleValuesParser::new(orders.filter_map(Order::to_possible_value)).try_map(|name| Order::from_str(&name, false))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -195,7 +192,7 @@ impl Listing {
         if options.throttling == When::Never || nodes.is_empty() {
             return;
         }
-        let insists = options.throttling == When::Always || options.sort_by == PodOrder::Throttled;
+        let insists = options.throttling == When::Always || options.sort_by == Order::Throttled;
         let nodes: Vec<_> = nodes.iter().map(Name::as_str).collect();
         reader.read_throttling(&nodes, if insists { usize::MAX } else { MOST_KUBELETS }, |counter| {
             if let Some(index) = find(pods, &counter.namespace, &counter.pod) {
@@ -204,7 +201,7 @@ impl Listing {
         });
     }
 
-    fn nodes(&self, out: &mut dyn Write, order: NodeOrder) -> anyhow::Result<()> {
+    fn nodes(&self, out: &mut dyn Write, order: Order) -> anyhow::Result<()> {
         let (mut reader, _) = self.target.open()?;
         let (scope, selector) = (&Scope::All, self.target.selector.as_ref());
         reader.read([Want::required(NODES, scope).selected_by(selector)])?;
@@ -215,37 +212,37 @@ impl Listing {
         let mut nodes: Vec<_> = named.filter_map(|node| loads.of(node, used.get(&node.meta.name))).collect();
         nodes.sort_by_key(|node| {
             Reverse(match order {
-                NodeOrder::Name => (None, None),
-                NodeOrder::Cpu => (node.cpu.used_percent, node.cpu.requests_percent),
-                NodeOrder::Memory => (node.memory.used_percent, node.memory.requests_percent),
-                NodeOrder::CpuRequest => (node.cpu.requests_percent, None),
-                NodeOrder::CpuLimit => (node.cpu.limits_percent, None),
-                NodeOrder::MemoryRequest => (node.memory.requests_percent, None),
-                NodeOrder::MemoryLimit => (node.memory.limits_percent, None),
+                Order::Cpu => (node.cpu.used_percent, node.cpu.requests_percent),
+                Order::Memory => (node.memory.used_percent, node.memory.requests_percent),
+                Order::CpuRequest => (node.cpu.requests_percent, None),
+                Order::CpuLimit => (node.cpu.limits_percent, None),
+                Order::MemoryRequest => (node.memory.requests_percent, None),
+                Order::MemoryLimit => (node.memory.limits_percent, None),
+                _ => (None, None),
             })
         });
         self.print(out, (NODES, scope), (&nodes, &reader), |out, layout| views::top::nodes(out, &nodes, layout))
     }
 }
 
-fn sort_pods(pods: &mut [PodLoad], order: PodOrder) {
+fn sort_pods(pods: &mut [PodLoad], order: Order) {
     let amounts = |load: &ContainerLoad| {
         let (first, second) = match order {
-            PodOrder::Cpu => (&load.cpu.used, &load.cpu.request),
-            PodOrder::Memory => (&load.memory.used, &load.memory.request),
-            PodOrder::CpuRequest => (&load.cpu.request, &None),
-            PodOrder::CpuLimit => (&load.cpu.limit, &None),
-            PodOrder::MemoryRequest => (&load.memory.request, &None),
+            Order::Cpu => (&load.cpu.used, &load.cpu.request),
+            Order::Memory => (&load.memory.used, &load.memory.request),
+            Order::CpuRequest => (&load.cpu.request, &None),
+            Order::CpuLimit => (&load.cpu.limit, &None),
+            Order::MemoryRequest => (&load.memory.request, &None),
             _ => (&load.memory.limit, &None),
         };
         Reverse((first.clone(), second.clone()))
     };
     match order {
-        PodOrder::Name => {}
-        PodOrder::Qos => pods.sort_by_cached_key(|pod| pod.qos_class),
-        PodOrder::Oom => pods.sort_by_cached_key(|pod| Reverse((pod.total.oom_kills, pod.total.restarts))),
-        PodOrder::Throttled => pods.sort_by_cached_key(|pod| Reverse(pod.total.throttled_percent.map(f64::to_bits))),
-        PodOrder::Eviction => pods.sort_by_cached_key(|pod| {
+        Order::Name => {}
+        Order::Qos => pods.sort_by_cached_key(|pod| pod.qos_class),
+        Order::Oom => pods.sort_by_cached_key(|pod| Reverse((pod.total.oom_kills, pod.total.restarts))),
+        Order::Throttled => pods.sort_by_cached_key(|pod| Reverse(pod.total.throttled_percent.map(f64::to_bits))),
+        Order::Eviction => pods.sort_by_cached_key(|pod| {
             (pod.eviction.is_none(), pod.node.clone(), pod.eviction.unwrap_or(Eviction::Never))
         }),
         _ => {

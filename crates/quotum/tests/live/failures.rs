@@ -1,7 +1,8 @@
 //! What cannot be answered gives exit code 2 and the cause.
 
+use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use quotum_testkit::{Run, free_port};
 
@@ -27,6 +28,20 @@ fn a_cluster_that_is_not_there() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let arguments = format!("top pods --request-timeout 200ms --server http://{}", silent.local_addr().unwrap());
     fails(&mut quotum_alone(&arguments), "no answer in 200ms");
+}
+
+#[test]
+fn a_terminal_shows_progress_while_the_cluster_is_silent() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let top = format!(r#""$QUOTUM" top pods --server http://{}"#, silent.local_addr().unwrap());
+    let mut terminal = Command::new("script");
+    terminal.args(["-qc", &top, "/dev/null"]).envs([("QUOTUM", env!("CARGO_BIN_EXE_quotum")), ("TERM", "xterm")]);
+    let mut terminal =
+        terminal.env("KUBECONFIG", "/nonexistent").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut words = BufReader::new(terminal.stdout.as_mut().unwrap()).split(b' ');
+    assert!(words.any(|word| word.unwrap() == b"waiting"));
+    drop(silent);
+    terminal.wait().unwrap();
 }
 
 #[test]

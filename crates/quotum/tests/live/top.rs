@@ -44,7 +44,7 @@ fn nodes_show_their_overcommit() {
         api.create(&pod).ok();
         api.patch_status(&pod, &json!({"phase": phase})).ok();
     }
-    let table = squeezed(&quotum(plane(), "top node crowded --no-headers").run());
+    let table = squeezed(&quotum(plane(), "top node crowded --no-headers --sort-by memory-limit").run());
     assert_eq!(table, "crowded 4 2 (50%) 6 (150%) - 8Gi 2Gi (25%) 12Gi (150%) - 2/110\n");
 
     let pods = data(&mut quotum(plane(), "top pods -n crowd"));

@@ -211,6 +211,18 @@ fn another_admission_check_is_named_as_the_cause() {
 }
 
 #[test]
+fn a_refusal_that_the_engine_cannot_foresee_still_blocks() {
+    let mut deployment = web("shop", 2, "cpu=1");
+    deployment["metadata"]["uid"] = "1".into();
+    let message = "pods \"web-x\" is forbidden: exceeded quota: unseen, requested: pods=1";
+    let failure = json!({"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": message});
+    deployment["status"]["conditions"] = json!([failure]);
+    let answer = quotum_alone("why --state -").input(&deployment.to_string()).finish();
+    assert!(answer.code == Some(1) && answer.stdout.contains(message), "{answer:?}");
+    assert!(answer.stdout.contains("has 0 of 2 pods: a quota refused its last try"), "{answer:?}");
+}
+
+#[test]
 fn a_custom_workload_is_found_by_its_short_name_and_patched() {
     let names = json!({"kind": "Rollout", "plural": "rollouts", "shortNames": ["ro"]});
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
