@@ -4,6 +4,8 @@ use crate::error::{Fault, FaultKind};
 use crate::objects::Object;
 use crate::{Node, SkipReason};
 
+pub(crate) const NO_BREAK_SPACE: char = '\u{a0}';
+
 const TEMPLATE: &str = "this is an unrendered template: render it first, or name its chart's folder";
 const PATCH: &str = "this is a patch, not a whole object: name the folder of the kustomization that applies it";
 
@@ -86,11 +88,27 @@ pub(crate) fn explain_syntax(text: &str, mut fault: Fault) -> Fault {
     if has_markup(line) || has_markup(line_at(text, context).1) || follows_markup {
         return Fault::skippable(fault.offset, SkipReason::Template, TEMPLATE);
     }
+    if let Some(slip) = slip(text, before.lines().next_back().unwrap_or_default(), line) {
+        fault.cause = format!("{} ({slip})", fault.cause);
+    }
     let resembles_manifest = ["apiVersion", "a\0p\0i\0V\0", "\nkind:"].iter().any(|sign| text.contains(sign));
     if !resembles_manifest && !text.starts_with("kind:") {
         fault.kind = FaultKind::Skippable(SkipReason::NotAManifest);
     }
     fault
+}
+
+/// What copying from a web page or a chat leaves behind, in words that the parser does not have.
+fn slip(text: &str, previous: &str, line: &str) -> Option<&'static str> {
+    if line.starts_with("```") {
+        Some("remove the Markdown fence")
+    } else if line.contains(NO_BREAK_SPACE) || previous.contains(NO_BREAK_SPACE) {
+        Some("this line or the one above holds a no-break space")
+    } else if text.starts_with("//") || line.trim_start().starts_with("//") {
+        Some("neither JSON nor YAML has // comments")
+    } else {
+        None
+    }
 }
 
 /// The text before the line that holds `offset`, and that line.

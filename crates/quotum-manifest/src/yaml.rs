@@ -6,6 +6,7 @@ use std::ops::Range;
 use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
 use rustc_hash::FxHashMap;
 
+use crate::classify::NO_BREAK_SPACE;
 use crate::error::{Fault, FaultKind};
 use crate::limits::{self, narrow};
 use crate::tape::{KeyState, Slot, Tape, Value};
@@ -158,7 +159,11 @@ impl Builder<'_> {
         if offset - self.base >= self.text.len() || problem == "could not find expected ':'" {
             offset = context.min(self.base + self.text.len().saturating_sub(1));
         }
-        let during = error.context().map(|context| format!(" {context}")).unwrap_or_default();
+        let during = error
+            .context()
+            .filter(|context| !context.ends_with("next token"))
+            .map(|context| format!(" {context}"))
+            .unwrap_or_default();
         Fault { offset, kind: FaultKind::Syntax { context }, cause: format!("invalid YAML: {problem}{during}") }
     }
 
@@ -186,6 +191,10 @@ impl Builder<'_> {
         // libyaml has grown more lenient than the copy in kubectl.
         if plain && self.open.last().is_some_and(|open| open.flow) && text.contains('?') {
             return Err(refuse("invalid YAML: quote a value that holds '?' inside brackets or braces"));
+        }
+        // Such a key lands in the wrong mapping, where the server refuses it and a reader here would not see it.
+        if plain && text.starts_with(NO_BREAK_SPACE) && self.next() == Next::Key {
+            return Err(refuse("only spaces may indent a key"));
         }
         let has_escapes = style == ScalarStyle::DoubleQuoted && bytes.len() != text.len() + 2;
         if has_escapes && repair::escapes(self.written(&bytes)).any(|(_, escaped)| escaped == b'/') {
