@@ -9,6 +9,7 @@ use quotum_manifest::{Input, Item, Oddity, Origin, ReadError, SkipReason, Skippe
 use quotum_plan::{At, Finding, ObjectId, Options, Place, Rule, Scenario, Settings, count_of, list_of, title};
 
 use crate::config::{self, Config, FailOn};
+use crate::identity;
 use crate::live::Reader;
 use crate::templating::{self, HelmOptions, Target};
 
@@ -165,9 +166,7 @@ impl Files {
             } else {
                 Object::read_new(api_version, kind, node)
             }?;
-            if object.meta.display_name().is_empty() {
-                return Err(<ReadError as serde::de::Error>::custom(format_args!("this {kind} has no metadata.name")));
-            }
+            identity::check(&object).map_err(<ReadError as serde::de::Error>::custom)?;
             Ok((object, origin))
         };
         let mut loaded = self.sources.load(inputs, read)?;

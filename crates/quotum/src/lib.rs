@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod identity;
 mod input;
 mod live;
 mod manual;

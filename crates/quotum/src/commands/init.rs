@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::Exit;
+use crate::identity::dns_label;
 
 /// Print a tenant, ready to apply: a Namespace with its LimitRange and ResourceQuota
 ///
@@ -10,7 +11,7 @@ use crate::Exit;
 #[derive(clap::Args)]
 pub struct Init {
     /// The namespace to create
-    #[arg(value_parser = dns_label)]
+    #[arg(value_parser = |text: &str| dns_label(text).map(String::from))]
     namespace: String,
 
     /// How large a budget it starts from
@@ -18,7 +19,7 @@ pub struct Init {
     profile: Profile,
 
     /// Label the namespace with its team, and print the ClusterResourceQuota that the team's namespaces share
-    #[arg(long, value_name = "NAME", value_parser = dns_label)]
+    #[arg(long, value_name = "NAME", value_parser = |text: &str| dns_label(text).map(String::from))]
     team: Option<String>,
 
     /// Limits over requests, from 1 to 10, such as 1.5 [default: the profile's]
@@ -260,12 +261,4 @@ impl Ratio {
         let margin = u32::from(!self.percent.is_multiple_of(25));
         request.map(|amount| (amount * self.percent - margin) / 100)
     }
-}
-
-fn dns_label(text: &str) -> Result<String, &'static str> {
-    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if (1..=63).contains(&text.len()) && text.chars().all(is_allowed) && text.trim_matches('-') == text {
-        return Ok(text.to_owned());
-    }
-    Err("expected at most 63 lower-case letters, digits and '-', with no '-' at either end")
 }
