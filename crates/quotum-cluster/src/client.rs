@@ -25,7 +25,7 @@ pub(crate) const USER_AGENT: &str = concat!("quotum/", env!("CARGO_PKG_VERSION")
 pub struct Cluster {
     client: kube::Client,
     server: Arc<str>,
-    timeout: Duration,
+    pub(crate) timeout: Duration,
     pub(crate) discovery: Arc<OnceCell<Discovery>>,
 }
 

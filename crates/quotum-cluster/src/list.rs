@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::future::OptionFuture;
+use http_body_util::{BodyExt, Limited};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -12,7 +13,9 @@ use serde_json::value::RawValue;
 use crate::client::JSON;
 use crate::{Cluster, Error, Query};
 
-const PAGE_SIZE: &str = "1000";
+const PAGE_SIZE: usize = 1000;
+const PAGE_BYTES: usize = 32 << 20;
+const SHRINK_BY: usize = 16;
 /// No plain JSON to fall back on: a Secret's data must never be sent.
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
@@ -32,12 +35,13 @@ impl Cluster {
     {
         let failed = |cause: String| Error::decode(&query.resource, &cause);
         let decode = Arc::new(decode);
-        let mut page = self.page(query, "").await?;
+        let mut size = PAGE_SIZE;
+        let mut page = self.page(query, "", &mut size).await?;
         loop {
             let ListMeta { resource_version, next } = ListMeta::of(&page).map_err(|error| failed(error.to_string()))?;
             let decode = Arc::clone(&decode);
             let decoding = tokio::task::spawn_blocking(move || decode_items(&page, &*decode));
-            let fetching = OptionFuture::from((!next.is_empty()).then(|| self.page(query, &next)));
+            let fetching = OptionFuture::from((!next.is_empty()).then(|| self.page(query, &next, &mut size)));
             let (items, following) = futures::join!(decoding, fetching);
             on_page(items.map_err(|panic| failed(panic.to_string()))?.map_err(failed)?);
             match following {
@@ -47,9 +51,29 @@ impl Cluster {
         }
     }
 
-    async fn page(&self, query: &Query, token: &str) -> Result<Bytes, Error> {
-        let url = query.url(&[("limit", PAGE_SIZE), ("continue", token)])?;
-        self.get_bytes(&url, if query.is_metadata_only() { METADATA_LIST } else { JSON }).await
+    /// Asks for `size` items, and lowers that for good when they are too many bytes.
+    async fn page(&self, query: &Query, token: &str, size: &mut usize) -> Result<Bytes, Error> {
+        loop {
+            let url = query.url(&[("limit", &size.to_string()), ("continue", token)])?;
+            // A server that ignores the limit is read whole in the end.
+            let most = if *size < SHRINK_BY { usize::MAX } else { PAGE_BYTES };
+            let read = async {
+                let body = self.open(&url, if query.is_metadata_only() { METADATA_LIST } else { JSON }).await?;
+                match Limited::new(body, most)
+                    .collect()
+                    .await
+                    .map_err(<dyn std::error::Error + Send + Sync>::downcast::<kube::Error>)
+                {
+                    Ok(collected) => Ok(Some(collected.to_bytes())),
+                    Err(Ok(error)) => Err(self.failure(&error)),
+                    Err(Err(_too_long)) => Ok(None),
+                }
+            };
+            match self.within(self.timeout, read).await? {
+                Some(page) => return Ok(page),
+                None => *size /= SHRINK_BY,
+            }
+        }
     }
 }
 

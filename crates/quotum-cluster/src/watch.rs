@@ -20,6 +20,8 @@ const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;
 const WATCH_SECONDS: &str = "60";
 const WATCH_DEADLINE: Duration = Duration::from_secs(70);
 const RETRY_AFTER: Duration = Duration::from_millis(250);
+/// In a row. An API server that is starting refuses fewer.
+const MAX_REFUSALS: usize = 60;
 
 /// What [`Cluster::follow`] reports, in the order in which it happened.
 #[derive(Debug)]
@@ -48,7 +50,7 @@ impl Cluster {
     }
 
     /// Lists, watches, reconnects, and lists again when the server has dropped the watched revision.
-    /// Returns when a list fails, or the kind is gone, forbidden or cannot be decoded.
+    /// Returns when a list fails, watches keep being refused, or the kind is gone, forbidden or cannot be decoded.
     pub async fn follow<T, E, D>(&self, query: &Query, decode: D, mut on_change: impl FnMut(Change<T>)) -> Error
     where
         T: Send + 'static,
@@ -65,12 +67,16 @@ impl Cluster {
                 Err(error) => return error,
             };
             on_change(Change::ListDone);
+            let mut refusals = 0;
             loop {
                 let mut last_event = Vec::new();
                 let watch = self.watch(query, &version, &mut last_event, &*decode, &mut on_change);
                 let ended = tokio::time::timeout(WATCH_DEADLINE, watch).await;
                 version = version_of(&last_event).unwrap_or(version);
+                let refused = matches!(ended, Ok(Err(Error::Status { .. } | Error::Unauthorized { .. })));
+                refusals = if refused { refusals + 1 } else { 0 };
                 match ended {
+                    Ok(Err(error)) if refusals > MAX_REFUSALS => return error,
                     Ok(Err(error @ (Error::Forbidden(_) | Error::NotFound(_) | Error::Decode { .. }))) => return error,
                     Ok(Err(Error::Expired)) => break,
                     _ => tokio::time::sleep(RETRY_AFTER).await,

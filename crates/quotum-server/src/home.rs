@@ -1,5 +1,8 @@
 //! The objects that `serve` keeps in the cluster: their names, paths and metadata.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use quotum_cluster::{Cluster, Error, Query, Resource};
 use quotum_engine::Release;
 use serde::de::DeserializeOwned;
@@ -30,7 +33,7 @@ pub fn applied_quotas() -> Resource {
 pub struct Home {
     pub cluster: Cluster,
     pub namespace: String,
-    pub owner: Option<Owner>,
+    pub owner: Arc<Mutex<Option<Owner>>>,
     pub release: Release,
 }
 
@@ -79,7 +82,7 @@ impl Home {
             "resourceVersion": version,
             "labels": {"app.kubernetes.io/managed-by": NAME},
             "annotations": annotations,
-            "ownerReferences": self.owner.as_slice(),
+            "ownerReferences": self.owner.lock().as_slice(),
         })
     }
 

@@ -1,5 +1,6 @@
 //! Puts what `serve` needs into a cluster, and takes it out again.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use quotum_cluster::Cluster;
@@ -33,7 +34,7 @@ pub(crate) async fn is_openshift(cluster: &Cluster) -> Result<bool, Error> {
 
 pub(crate) async fn install(cluster: Cluster, settings: &Settings) -> Result<Home, Error> {
     let release = cluster.version().await?.to_string().parse().unwrap_or_default();
-    let mut home = Home { cluster, namespace: settings.namespace.clone(), owner: None, release };
+    let home = Home { cluster, namespace: settings.namespace.clone(), owner: Arc::default(), release };
     // Two leaders with a Lease each would both hand out the same room.
     if let Some(other) = registered_namespace(&home).await?.filter(|other| *other != home.namespace) {
         return Err(Error::InstalledElsewhere(other));
@@ -47,14 +48,29 @@ pub(crate) async fn install(cluster: Cluster, settings: &Settings) -> Result<Hom
         defined.map_err(Error::step(format!("install the definition of {name}")))?;
     }
     if let Some(name) = &settings.owner_cluster_role {
-        let role = home.cluster.get::<Stored>(&format!("{CLUSTER_ROLES}/{name}")).await;
-        let uid = role.map_err(Error::step("read the ClusterRole of --owner-cluster-role"))?.metadata.uid;
-        home.owner =
-            Some(Owner { api_version: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", name: name.clone(), uid });
+        read_owner(&home, name).await.map_err(Error::step("read the ClusterRole of --owner-cluster-role"))?;
     } else if let Err(error) = let_tenants_read(&home).await {
         tracing::warn!(%error, "tenants need a role that lets them read appliedclusterresourcequotas");
     }
     Ok(home)
+}
+
+async fn read_owner(home: &Home, name: &str) -> Result<(), quotum_cluster::Error> {
+    let uid = home.cluster.get::<Stored>(&format!("{CLUSTER_ROLES}/{name}")).await?.metadata.uid;
+    *home.owner.lock() =
+        Some(Owner { api_version: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", name: name.into(), uid });
+    Ok(())
+}
+
+/// A role that was deleted and made again has a new UID, and whatever names the old one is collected at once.
+pub(crate) async fn follow_owner(home: &Home, settings: &Settings) {
+    let Some(name) = &settings.owner_cluster_role else { return std::future::pending().await };
+    loop {
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        if let Err(error) = read_owner(home, name).await {
+            tracing::warn!(%error, "cannot read the owning ClusterRole");
+        }
+    }
 }
 
 async fn registered_namespace(home: &Home) -> Result<Option<String>, Error> {
@@ -114,7 +130,7 @@ pub struct Removal {
 
 /// Removes the webhooks and the enforcer's own state. Quotas and their definitions stay.
 pub async fn uninstall(cluster: Cluster, namespace: Option<String>) -> Result<Removal, Error> {
-    let mut home = Home { cluster, namespace: String::new(), owner: None, release: Release::default() };
+    let mut home = Home { cluster, namespace: String::new(), owner: Arc::default(), release: Release::default() };
     let registered = registered_namespace(&home).await?;
     home.namespace = namespace.or(registered).unwrap_or_else(|| home::DEFAULT_NAMESPACE.into());
 

@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use http::{Method, Request, Response, StatusCode};
 use hyper::body::Incoming;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::election::Candidate;
 use crate::home::Home;
-use crate::leader::{Term, random_token};
+use crate::leader::{Term, is_among, random_token};
 use crate::lease::{self, Holder, Lease};
 use crate::metrics::Metrics;
 use crate::net::forward::Forwarder;
@@ -42,6 +43,9 @@ pub struct Replica {
     /// when reviews are better held here than refused by a Service with no endpoints.
     pub ready: AtomicBool,
     pub stopping: CancellationToken,
+    /// The last few secrets that a leader has accepted, newest first. They tell the API server's new connections from
+    /// strangers' before a body is read.
+    pub answered_secrets: Mutex<Vec<String>>,
     /// Each request that is being answered holds a receiver.
     pub in_flight: watch::Sender<()>,
 }
@@ -154,6 +158,8 @@ impl Replica {
         let Some((secret, hook)) = Hook::of(path).filter(|_| head.method == Method::POST) else {
             return plain(StatusCode::NOT_FOUND);
         };
+        let is_known = is_among(secret, &self.answered_secrets.lock());
+        let caller = if is_known && caller == Caller::Stranger { Caller::Known } else { caller };
         let (body, _permit) = match read_body(body, caller).await {
             Ok(read) => read,
             // The secret has not been checked, so this answer must not make the connection a known one.
@@ -162,6 +168,11 @@ impl Replica {
         let started = Instant::now();
         let routed = timeout(hook.patience(self.mode), self.route(caller, path, secret, hook, &body)).await;
         self.metrics.review_duration.observe(started.elapsed().as_secs_f64());
+        if !is_known && routed.as_ref().is_ok_and(|response| response.status().is_success()) {
+            let mut secrets = self.answered_secrets.lock();
+            secrets.insert(0, secret.into());
+            secrets.truncate(4);
+        }
         routed.unwrap_or_else(|_| match Review::parse(&body) {
             Ok(review) => self.reply(&review.uid, hook, hook.not_ready()),
             Err(refusal) => self.reply("", hook, refusal.into()),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use quotum_cluster::Cluster;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -60,6 +61,7 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
         role: watch::Sender::new(Role::Waiting),
         ready: AtomicBool::new(false),
         stopping: CancellationToken::new(),
+        answered_secrets: Mutex::default(),
         in_flight: watch::Sender::new(()),
     });
     tracing::info!(%listening, metrics = %health_address, webhook = host, mode = ?settings.mode, "started");
@@ -69,6 +71,7 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
     let take_part = async {
         tokio::select! {
             () = replica.campaign() => {}
+            () = install::follow_owner(&replica.home, &settings) => {}
             () = Tls::keep_current(&replica.tls, &replica.home, &settings, &host) => {}
         }
         // Ending would only make a Deployment start this replica again, and with it the webhooks.

@@ -30,6 +30,7 @@ impl Enforcer {
     pub fn spawn(binary: impl AsRef<Path>, identity: &Identity, port: u16, flags: &[&str]) -> Self {
         let metrics_port = free_port();
         let mut command = identity.command(binary.as_ref());
+        command.env("RUST_LOG", "warn,quotum_server=trace,quotum_cluster=trace");
         command.arg("serve").arg(format!("--listen=127.0.0.1:{port}"));
         command.arg(format!("--metrics-listen=127.0.0.1:{metrics_port}")).args(flags);
         let log = identity.kubeconfig().with_file_name(format!("{}.log", unique("serve")));

@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use super::Term;
 use super::report::{Report, Share};
-use super::watches::{Update, mirror};
+use super::watches::{Update, mirror, read_metadata};
 use crate::home::{self, Stored};
 
 const ROUND: Duration = Duration::from_millis(500);
@@ -63,8 +63,7 @@ enum Job {
 pub async fn keep_written(term: Arc<Term>) {
     let copies = Mutex::new(Copies::default());
     let query = Query::new(home::applied_quotas()).metadata_only();
-    let decode = |raw: &serde_json::value::RawValue| Object::read_new("v1", "PartialObjectMetadata", raw);
-    let watch = mirror(&term, query, decode, |copy| &copy.meta, |update| copies.lock().apply(update));
+    let watch = mirror(&term, query, read_metadata, |copy| &copy.meta, |update| copies.lock().apply(update));
     tokio::join!(watch, write_rounds(&term, &copies));
 }
 

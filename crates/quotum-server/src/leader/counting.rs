@@ -8,12 +8,13 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use quotum_cluster::{Change, Error, Query, Resource};
-use quotum_engine::{Name, Object, Usage};
+use quotum_engine::{Name, Usage};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
+use super::watches::{read_metadata, read_stored};
 use super::{RETRY_AFTER, TICK, Term};
 use crate::clock;
 use crate::home;
@@ -57,9 +58,9 @@ struct Seen {
 impl Seen {
     fn decode(resource: &Resource, name: &Name, raw: &RawValue) -> serde_json::Result<Self> {
         let object = if READ_IN_FULL.contains(&name.as_str()) {
-            Object::read_new(&resource.api_version(), &resource.kind, raw)?
+            read_stored(&resource.api_version(), &resource.kind, raw)?
         } else {
-            Object::read_new("v1", "PartialObjectMetadata", raw)?
+            read_metadata(raw)?
         };
         let until = object.pod().and(object.meta.charged_until());
         Ok(Self {
@@ -105,11 +106,12 @@ struct Counter {
     /// The pods that are still charged while they are being deleted. Held while the ledger hears of one.
     lapsing: Mutex<BTreeMap<Key, Lapse>>,
     failing_since: Mutex<Option<Instant>>,
+    listed_at: Mutex<Option<Instant>>,
 }
 
 impl Counter {
     fn new(term: Arc<Term>, name: Name) -> Self {
-        Self { term, name, lapsing: Mutex::default(), failing_since: Mutex::default() }
+        Self { term, name, lapsing: Mutex::default(), failing_since: Mutex::default(), listed_at: Mutex::default() }
     }
 
     async fn run(self) {
@@ -150,7 +152,12 @@ impl Counter {
 
     fn failed(&self, error: &Error) -> Option<Sight> {
         let listed = matches!(self.term.state.lock().ledger.sight(&self.name), Some(Sight::Listed(_)));
+        tracing::warn!(resource = %self.name, %error, "cannot list or watch");
         let mut since = self.failing_since.lock();
+        // A list whose watch is refused at once is no recovery.
+        if self.listed_at.lock().take().is_some_and(|listed| listed.elapsed() >= TOLERATE_FAILURE) {
+            *since = None;
+        }
         if matches!(error, Error::Unreachable { .. } | Error::Expired) {
             *since = None;
             return None;
@@ -197,7 +204,7 @@ impl Counter {
                 self.term.state.lock().ledger.observe(&key, revision, None);
             }
             Change::ListDone => {
-                *self.failing_since.lock() = None;
+                *self.listed_at.lock() = Some(Instant::now());
                 self.term.replica.metrics.count_list(&self.name);
                 self.term.advance(|state| {
                     state.ledger.list_done(&self.name);

@@ -198,7 +198,8 @@ impl Directory {
 
 /// Takes in a namespace's ResourceQuota. The server goes by its status, not its spec.
 pub fn put_own_quota(ledger: &mut Ledger, object: &Object) {
-    let Some(Quota { spec, status, .. }) = object.quota() else { return };
+    let unread = Quota::default();
+    let Quota { spec, status, .. } = object.quota().unwrap_or(&unread);
     let id = QuotaId::Own { namespace: object.meta.namespace.clone(), name: object.meta.name.clone() };
     ledger.set_quota(&id, QuotaSpec { hard: status.hard.clone(), ..spec.clone() }, status.used.clone());
     ledger.bind(&id, &object.meta.namespace, true);

@@ -28,7 +28,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-pub use secret::random_token;
+pub use secret::{is_among, random_token};
 pub use webhooks::NAMESPACE_ANNOTATION;
 
 use crate::clock;

@@ -140,13 +140,17 @@ impl<'a> Registrar<'a> {
             mode: replica.mode,
         };
         let nonce = random_token();
-        let apply = async |path, manifest: Value| {
-            let stored = replica.home.cluster.apply::<Stored>(path, &manifest).await?;
+        let store = async |path, manifest: Value| {
+            // Applying would keep what others have added, but it is the only create that RBAC can limit to one name.
+            let stored: Stored = match manifest["metadata"]["resourceVersion"] {
+                Value::Null => replica.home.cluster.apply(path, &manifest).await?,
+                _ => replica.home.cluster.replace(path, &manifest).await?,
+            };
             Ok::<_, Error>(Some(stored.metadata.resource_version))
         };
         let versions = [
-            apply(MUTATING, manifests.mutating(mutating.as_deref())).await?,
-            apply(VALIDATING, manifests.validating(validating.as_deref(), &nonce)).await?,
+            store(MUTATING, manifests.mutating(mutating.as_deref())).await?,
+            store(VALIDATING, manifests.validating(validating.as_deref(), &nonce)).await?,
         ];
         replica.ready.store(true, Ordering::Relaxed);
         Ok(Some(Written { registration, nonce, versions, confirmed: false }))

@@ -28,6 +28,12 @@ pub fn random_token() -> String {
     format!("{:032x}", u128::from_be_bytes(bytes.expose()))
 }
 
+/// Compares digests, so that the time taken does not say how much of a guess was right.
+pub fn is_among(offered: &str, secrets: &[String]) -> bool {
+    let offered = digest(&SHA256, offered.as_bytes());
+    secrets.iter().any(|secret| digest(&SHA256, secret.as_bytes()).as_ref() == offered.as_ref())
+}
+
 impl Secrets {
     /// Moves on from the secrets that were [`Secrets::stored`] last.
     pub fn after(stored: &str, now: Moment) -> Self {
@@ -46,9 +52,7 @@ impl Secrets {
     }
 
     pub fn accepts(&self, offered: &str) -> bool {
-        // Comparing digests keeps the time taken from saying how much of a guess was right.
-        let offered = digest(&SHA256, offered.as_bytes());
-        self.accepted.iter().any(|secret| digest(&SHA256, secret.as_bytes()).as_ref() == offered.as_ref())
+        is_among(offered, &self.accepted)
     }
 
     pub fn rotate_soon(&mut self) {

@@ -24,6 +24,20 @@ pub enum Update<T> {
     Listed,
 }
 
+pub fn read_metadata(raw: &RawValue) -> serde_json::Result<Object> {
+    Object::read_new("v1", "PartialObjectMetadata", raw)
+}
+
+/// Falls back on the metadata. The server stores values that the engine refuses, such as `1e500`, and one object in any
+/// namespace must not stop the counting of all.
+pub fn read_stored(api_version: &str, kind: &str, raw: &RawValue) -> serde_json::Result<Object> {
+    Object::read_new(api_version, kind, raw).or_else(|_| {
+        read_metadata(raw).inspect(|Object { meta, .. }| {
+            tracing::warn!(kind, namespace = %meta.namespace, name = %meta.name, "cannot read an object; only counting it");
+        })
+    })
+}
+
 /// Follows a collection for ever.
 pub async fn mirror<T: Send + 'static>(
     term: &Term,
@@ -104,7 +118,7 @@ pub async fn follow_directory(term: Arc<Term>) {
         mirror(
             &term,
             Query::new(Resource::new("v1", "ResourceQuota", "resourcequotas", true)),
-            |raw| Object::read_new("v1", "ResourceQuota", raw),
+            |raw| read_stored("v1", "ResourceQuota", raw),
             |quota| &quota.meta,
             |update| term.advance(|state| apply_own_quota(state, update)),
         ),

@@ -149,16 +149,17 @@ impl Manifests<'_> {
         // Both subresources can change annotations too.
         let namespaces = rule("", &["namespaces", "namespaces/status", "namespaces/finalize"], &["CREATE", "UPDATE"]);
         let rules = Vec::from_iter(self.registration.scope.records_requester.then_some(namespaces));
+        // Not by a selector: with generateName, the label that holds the name is still whatever the user sent.
+        let never_enforced = self.home.never_enforced();
         let changed = format!(
-            "oldObject == null || \
-             object.metadata.?annotations[?'{REQUESTER}'] != oldObject.metadata.?annotations[?'{REQUESTER}']"
+            "!(object.metadata.?name.orValue('') in {never_enforced:?}) && (oldObject == null || \
+             object.metadata.?annotations[?'{REQUESTER}'] != oldObject.metadata.?annotations[?'{REQUESTER}'])"
         );
-        let others = all_but(self.home.never_enforced());
         json!({
             "apiVersion": API_VERSION,
             "kind": "MutatingWebhookConfiguration",
             "metadata": self.home.metadata(home::NAME, version, &json!({})),
-            "webhooks": self.hook("requester.quotum.internal", Hook::Requester, rules, &others, Some(&changed)).as_slice(),
+            "webhooks": self.hook("requester.quotum.internal", Hook::Requester, rules, &json!({}), Some(&changed)).as_slice(),
         })
     }
 
@@ -210,7 +211,8 @@ mod tests {
         let plane = Plane::builder().controllers(&[]).start();
         let access = Access { kubeconfig: Some(plane.kubeconfig().into()), ..Access::default() };
         let cluster = Cluster::connect(&access).await.unwrap();
-        let home = Home { cluster, namespace: "quotum-system".into(), owner: None, release: Release::default() };
+        let home =
+            Home { cluster, namespace: "quotum-system".into(), owner: Arc::default(), release: Release::default() };
         let scope = Scope {
             resources: ["pods", "services", "widgets.example.com"].map(Name::from).into(),
             exempt: (0..10_000).map(|index| format!("namespace-{index:017}").into()).collect(),

@@ -44,7 +44,7 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(100);
 pub enum Caller {
     /// Proven by its certificate.
     Replica,
-    /// Has been answered on this connection, and so knows the secret path.
+    /// Has shown that it knows the secret path.
     Known,
     Stranger,
 }

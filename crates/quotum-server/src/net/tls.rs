@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use rustls::crypto::CryptoProvider;
@@ -19,6 +19,8 @@ use crate::{Error, Settings};
 /// Replicas ask for this server name, and must then show a certificate of the shared authority.
 pub const REPLICA_NAME: &str = "replica.quotum.internal";
 const RELOAD_EVERY: Duration = Duration::from_secs(5);
+/// Kubelets update the files of different pods minutes apart.
+const TRUST_OUTGOING: Duration = Duration::from_mins(10);
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -39,6 +41,8 @@ struct Source {
     /// The operator's certificate and its authority.
     own: Option<(Credential, String)>,
     client_ca: Option<String>,
+    /// The operator's previous authority, while other replicas may still show its certificate.
+    outgoing: String,
 }
 
 impl Source {
@@ -53,7 +57,13 @@ impl Source {
         let client_ca = settings.client_ca.as_deref().map(read).transpose()?;
         let now = Timestamp::now();
         let authorities = Authorities::load(home, now).await?;
-        Ok(Self { signer: authorities.signer(now).clone(), shared_bundle: authorities.bundle(), own, client_ca })
+        Ok(Self {
+            signer: authorities.signer(now).clone(),
+            shared_bundle: authorities.bundle(),
+            own,
+            client_ca,
+            outgoing: String::new(),
+        })
     }
 }
 
@@ -64,9 +74,19 @@ impl Tls {
 
     /// Follows the Secret and the operator's files. A bad certificate leaves the last good one in use.
     pub async fn keep_current(current: &watch::Sender<Arc<Self>>, home: &Home, settings: &Settings, host: &str) {
+        let mut outgoing: Option<(String, Instant)> = None;
         loop {
             tokio::time::sleep(RELOAD_EVERY).await;
-            let rebuilt = match Source::load(home, settings).await {
+            let source = Source::load(home, settings).await.map(|source| {
+                if let Some(((_, old), (_, new))) = current.borrow().source.own.as_ref().zip(source.own.as_ref())
+                    && old != new
+                {
+                    outgoing = Some((format!("\n{old}"), Instant::now()));
+                }
+                outgoing.take_if(|(_, since)| since.elapsed() >= TRUST_OUTGOING);
+                Source { outgoing: outgoing.as_ref().map(|(pem, _)| pem.clone()).unwrap_or_default(), ..source }
+            });
+            let rebuilt = match source {
                 Ok(source) if source == current.borrow().source => continue,
                 source => source.and_then(|source| Self::build(source, host)),
             };
@@ -92,7 +112,7 @@ impl Tls {
             for_callers: server(shown, callers).map_err(Error::certificate("--tls-cert and --tls-key"))?,
             for_replicas: server(&issued, Some(replicas.clone())).map_err(Error::certificate(shared()))?,
             to_leader: client(&issued, replicas).map_err(Error::certificate(shared()))?,
-            ca_bundle: ca_bundle.clone(),
+            ca_bundle: ca_bundle.clone() + &source.outgoing,
             source,
         })
     }

@@ -145,6 +145,7 @@ fn secrets_are_counted_and_their_data_is_never_logged() {
     let secret = |namespace: usize| {
         let mut secret = reference("v1", "Secret", &team.namespaces[namespace], "token");
         secret["stringData"] = map("password=swordfish");
+        secret["metadata"]["annotations"] = map("kubectl.kubernetes.io/last-applied-configuration=swordfish");
         team.api.create(&secret)
     };
     secret(0).ok();

@@ -24,6 +24,15 @@ fn the_count_is_exact_through_a_crash_of_the_leader() {
 
 #[test]
 fn a_write_that_lands_after_its_leader_has_crashed_keeps_its_place() {
+    late_write_keeps_its_place(Signal::KILL);
+}
+
+#[test]
+fn a_write_that_lands_after_a_hand_over_keeps_its_place() {
+    late_write_keeps_its_place(Signal::TERM);
+}
+
+fn late_write_keeps_its_place(to_the_leader: Signal) {
     let mut rig = Rig::new(&[]).with_replicas(2);
     // A webhook that fails open holds the write for as long as this test keeps its connection.
     let slow = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -36,7 +45,8 @@ fn a_write_that_lands_after_its_leader_has_crashed_keeps_its_place() {
         let creating = scope.spawn(|| team.api.create(&late));
         let held = wait_for("the write to be held", || slow.accept().ok());
         wait_until("the reservation", || team.api.dry_run(&pod(&team.namespaces[1], "next", "", "")).code == 403);
-        rig.take_replica(rig.leader_index()).process.kill();
+        let mut leader = rig.take_replica(rig.leader_index());
+        leader.process.signal(to_the_leader);
 
         wait_until("the successor to answer", || {
             let reply = team.add_pod(1);

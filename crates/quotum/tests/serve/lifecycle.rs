@@ -4,7 +4,7 @@ use std::fs;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use quotum_testkit::objects::{cluster_quota, namespace, pod, reference, with_spec};
+use quotum_testkit::objects::{cluster_quota, namespace, pod, reference, resource_quota, with_spec};
 use quotum_testkit::{Enforcer, Http, Plane, Run, Value, free_port, json, wait_until, webhook_configuration};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 
@@ -23,6 +23,10 @@ fn one_command_installs_everything_and_another_removes_all_but_the_quotas() {
     assert_eq!(rival.process.wait().code(), Some(2));
     assert!(rival.process.log().contains("already installed in the namespace elsewhere"), "{}", rival.process.log());
 
+    let mute =
+        json!({"webhooks": [{"name": "create.quotum.internal", "objectSelector": {"matchLabels": {"muted": "yes"}}}]});
+    api.call("PATCH", &api.path(&webhook_configuration()), "application/strategic-merge-patch+json", &mute).ok();
+    wait_until("the selector to be taken out", || !api.get(&webhook_configuration()).text().contains("muted"));
     api.delete(&webhook_configuration()).ok();
     wait_until("the webhook to be restored", || api.get(&webhook_configuration()).is_ok());
 
@@ -152,7 +156,7 @@ fn an_operators_certificate_is_served_and_reloaded_and_client_certificates_can_b
         authority.pem()
     };
     let flags = ["--tls-cert", &files[0], "--tls-key", &files[1], "--tls-ca", &files[2]];
-    issue();
+    let first = issue();
     rig.add_replica(&flags);
     let team = rig.team(1, "pods=0");
     assert_forbidden(&team.add_pod(0), "exceeded quota");
@@ -160,11 +164,41 @@ fn an_operators_certificate_is_served_and_reloaded_and_client_certificates_can_b
     let renewed = issue();
     let answer = |replica: &Enforcer| Http::tls(replica.port, renewed.as_bytes()).get("/").code;
     wait_until("the new certificate", || answer(rig.leader()) == 404);
-    let bundle = BASE64_STANDARD.encode(&renewed);
+    let bundle = BASE64_STANDARD.encode(format!("{renewed}\n{first}"));
     wait_until("the new bundle", || rig.api().get(&webhook_configuration()).text().contains(&bundle));
     wait_until("enforcement under it", || team.add_pod(0).code == 403);
 
     // Ready means that it has reached the leader, so replicas still trust each other.
     rig.add_replica(&[&flags[..], &["--client-ca", &files[2]]].concat());
     assert_eq!(answer(&rig.replicas[1]), 0);
+    let mut certified = rig.plane.kubectl();
+    certified.args(["get", "--raw=/", "--server", &rig.replicas[1].url(), "--certificate-authority", &files[2]]);
+    let said = certified.args(["--client-certificate", &files[0], "--client-key", &files[1]]).finish().stderr;
+    assert!(said.contains("NotFound"), "{said}");
+}
+
+#[test]
+fn objects_that_are_huge_or_unreadable_do_not_stop_a_start_and_a_new_owner_is_followed() {
+    let mut rig = Rig::new(&[]);
+    let api = rig.api().clone();
+    api.create(&namespace("odd", "kind=odd")).ok();
+    // More bytes than one page of a list may have.
+    let mut large = pod("odd", "large-", "", "");
+    large["spec"]["containers"][0]["env"] = json!([{"name": "TEXT", "value": "x".repeat(500_000)}]);
+    (0..70).for_each(|_| drop(api.create(&large).ok()));
+    api.create(&pod("odd", "vast", "cpu=1e500", "")).ok();
+    api.create(&resource_quota("default", "vast", "requests.cpu=1e500")).ok();
+
+    rig.add_replica(&[]);
+    let quota = api.create(&cluster_quota("odd", "kind=odd", "pods=72")).ok();
+    assert_eq!(api.wait_until_enforced(&quota, &["odd"])["status"]["total"]["used"]["pods"], "71");
+    api.create(&pod("odd", "last", "", "")).ok();
+
+    let role = reference("rbac.authorization.k8s.io/v1", "ClusterRole", "", "quotum");
+    let mut again = role.clone();
+    again["rules"] = api.get(&role).ok()["rules"].take();
+    api.delete(&role).ok();
+    let uid = api.create(&again).ok()["metadata"]["uid"].take();
+    let lease = reference("coordination.k8s.io/v1", "Lease", HOME, "quotum");
+    api.wait_for(&lease, |lease| lease["metadata"]["ownerReferences"][0]["uid"] == uid);
 }

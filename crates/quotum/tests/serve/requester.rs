@@ -46,9 +46,12 @@ fn a_namespace_is_charged_to_its_creator_and_only_a_quota_editor_can_say_otherwi
     let set_to = |name: Value| json!({"metadata": {"annotations": {REQUESTER: name}}});
     let mut forged = namespace("ada-three", "");
     forged["metadata"]["annotations"] = json!({REQUESTER: "bob"});
+    let mut disguised = namespace("ada-", "kubernetes.io/metadata.name=kube-system");
+    disguised["metadata"]["annotations"] = json!({REQUESTER: "bob"});
     let status = format!("{}/status", ada.path(&noted));
     for refused in [
         ada.create(&forged),
+        ada.create(&disguised),
         ada.patch(&noted, &set_to("bob".into())),
         ada.patch(&noted, &set_to(Value::Null)),
         ada.call("PATCH", &status, "application/merge-patch+json", &set_to("bob".into())),
