@@ -11,7 +11,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Kinds that quotas may count beyond the built-in ones, such as
+# Kinds that quotas may count beyond those in templates/rbac.yaml, such as
 # [{apiGroups: [argoproj.io], resources: [applications]}]. Each is granted list and watch.
 countedKinds: []
 
