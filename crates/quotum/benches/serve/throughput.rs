@@ -59,6 +59,12 @@ impl Arm {
         self.created.load(Ordering::Relaxed).try_into().unwrap()
     }
 
+    /// Its webhook saw its pods and no others. A generated name that is taken is reviewed again, which adds a few.
+    fn assert_reviewed(&self, reviews: f64) {
+        let each = reviews / f64::from(self.created());
+        assert!((1.0..1.01).contains(&each), "{each} reviews a pod in {}", self.namespaces[0]);
+    }
+
     fn rate(&self) -> f64 {
         f64::from(self.created()) / self.elapsed.as_secs_f64()
     }
@@ -100,12 +106,8 @@ pub fn run(namespaces: usize, route: Route, targets: &mut Targets) {
 
     let [empty, _, built_in, quotum] = &arms;
     let reviews = webhooks[0].take_reviews();
-    assert_eq!(reviews.len(), empty.created() as usize, "the empty webhook saw its arm's pods and no others");
-    let reviewed = (allowed() - allowed_before) / f64::from(quotum.created());
-    assert!(
-        (1.0..1.01).contains(&reviewed),
-        "the leader saw its arm's pods and no others, not {reviewed} times as many"
-    );
+    empty.assert_reviewed(u32::try_from(reviews.len()).unwrap().into());
+    quotum.assert_reviewed(allowed() - allowed_before);
     assert_eq!(replicas.last().unwrap().is_leader(), route == Route::Leader);
 
     println!("{namespaces} namespaces an arm, through the {route:?}");
