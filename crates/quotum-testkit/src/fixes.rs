@@ -10,7 +10,7 @@ fn is_named_by(object: &Value, identity: &Value) -> bool {
 }
 
 /// The field at a path of keys and indices. Mappings that are missing on the way are made.
-pub fn field<'a>(object: &'a mut Value, path: impl IntoIterator<Item = impl AsRef<str>>) -> &'a mut Value {
+pub fn field(object: &mut Value, path: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Value {
     path.into_iter().fold(object, |parent, step| match step.as_ref().parse::<usize>() {
         Ok(index) if parent.is_array() => &mut parent[index],
         _ => &mut parent[step.as_ref()],
@@ -29,6 +29,11 @@ pub fn apply_fix(state: &[Value], objects: &mut Vec<Value>, fix: &Value) {
             objects.insert(0, state.iter().find(|object| is_edited(object)).expect("the edited object exists").clone());
         }
         let object = objects.iter_mut().rfind(|object| is_edited(object)).expect("it was just added");
+        if let Some((key, parent)) = edit["remove"].as_array().and_then(|path| path.split_last()) {
+            let entries = field(object, parent.iter().filter_map(Value::as_str)).as_object_mut();
+            entries.zip(key.as_str()).and_then(|(entries, key)| entries.remove(key)).expect("the removed key exists");
+            continue;
+        }
         let path = edit["path"].as_array().expect("an edit has a path").iter().filter_map(Value::as_str);
         *field(object, path) = edit["value"].clone();
     }

@@ -5,7 +5,7 @@ use quotum_engine::model::PodSpec;
 use quotum_engine::{Body, Name, Notation, Object, Quantity, Requirements, ResourceList, Side, names};
 use rustc_hash::FxHashMap;
 
-use super::Context;
+use super::{Context, Quota};
 use crate::explain::hard_path;
 use crate::settings::silences;
 use crate::{Edit, Finding, Fix, ObjectId, Place, Rule, list_of, title};
@@ -14,6 +14,9 @@ const MEGA: u64 = 1_000_000;
 const MEBI: u64 = 1 << 20;
 /// No container, claim or quota means as few bytes as this.
 const FEWEST_BYTES: u64 = 1 << 16;
+
+/// In per cent. `1Ti` is a tenth more than `1T`.
+const MOST_GROWTH: u64 = 110;
 
 /// What holds a list of amounts in an object.
 #[derive(Clone, Copy)]
@@ -101,7 +104,8 @@ impl<'a> Amount<'a> {
     }
 
     fn resource(&self) -> &'a str {
-        self.key.rsplit(['.', '/']).next().unwrap_or_default()
+        let start = self.key.bytes().rposition(|byte| matches!(byte, b'.' | b'/')).map_or(0, |at| at + 1);
+        &self.key[start..]
     }
 
     /// The amount in the unit that was most likely meant, if its own makes no sense.
@@ -120,6 +124,27 @@ impl<'a> Amount<'a> {
             let was_in_millis = !value.is_whole() || *value < Quantity::from(16);
             mebibytes(value.holds(&Quantity::from_millis(if was_in_millis { 1 } else { 1000 })))
         })
+    }
+
+    /// Whether nothing that bounds this amount is so near that a binary unit would pass it.
+    fn has_room_for(&self, meant: &Quantity, context: &Context) -> bool {
+        let (scenario, resource) = (context.scenario, self.resource());
+        let Some(namespace) = scenario.namespace_of(self.object).filter(|_| !matches!(self.holder, Holder::Quota))
+        else {
+            return true;
+        };
+        let is_passed =
+            |list: &ResourceList| list.get(resource).is_some_and(|bound| self.value < bound && bound < meant);
+        let mut passes_own = false;
+        visit_lists(&scenario[self.object], &mut |_, _, list| passes_own |= is_passed(list));
+        let mut limits = context.simulation.ranges[namespace].named.iter().flat_map(|(_, range)| &range.limits);
+        let is_nearly_full = |quota: Quota| {
+            let mut keys = quota.spec.hard.iter().filter(|(key, _)| key.ends_with(resource));
+            keys.any(|(key, hard)| quota.account.used.amount(key).scaled(MOST_GROWTH, 100) > *hard)
+        };
+        !passes_own
+            && !limits.any(|limit| is_passed(&limit.max) || is_passed(&limit.default))
+            && !context.governing(namespace).any(is_nearly_full)
     }
 
     /// `256M` as `256Mi`.
@@ -188,8 +213,14 @@ fn wrong_unit(context: &Context, amounts: &[(Amount, Quantity)]) -> Finding {
     Finding { fixes: vec![rewrite(context, amounts)], ..finding.with_note(note) }
 }
 
-fn mixed_units(context: &Context, beside: Amount, amounts: &[(Amount, Quantity)]) -> Finding {
+/// `beside` is some amount of the namespace in binary units. One in the same object is quoted in its place.
+fn mixed_units<'a>(context: &Context<'a>, mut beside: Amount<'a>, amounts: &[(Amount<'a>, Quantity)]) -> Finding {
     let (scenario, (first, meant)) = (context.scenario, &amounts[0]);
+    visit_lists(&scenario[first.object], &mut |_, _, list| {
+        if let Some(value) = list.get(first.key).filter(|value| value.notation() == Notation::Binary) {
+            beside = Amount { value, ..*first };
+        }
+    });
     let mut affected: Vec<ObjectId> = amounts.iter().map(|(amount, _)| amount.object).collect();
     affected.dedup();
     let message = format!(
@@ -201,9 +232,10 @@ fn mixed_units(context: &Context, beside: Amount, amounts: &[(Amount, Quantity)]
     let less = 100 - first.value.percent_of(meant).unwrap_or(100);
     let place = first.place(context, format!("is {less}% less than {meant}"));
     let note = format!("{} has its {} in binary units", super::located(&scenario[beside.object]), beside.resource());
+    let is_true = amounts.iter().all(|(amount, meant)| amount.has_room_for(meant, context));
     Finding {
         affected,
-        fixes: vec![rewrite(context, amounts)],
+        fixes: is_true.then(|| rewrite(context, amounts)).into_iter().collect(),
         ..Finding::new(Rule::MixedUnits, place, message).with_note(note)
     }
 }

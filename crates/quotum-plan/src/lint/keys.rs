@@ -35,7 +35,7 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
     let mut slips: FxHashMap<&Name, Option<Slip>> = FxHashMap::default();
     let mut findings = Vec::new();
     for quota in context.input_quotas() {
-        for key in quota.spec.hard.names().filter(|key| !catalog.tracks(key)) {
+        for key in quota.spec.hard.names().filter(|key| !quota.account.used.contains(key) && !catalog.tracks(key)) {
             let slip = slips.entry(key).or_insert_with(|| slip_in(key, catalog));
             findings.extend(slip.as_ref().map(|slip| finding(context, quota, key, slip)));
         }

@@ -12,6 +12,7 @@ mod scopes;
 mod teams;
 
 use quotum_engine::{Body, Cause, Object, Quantity, QuotaSpec, Side, names};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::books::Account;
@@ -20,6 +21,9 @@ use crate::explain::{hard_path, is_changed};
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{At, Edit, Finding, ObjectId, Outcome, Place, Scenario, title};
+
+/// Fewer objects than this are looked through sooner than threads start.
+const PARALLEL_OBJECTS: usize = 2000;
 
 /// What the rules find in a planned scenario, beyond what its findings say already.
 pub fn lint(outcome: &Outcome) -> Vec<Finding> {
@@ -35,7 +39,11 @@ pub fn lint(outcome: &Outcome) -> Vec<Finding> {
         qos::findings,
         annotations::findings,
     ];
-    families.into_iter().flat_map(|family| family(&context)).collect()
+    if outcome.scenario.objects().len() < PARALLEL_OBJECTS {
+        families.into_iter().flat_map(|family| family(&context)).collect()
+    } else {
+        families.into_par_iter().with_max_len(1).flat_map_iter(|family| family(&context)).collect()
+    }
 }
 
 struct Context<'a> {

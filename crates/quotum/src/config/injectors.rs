@@ -11,9 +11,9 @@ pub struct InjectorTable {
     container: Name,
     #[serde(default)]
     runs_as: Role,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::values")]
     requests: ResourceList,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::values")]
     limits: ResourceList,
     #[serde(default, deserialize_with = "super::marks")]
     namespace_labels: Labels,

@@ -1,11 +1,11 @@
 //! `[[operators]]`: the pods that an operator makes for a custom resource, which then counts as a workload.
 
 use anyhow::Context;
-use quotum_engine::{Name, Object, Quantity, Requirements, ResourceList};
+use quotum_engine::{Catalog, Name, Object, Quantity, Requirements, ResourceList};
 use quotum_plan::{ObjectId, title};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use super::FILE_NAME;
@@ -19,6 +19,7 @@ pub struct Operators(Vec<Operator>);
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 struct Operator {
+    #[serde(deserialize_with = "custom_group")]
     group: Name,
     kind: Name,
     name: Option<Name>,
@@ -26,6 +27,7 @@ struct Operator {
     replicas_from: Option<String>,
     #[serde(default)]
     surge: u32,
+    #[serde(deserialize_with = "some_containers")]
     containers: Vec<ContainerTable>,
     #[serde(default)]
     claims: Vec<ClaimTable>,
@@ -37,9 +39,9 @@ struct ContainerTable {
     name: Name,
     #[serde(default)]
     runs_as: Role,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::values")]
     requests: ResourceList,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "super::values")]
     limits: ResourceList,
     resources_from: Option<String>,
 }
@@ -52,6 +54,22 @@ struct ClaimTable {
     storage_from: Option<String>,
     storage_class: Option<Name>,
     storage_class_from: Option<String>,
+}
+
+fn custom_group<'de, D: Deserializer<'de>>(from: D) -> Result<Name, D::Error> {
+    let group = Name::deserialize(from)?;
+    let is_custom = !group.contains('/') && !Catalog::is_built_in_group(&group);
+    is_custom
+        .then_some(group)
+        .ok_or_else(|| D::Error::custom("expected the API group of a custom resource, without a version"))
+}
+
+fn some_containers<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ContainerTable>, D::Error> {
+    let tables = Vec::<ContainerTable>::deserialize(from)?;
+    let has_one = tables.iter().any(|table| table.runs_as == Role::Container);
+    has_one
+        .then_some(tables)
+        .ok_or_else(|| D::Error::custom("expected at least one container that is no init container or sidecar"))
 }
 
 /// The value at a path such as `spec.nodeSets.0.count`, if the resource has one.

@@ -23,7 +23,8 @@ fn with_nearest(message: &str) -> Option<String> {
         .1;
     let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     let (written, known) = names.split_first()?;
-    let closest = || known.iter().copied().min_by_key(|name| strsim::osa_distance(name, written));
+    let closest =
+        || known.iter().copied().min_by_key(|name| (!name.contains(written), strsim::osa_distance(name, written)));
     Some(match nearest(written, known.iter().copied()) {
         Some(meant) => format!("unknown {noun} `{written}`; did you mean `{meant}`?"),
         None => format!("unknown {noun} `{written}`; the nearest is `{}`, of {}", closest()?, known.join(", ")),
