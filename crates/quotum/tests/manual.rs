@@ -49,7 +49,7 @@ fn replay(page: &Path, plane: &Plane) -> usize {
         transcript.split("\n$ ").skip(1).map(|step| step.split_once('\n').unwrap_or((step, ""))).collect();
     for (line, shown) in &steps {
         if let Some(server) = line.strip_suffix(" &") {
-            background.push(Process::spawn(&shell(&format!("exec {server}")), &folder.path().join("background.log")));
+            background.push(Process::spawn(&shell(&format!("exec {server}")), folder.path().join("background.log")));
             continue;
         }
         // A reader takes a moment between two commands, in which the cluster catches up.

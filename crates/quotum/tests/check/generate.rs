@@ -21,7 +21,7 @@ pub fn application(rng: &mut Rng) -> Vec<Value> {
             1 => objects.push(job(&name, replicas, requests)),
             2 => objects.push(cron_job(&name, replicas, requests)),
             3 => {
-                objects.extend([deployment(&name, replicas, requests), autoscaler(&name, 1, replicas + rng.u32(1..6))])
+                objects.extend([deployment(&name, replicas, requests), autoscaler(&name, 1, replicas + rng.u32(1..6))]);
             }
             4 => objects.push(rolling(deployment(&name, replicas, requests), rng.u32(1..4), rng.u32(..2))),
             5 => objects.push(deployment(&name, replicas, requests).with("spec/strategy/type", "Recreate")),
