@@ -93,8 +93,8 @@ fn seconds(command: &mut Command) -> f64 {
     let start = Instant::now();
     let output = command.stdout(Stdio::null()).output().unwrap();
     let elapsed = start.elapsed();
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() || (output.status.code() == Some(1) && complaint.is_empty()), "{complaint}");
+    let has_findings = output.status.code() == Some(1) && command.get_program() == env!("CARGO_BIN_EXE_quotum");
+    assert!(output.status.success() || has_findings, "{}", String::from_utf8_lossy(&output.stderr));
     elapsed.as_secs_f64()
 }
 
