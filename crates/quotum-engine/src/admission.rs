@@ -109,7 +109,7 @@ impl Admission<'_> {
         self.ranges.iter().for_each(|(_, range)| range.apply_defaults(spec));
         self.classes.resolve_priority(spec)?;
         self.classes.resolve_overhead(spec)?;
-        validate::pod(spec)?;
+        validate::pod(spec, self.release)?;
         self.check_bounds(|range| range.pod_violations(spec))
     }
 
@@ -123,7 +123,7 @@ impl Admission<'_> {
             claim.spec.storage_class_name =
                 before.map_or(self.classes.default_storage_class(), Claim::storage_class).cloned();
         }
-        validate::claim(claim)?;
+        validate::claim(claim, self.release)?;
         self.check_bounds(|range| range.claim_violations(claim))
     }
 

@@ -28,7 +28,12 @@ impl Release {
         self.0 >= 33
     }
 
-    /// Before, validation errors show lists and structs in Go's syntax.
+    /// Before, quotas let a pod's update pass even when it moves the pod into their scope.
+    pub fn judges_pod_updates(self) -> bool {
+        self.0 >= 33
+    }
+
+    /// Before, validation errors show values in Go's syntax.
     pub(crate) fn shows_values_as_json(self) -> bool {
         self.0 >= 34
     }

@@ -37,13 +37,15 @@ pub struct Quantity {
     notation: Notation,
     /// The server repeats some unusual spellings, such as `+1`, until it computes with them.
     spelling: Option<Arc<str>>,
+    /// The power of ten of the last digit as it was written, which older servers show in their errors.
+    written_scale: i8,
 }
 
 impl Quantity {
     pub const ZERO: Quantity = Quantity::from_nanos(IBig::ZERO, Notation::Decimal);
 
     const fn from_nanos(nanos: IBig, notation: Notation) -> Quantity {
-        Quantity { nanos, notation, spelling: None }
+        Quantity { nanos, notation, spelling: None, written_scale: 0 }
     }
 
     pub fn from_millis(millis: i64) -> Quantity {

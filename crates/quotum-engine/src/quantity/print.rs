@@ -3,7 +3,7 @@
 use std::fmt;
 
 use compact_str::format_compact;
-use dashu_int::UBig;
+use dashu_int::{IBig, UBig};
 use serde::{Serialize, Serializer};
 
 use super::{BINARY_SUFFIXES, DECIMAL_SUFFIXES, Notation, ONE, Quantity};
@@ -26,6 +26,24 @@ impl fmt::Display for Quantity {
 }
 
 impl Quantity {
+    /// The server's own struct, in Go's syntax. It holds its text once it `was_printed`, or if that was canonical.
+    pub(crate) fn in_go_syntax(&self, was_printed: bool) -> String {
+        let unit = |scale: i8| IBig::from(10).pow(usize::try_from(i16::from(scale) + 9).unwrap_or(0));
+        let scale =
+            [self.written_scale, -3].into_iter().find(|scale| (&self.nanos % unit(*scale)).is_zero()).unwrap_or(-9);
+        let value = &self.nanos / unit(scale);
+        let text = if was_printed || (scale % 3 == 0 && &value % 1000 != 0) { self.to_string() } else { String::new() };
+        let format = match self.notation {
+            Notation::Decimal => "DecimalSI",
+            Notation::Binary => "BinarySI",
+            Notation::Exponent => "DecimalExponent",
+        };
+        format!(
+            "resource.Quantity{{i:resource.int64Amount{{value:{value}, scale:{scale}}}, \
+             d:resource.infDecAmount{{Dec:(*inf.Dec)(nil)}}, s:{text:?}, Format:{format:?}}}"
+        )
+    }
+
     fn canonical(&self) -> Name {
         if self.is_zero() {
             return "0".into();

@@ -37,7 +37,11 @@ impl Errors {
         for (index, limit) in range.limits.iter().enumerate() {
             let (path, kind) = (format!("spec.limits[{index}]"), limit.r#type.as_str());
             let field = format_args!("{path}.type");
-            if self.check_qualified(field, kind)
+            let faults = super::names::faults(kind);
+            for fault in &faults {
+                self.invalid(field, kind, fault);
+            }
+            if faults.is_empty()
                 && !kind.contains('/')
                 && !matches!(kind, "Container" | "Pod" | "PersistentVolumeClaim")
             {
@@ -92,7 +96,7 @@ impl Errors {
                 && a > b
             {
                 let detail = format_args!("{} value {a} is greater than {} value {b}", low.in_words, high.in_words);
-                self.invalid(format_args!("{path}.{}[{resource}]", at_fault.name), shown, detail);
+                self.invalid_amount(format_args!("{path}.{}[{resource}]", at_fault.name), shown, detail);
             }
         }
         if let (Some(default), Some(request)) = (value(DEFAULT), value(REQUEST))
@@ -101,7 +105,7 @@ impl Errors {
         {
             let detail =
                 format_args!("default value {default} must equal to defaultRequest value {request} in {resource}");
-            self.invalid(format_args!("{path}.defaultRequest[{resource}]"), request, detail);
+            self.invalid_amount(format_args!("{path}.defaultRequest[{resource}]"), request, detail);
         }
     }
 
@@ -109,12 +113,12 @@ impl Errors {
         let Some(ratio) = limit.max_limit_request_ratio.get(resource) else { return };
         let field = format_args!("{path}.{}[{resource}]", RATIO.name);
         if *ratio < Quantity::from(1) {
-            self.invalid(field, ratio, format_args!("ratio {ratio} is less than 1"));
+            self.invalid_amount(field, ratio, format_args!("ratio {ratio} is less than 1"));
         }
         if let (Some(min), Some(max)) = (limit.min.get(resource), limit.max.get(resource)) {
             let span = max.millis_f64() / min.millis_f64();
             if ratio.to_f64() > span {
-                self.invalid(field, ratio, format_args!("ratio {ratio} is greater than max/min = {span:.6}"));
+                self.invalid_amount(field, ratio, format_args!("ratio {ratio} is greater than max/min = {span:.6}"));
             }
         }
     }

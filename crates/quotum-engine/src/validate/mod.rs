@@ -14,12 +14,18 @@ use crate::model::{Claim, PodSpec};
 use crate::{Body, Cause, FieldError, Object, Quantity, Release};
 
 /// Gathers every fault, as the server does.
-#[derive(Default)]
-struct Errors(Vec<FieldError>);
+struct Errors {
+    found: Vec<FieldError>,
+    release: Release,
+}
 
 impl Errors {
+    fn new(release: Release) -> Errors {
+        Errors { found: Vec::new(), release }
+    }
+
     fn add(&mut self, field: impl Display, problem: impl Display) {
-        self.0.push(FieldError { field: field.to_string(), problem: problem.to_string() });
+        self.found.push(FieldError { field: field.to_string(), problem: problem.to_string() });
     }
 
     /// `value` is shown as it is.
@@ -32,28 +38,44 @@ impl Errors {
         self.invalid_as(field, format_args!("{:?}", value.to_string()), detail);
     }
 
+    fn invalid_name(&mut self, field: impl Display, name: &str, detail: impl Display) {
+        if self.release.shows_values_as_json() {
+            self.invalid(field, name, detail)
+        } else {
+            self.invalid_as(field, name, detail)
+        }
+    }
+
+    fn invalid_amount(&mut self, field: impl Display, amount: &Quantity, detail: impl Display) {
+        if self.release.shows_values_as_json() {
+            return self.invalid(field, amount, detail);
+        }
+        let detail = detail.to_string();
+        self.invalid_as(field, amount.in_go_syntax(detail.contains(&amount.to_string())), detail);
+    }
+
     fn check_amount(&mut self, field: impl Display + Copy, name: &str, amount: &Quantity) {
         if amount.is_negative() {
             self.invalid(field, amount, "must be greater than or equal to 0");
         }
         if !amount.is_whole() && (crate::names::COUNTS.contains(&name) || crate::names::is_extended(name)) {
-            self.invalid(field, amount, "must be an integer");
+            self.invalid_amount(field, amount, "must be an integer");
         }
     }
 
     fn finish(self) -> Result<(), Cause> {
-        if self.0.is_empty() { Ok(()) } else { Err(Cause::Invalid(self.0)) }
+        if self.found.is_empty() { Ok(()) } else { Err(Cause::Invalid(self.found)) }
     }
 }
 
-pub fn pod(spec: &PodSpec) -> Result<(), Cause> {
-    let mut errors = Errors::default();
-    errors.check_pod_spec("spec", spec, true);
+pub fn pod(spec: &PodSpec, release: Release) -> Result<(), Cause> {
+    let mut errors = Errors::new(release);
+    errors.check_pod_spec("spec", spec);
     errors.finish()
 }
 
-pub fn claim(claim: &Claim) -> Result<(), Cause> {
-    let mut errors = Errors::default();
+pub fn claim(claim: &Claim, release: Release) -> Result<(), Cause> {
+    let mut errors = Errors::new(release);
     let field = "spec.resources[storage]";
     match claim.spec.resources.requests.get("storage") {
         None => errors.add(field, "Required value"),
@@ -67,12 +89,12 @@ impl Object {
     /// Validates a policy, a workload or an autoscaler; `before` is the object that an update replaces. Pods and claims
     /// are validated by [`crate::Admission`], after their defaults.
     pub fn validate(&self, before: Option<&Object>, release: Release) -> Result<(), Cause> {
-        let mut errors = Errors::default();
+        let mut errors = Errors::new(release);
         match &self.body {
             Body::LimitRange(range) => errors.check_limit_range(range),
-            Body::Quota(quota) => errors.check_quota(quota, before.and_then(Object::quota), release),
-            Body::ClusterQuota(quota) => errors.check_cluster_quota(quota, release),
-            Body::Workload(workload) => errors.check_workload(workload, release),
+            Body::Quota(quota) => errors.check_quota(quota, before.and_then(Object::quota)),
+            Body::ClusterQuota(quota) => errors.check_cluster_quota(quota),
+            Body::Workload(workload) => errors.check_workload(workload),
             Body::Autoscaler(autoscaler) if self.group() == "autoscaling" => errors.check_autoscaler(autoscaler),
             _ => {}
         }

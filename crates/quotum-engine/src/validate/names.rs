@@ -18,7 +18,7 @@ fn is_word(text: &str, plain: fn(char) -> bool, inner: &[char]) -> bool {
 }
 
 /// What keeps `text` from being a name with an optional DNS prefix.
-fn faults(text: &str) -> Vec<String> {
+pub(super) fn faults(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     let mut note = |broken: bool, part: &str, rule: &str| found.extend(broken.then(|| format!("{part} part {rule}")));
     let name = match text.split_once('/') {
@@ -47,22 +47,13 @@ pub fn is_qualified(text: &str) -> bool {
 }
 
 impl Errors {
-    /// Says whether the name is well formed.
-    pub(super) fn check_qualified(&mut self, field: impl Display + Copy, name: &str) -> bool {
+    pub(super) fn check_resource_name(&mut self, field: impl Display + Copy, name: &str) {
         let faults = faults(name);
         for fault in &faults {
-            self.invalid(field, name, fault);
+            self.invalid_name(field, name, fault);
         }
-        faults.is_empty()
-    }
-
-    pub(super) fn check_resource_name(&mut self, field: impl Display + Copy, name: &str) {
-        if self.check_qualified(field, name)
-            && !name.contains('/')
-            && !names::is_standard_key(name)
-            && name != "storage"
-        {
-            self.invalid(field, name, "must be a standard resource type or fully qualified");
+        if faults.is_empty() && !name.contains('/') && !names::is_standard_key(name) && name != "storage" {
+            self.invalid_name(field, name, "must be a standard resource type or fully qualified");
         }
     }
 
@@ -72,9 +63,9 @@ impl Errors {
         }
         self.check_resource_name(field, name);
         if !name.contains('/') && !names::is_huge_pages(name) {
-            self.invalid(field, name, "must be a standard resource for containers");
+            self.invalid_name(field, name, "must be a standard resource for containers");
         } else if !names::is_native(name) && !names::is_extended(name) {
-            self.invalid(field, name, "doesn't follow extended resource name standard");
+            self.invalid_name(field, name, "doesn't follow extended resource name standard");
         }
     }
 }

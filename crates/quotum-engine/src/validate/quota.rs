@@ -71,19 +71,20 @@ fn listed_scopes(spec: &QuotaSpec) -> BTreeSet<&str> {
 }
 
 impl Errors {
-    pub(super) fn check_quota(&mut self, quota: &Quota, before: Option<&Quota>, release: Release) {
-        self.check_quota_spec("spec", &quota.spec, release);
+    pub(super) fn check_quota(&mut self, quota: &Quota, before: Option<&Quota>) {
+        let release = self.release;
+        self.check_quota_spec("spec", &quota.spec);
         if before.is_some_and(|before| listed_scopes(&before.spec) != listed_scopes(&quota.spec)) {
             self.invalid_as("spec.scopes", show_scopes(&quota.spec, release), "field is immutable");
         }
     }
 
-    pub(super) fn check_cluster_quota(&mut self, quota: &Quota, release: Release) {
+    pub(super) fn check_cluster_quota(&mut self, quota: &Quota) {
         match quota.selector.as_ref().filter(|selector| !selector.is_empty()) {
             None => self.add("spec.selector", "Required value: must restrict the selected projects"),
             Some(selector) => selector.labels.iter().for_each(|labels| self.check_label_selector(labels)),
         }
-        self.check_quota_spec("spec.quota", &quota.spec, release);
+        self.check_quota_spec("spec.quota", &quota.spec);
     }
 
     fn check_label_selector(&mut self, selector: &LabelSelector) {
@@ -110,12 +111,13 @@ impl Errors {
         }
     }
 
-    fn check_quota_spec(&mut self, path: &str, spec: &QuotaSpec, release: Release) {
+    fn check_quota_spec(&mut self, path: &str, spec: &QuotaSpec) {
+        let release = self.release;
         for (key, amount) in spec.hard.iter() {
             let field = format_args!("{path}.hard[{key}]");
             self.check_resource_name(field, key);
             if !key.contains('/') && !names::is_standard_key(key) {
-                self.invalid(field, key, "must be a standard resource for quota");
+                self.invalid_name(field, key, "must be a standard resource for quota");
             }
             self.check_amount(field, key, amount);
         }
@@ -131,11 +133,12 @@ impl Errors {
             invalid("conflicting scopes");
         }
         if let Some(selector) = &spec.scope_selector {
-            self.check_scope_selector(&format!("{path}.scopeSelector.matchExpressions"), spec, selector, release);
+            self.check_scope_selector(&format!("{path}.scopeSelector.matchExpressions"), spec, selector);
         }
     }
 
-    fn check_scope_selector(&mut self, path: &str, spec: &QuotaSpec, selector: &ScopeSelector, release: Release) {
+    fn check_scope_selector(&mut self, path: &str, spec: &QuotaSpec, selector: &ScopeSelector) {
+        let release = self.release;
         for ScopeExpression { scope_name, operator, values } in &selector.match_expressions {
             let operator_field = format_args!("{path}.operator");
             match known_scope(scope_name, release) {

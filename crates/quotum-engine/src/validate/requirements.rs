@@ -7,7 +7,7 @@ use crate::model::PodSpec;
 use crate::{Quantity, Requirements, Side, names};
 
 impl Errors {
-    pub(super) fn check_pod_spec(&mut self, path: &str, spec: &PodSpec, with_pod_level: bool) {
+    pub(super) fn check_pod_spec(&mut self, path: &str, spec: &PodSpec) {
         if spec.containers.is_empty() {
             self.add(format_args!("{path}.containers"), "Required value");
         }
@@ -16,7 +16,7 @@ impl Errors {
                 self.check_requirements(format_args!("{path}.{field}[{index}].resources"), &container.resources, false);
             }
         }
-        if let Some(own) = spec.resources.as_ref().filter(|_| with_pod_level) {
+        if let Some(own) = spec.resources.as_ref().filter(|_| self.release.has_pod_level_resources()) {
             let path = format_args!("{path}.resources");
             self.check_requirements(path, own, true);
             self.check_containers_fit(path, spec, own);

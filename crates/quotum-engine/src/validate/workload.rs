@@ -1,11 +1,10 @@
 //! Validation of replica counts, rollout bounds and the resources in a pod template.
 
 use super::Errors;
-use crate::Release;
 use crate::model::{Autoscaler, Controller, Portion, Strategy, Workload};
 
 impl Errors {
-    pub(super) fn check_workload(&mut self, workload: &Workload, release: Release) {
+    pub(super) fn check_workload(&mut self, workload: &Workload) {
         // The server does not look into a custom resource's template. Its pods are refused instead.
         if matches!(workload.controller, Controller::Rollout | Controller::Custom) {
             return;
@@ -14,13 +13,13 @@ impl Errors {
             self.invalid_as("spec.replicas", replicas, "must be greater than or equal to 0");
         }
         let path = [workload.template_path(), ".spec"].concat();
-        self.check_pod_spec(&path, &workload.template.spec, release.has_pod_level_resources());
+        self.check_pod_spec(&path, &workload.template.spec);
         if workload.controller == Controller::Deployment
             && let Strategy::Rolling { surge, unavailable } = workload.strategy
             && surge.rounded_up(100) == 0
             && unavailable.rounded_up(100) == 0
         {
-            let value = match (unavailable, release.shows_values_as_json()) {
+            let value = match (unavailable, self.release.shows_values_as_json()) {
                 (Portion::Pods(_), true) => "0",
                 (Portion::Percent(_), true) => r#""0%""#,
                 (Portion::Pods(_), false) => r#"intstr.IntOrString{Type:0, IntVal:0, StrVal:""}"#,

@@ -4,12 +4,13 @@ use indexmap::IndexMap;
 use quotum_engine::model::Controller;
 use quotum_engine::{Body, Object};
 
+use super::trouble::title_beside;
 use crate::controller::Run;
 use crate::injection::{Mesh, Source};
 use crate::scenario::NamespaceId;
 use crate::settings::silences;
 use crate::simulation::Simulation;
-use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators, title};
+use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators};
 
 /// One reason for which objects are not fully counted.
 #[derive(PartialEq, Eq, Hash)]
@@ -102,7 +103,7 @@ fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) ->
 
 fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Finding {
     let objects = || affected.iter().map(|id| &simulation.scenario[*id]);
-    let names = list_of(objects().map(title), 3);
+    let names = list_of(objects().map(|object| title_beside(object, &simulation.scenario[affected[0]])), 3);
     let namespaces =
         || list_of(objects().map(|object: &Object| &object.meta.namespace).collect::<indexmap::IndexSet<_>>(), 3);
     let (label, message, advice, left_out) = match gap {

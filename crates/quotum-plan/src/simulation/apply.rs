@@ -88,7 +88,9 @@ impl Simulation<'_> {
         object.validate(previous, self.options.release)?;
         let held = before.and_then(|before| self.records[before].lots().next()).map(|lot| lot.bundle.clone());
         let (bundle, request) = self.request(id, namespace, previous, held.as_ref())?;
-        self.books.judge(namespace, &request)?;
+        if object.pod().is_none() || self.options.release.judges_pod_updates() {
+            self.books.judge(namespace, &request)?;
+        }
         if let Some(before) = before {
             self.records[id] = std::mem::take(&mut self.records[before]);
         }
