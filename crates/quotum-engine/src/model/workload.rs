@@ -30,7 +30,6 @@ pub struct Workload {
     /// Equal for templates that differ only in what the server fills in, and in `kubectl rollout restart`'s mark.
     pub revision: u64,
     pub strategy: Strategy,
-    pub paused: bool,
     pub claim_templates: Vec<Claim>,
     /// A StatefulSet's `podManagementPolicy: Parallel`.
     pub parallel: bool,
@@ -70,7 +69,6 @@ wire_struct! {
         template: Template,
         strategy: StrategySpec,
         update_strategy: Option<StrategySpec>,
-        paused: bool,
         volume_claim_templates: Vec<Claim>,
         pod_management_policy: Name,
         ordinals: Ordinals,
@@ -111,7 +109,6 @@ impl Workload {
             template: spec.template,
             revision: 0,
             strategy: strategy.for_controller(controller),
-            paused: spec.paused,
             claim_templates: spec.volume_claim_templates,
             parallel: spec.pod_management_policy == "Parallel",
             first_ordinal: spec.ordinals.start,

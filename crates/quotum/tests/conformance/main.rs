@@ -50,3 +50,8 @@ fn recorded_cases_as_cluster_quotas() {
 fn the_cases_in_which_an_older_release_differs() {
     assert_all_pass(&recorded_in("1.31.4"), 49);
 }
+
+#[test]
+fn corners_of_validation_and_scaling() {
+    assert_all_pass(&recorded_in("corners"), 21);
+}
