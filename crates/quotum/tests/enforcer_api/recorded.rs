@@ -142,8 +142,9 @@ fn play(api: &Api, objects: &[Value], report: &Value) -> usize {
 fn is_predicted_denial(reply: &Reply, predicted: &str) -> bool {
     let message = reply.message();
     let denial = message.split_once(DENIED).map(|(_, denial)| denial);
+    let code = if predicted.contains(" is invalid: ") { 422 } else { 403 };
     match denial {
-        Some(denial) => assert_eq!((reply.code, without_exponents(denial)), (403, without_exponents(predicted))),
+        Some(denial) => assert_eq!((reply.code, without_exponents(denial)), (code, without_exponents(predicted))),
         None => assert!(!predicted.contains(" quota: "), "{predicted}\n{message}"),
     }
     denial.is_some()
