@@ -40,9 +40,9 @@ impl Errors {
 
     fn invalid_name(&mut self, field: impl Display, name: &str, detail: impl Display) {
         if self.release.shows_values_as_json() {
-            self.invalid(field, name, detail)
+            self.invalid(field, name, detail);
         } else {
-            self.invalid_as(field, name, detail)
+            self.invalid_as(field, name, detail);
         }
     }
 
