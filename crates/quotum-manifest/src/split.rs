@@ -28,6 +28,23 @@ pub(crate) fn documents(text: &str) -> Split {
     Split { pieces: cutter.pieces, fault }
 }
 
+/// How much of a document is comments before anything else, such as a licence, which the parser need not see.
+///
+/// It stops before the last line break, and at any line that is not plain ASCII, where the parser may find a fault.
+pub(crate) fn comment_header(document: &str) -> usize {
+    let mut length = 0_usize;
+    for line in document.split_inclusive('\n') {
+        let text = line.trim_end_matches(['\r', '\n']);
+        // No early exit, so that the compiler checks many bytes at a time.
+        let is_plain = || text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+        if !(text.is_empty() || (text.starts_with('#') && is_plain())) {
+            break;
+        }
+        length += line.len();
+    }
+    length.saturating_sub(1)
+}
+
 /// The items of a long list in block style, told apart by their dashes alone.
 ///
 /// A dash can also stand inside quotes or brackets, and an alias can reach into another item. Then some item fails

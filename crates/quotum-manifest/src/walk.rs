@@ -2,10 +2,15 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use crate::{Error, limits};
+
+const CHUNK_BYTES: usize = 1 << 20;
 
 /// Something to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,11 +73,8 @@ impl Input {
     pub fn into_text(self) -> io::Result<String> {
         let mut text = decode(match self {
             Self::Found(path) if !has_manifest_extension(&path) => return Ok(String::new()),
-            Self::Path(path) | Self::Found(path) => {
-                let file = File::open(path)?;
-                read_limited(&file, file.metadata()?.len())?
-            }
-            Self::Stdin => read_limited(io::stdin().lock(), 0)?,
+            Self::Path(path) | Self::Found(path) => read_file(&File::open(path)?)?,
+            Self::Stdin => read_rest(io::stdin().lock(), Vec::new())?,
             Self::Text { text, .. } => text.into_bytes(),
         });
         check_size(text.len())?;
@@ -87,11 +89,24 @@ fn has_manifest_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let expected = usize::try_from(expected).unwrap_or(usize::MAX);
+/// A long file is read on several threads, since filling fresh memory takes a tenth of a whole check.
+fn read_file(mut file: &File) -> io::Result<Vec<u8>> {
+    let size = file.metadata()?.len();
+    let expected = usize::try_from(size).unwrap_or(usize::MAX);
     check_size(expected)?;
     // One more byte, so that a missing last line break does not cost a copy.
-    let mut bytes = Vec::with_capacity(expected + 1);
+    if expected < 2 * CHUNK_BYTES {
+        return read_rest(file, Vec::with_capacity(expected + 1));
+    }
+    let mut bytes = vec![0; expected + 1];
+    bytes.pop();
+    let chunks = bytes.par_chunks_mut(CHUNK_BYTES).enumerate();
+    chunks.map(|(index, chunk)| file.read_exact_at(chunk, (index * CHUNK_BYTES) as u64)).collect::<io::Result<()>>()?;
+    file.seek(SeekFrom::Start(size))?;
+    read_rest(file, bytes)
+}
+
+fn read_rest(reader: impl Read, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     reader.take(limits::INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     check_size(bytes.len())?;
     Ok(bytes)

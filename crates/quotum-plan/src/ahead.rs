@@ -3,6 +3,7 @@
 use quotum_engine::ResourceList;
 use quotum_engine::model::{Controller, Strategy, WorkloadStatus};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::books::{AccountId, Books};
@@ -106,15 +107,27 @@ fn obvious_pace(run: &Run, books: &Books) -> Option<Pace> {
     }
 }
 
+/// What can be told of a workload without touching the books, and as errors the events that need a trial.
+fn glance(simulation: &Simulation, id: ObjectId) -> impl Iterator<Item = Result<Prospect, (ObjectId, Event)>> {
+    let foresee = move |event: Event| {
+        let resting = simulation.records[id].run.as_deref()?;
+        let wanted = event.size(simulation, id, resting)?;
+        let pace = (event == Event::NextRollout).then(|| obvious_pace(resting, &simulation.books)).flatten();
+        let rollout = pace.map(|pace| Rollout { pace, ..Rollout::default() });
+        let prospect = Prospect { object: id, event, wanted, admitted: wanted, denial: None, rollout };
+        Some(if pace.is_some() { Ok(prospect) } else { Err((id, event)) })
+    };
+    let is_live = simulation.records[id].is_live;
+    let events = Event::SEPARATE.into_iter().filter(move |_| is_live).filter_map(foresee);
+    let refusals = is_live
+        .then(|| next_pod(simulation, id))
+        .flatten()
+        .into_iter()
+        .chain(hidden_causes(simulation, id).into_iter().flatten());
+    events.chain(refusals.map(Ok))
+}
+
 fn try_event(simulation: &mut Simulation, id: ObjectId, event: Event) -> Option<Prospect> {
-    let resting = simulation.records[id].run.as_deref()?;
-    let wanted = event.size(simulation, id, resting)?;
-    if event == Event::NextRollout
-        && let Some(pace) = obvious_pace(resting, &simulation.books)
-    {
-        let rollout = Some(Rollout { pace, ..Rollout::default() });
-        return Some(Prospect { object: id, event, wanted, admitted: wanted, denial: None, rollout });
-    }
     let mut run = event.begin(simulation, id)?;
     simulation.books.trial(run.namespace, |books| run.settle(books));
     Some(Prospect::of(id, event, run))
@@ -155,16 +168,18 @@ pub fn workloads(simulation: &Simulation) -> Vec<ObjectId> {
 
 /// Sorted by workload.
 pub fn look(simulation: &mut Simulation) -> Vec<Prospect> {
-    let workloads = workloads(simulation);
-    let mut prospects = Vec::with_capacity(workloads.len());
-    for id in workloads {
-        prospects.extend(Event::SEPARATE.into_iter().filter_map(|event| try_event(simulation, id, event)));
-        prospects.extend(next_pod(simulation, id));
-    }
+    let ids: Vec<ObjectId> = simulation.scenario.all().filter(|id| simulation.records[*id].run.is_some()).collect();
+    let glances: Vec<_> = if simulation.scenario.is_large() {
+        ids.par_iter().flat_map_iter(|id| glance(simulation, *id)).collect()
+    } else {
+        ids.iter().flat_map(|id| glance(simulation, *id)).collect()
+    };
+    let settled =
+        glances.into_iter().filter_map(|seen| seen.map_or_else(|(id, event)| try_event(simulation, id, event), Some));
+    let mut prospects: Vec<Prospect> = settled.collect();
     if prospects.iter().filter(|prospect| prospect.event == Event::Maximum).count() > 1 {
         prospects.extend(at_all_maximums(simulation).1);
     }
-    prospects.extend(simulation.scenario.all().filter_map(|id| hidden_causes(simulation, id)).flatten());
     prospects.sort_by_key(|prospect| prospect.object);
     prospects
 }

@@ -148,6 +148,11 @@ impl Scenario {
         &self.objects
     }
 
+    /// Whether looking through it takes longer than starting threads.
+    pub(crate) fn is_large(&self) -> bool {
+        self.objects.len() >= 2000
+    }
+
     pub fn exists(&self, id: ObjectId) -> bool {
         id < self.existing
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use quotum_cluster::Access;
-use quotum_engine::{Body, Object, Release};
+use quotum_engine::{Body, Labels, Object, Release};
 use quotum_manifest::{Input, Item, Oddity, Origin, ReadError, SkipReason, Skipped, Sources};
 use quotum_plan::{At, Finding, ObjectId, Options, Place, Rule, Scenario, Settings, count_of, list_of, title};
 
@@ -161,12 +161,18 @@ impl Files {
     /// `will_compare` says whether these objects may update others, or be updated.
     fn read(&mut self, inputs: Vec<Input>, will_compare: bool) -> anyhow::Result<Vec<Object>> {
         let read = |Item { api_version, kind, node, origin }: Item| {
-            let object = if will_compare {
+            let mut object = if will_compare {
                 Object::read(api_version, kind, node)
             } else {
                 Object::read_new(api_version, kind, node)
             }?;
             identity::check(&object).map_err(<ReadError as serde::de::Error>::custom)?;
+            // No verdict depends on these, and on a fleet they are a tenth of the memory.
+            if !will_compare
+                && matches!(object.body, Body::Workload(_) | Body::Service(_) | Body::Claim(_) | Body::Other)
+            {
+                object.meta.labels = Labels::default();
+            }
             Ok((object, origin))
         };
         let mut loaded = self.sources.load(inputs, read)?;

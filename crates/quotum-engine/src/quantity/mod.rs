@@ -61,14 +61,17 @@ impl Quantity {
         Quantity::from_nanos(self.nanos.clone(), notation)
     }
 
+    #[inline]
     pub fn is_zero(&self) -> bool {
         self.nanos.is_zero()
     }
 
+    #[inline]
     pub fn is_positive(&self) -> bool {
         self.nanos > IBig::ZERO
     }
 
+    #[inline]
     pub fn is_negative(&self) -> bool {
         self.nanos < IBig::ZERO
     }
@@ -164,6 +167,7 @@ impl Quantity {
     }
 
     /// A sum takes the notation of its first term that is not zero.
+    #[inline]
     fn prepare_to_combine(&mut self, other: &Quantity) {
         if self.is_zero() {
             self.notation = other.notation;
@@ -179,6 +183,7 @@ impl From<u64> for Quantity {
 }
 
 impl AddAssign<&Quantity> for Quantity {
+    #[inline]
     fn add_assign(&mut self, other: &Quantity) {
         self.prepare_to_combine(other);
         self.nanos += &other.nanos;
@@ -186,6 +191,7 @@ impl AddAssign<&Quantity> for Quantity {
 }
 
 impl SubAssign<&Quantity> for Quantity {
+    #[inline]
     fn sub_assign(&mut self, other: &Quantity) {
         self.prepare_to_combine(other);
         self.nanos -= &other.nanos;
@@ -213,6 +219,7 @@ impl Sub for &Quantity {
 }
 
 impl PartialEq for Quantity {
+    #[inline]
     fn eq(&self, other: &Quantity) -> bool {
         self.nanos == other.nanos
     }
@@ -221,12 +228,14 @@ impl PartialEq for Quantity {
 impl Eq for Quantity {}
 
 impl PartialOrd for Quantity {
+    #[inline]
     fn partial_cmp(&self, other: &Quantity) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
 impl Ord for Quantity {
+    #[inline]
     fn cmp(&self, other: &Quantity) -> Ordering {
         self.nanos.cmp(&other.nanos)
     }

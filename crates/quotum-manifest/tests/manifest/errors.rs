@@ -7,6 +7,18 @@ use serde::Deserialize;
 use crate::{HEAD, JSON, error, input, load, try_load};
 
 #[test]
+fn comments_above_a_document_hide_no_fault_and_move_no_line() {
+    let header = "# A licence.\r\n\n#\n";
+    for (text, line) in [
+        (format!("{header}# \u{1}\n{HEAD}"), 4),
+        (format!("{header}# x\r]\n{HEAD}"), 4),
+        (format!("{header}{HEAD}a: ]\n"), 7),
+    ] {
+        assert!(error(&text).starts_with(&format!("in.yaml:{line}: ")), "{text:?}");
+    }
+}
+
+#[test]
 fn broken_yaml_names_its_line_and_cause() {
     for (body, line, cause) in [
         ("a:\n\tb: 1", 5, "found a tab"),

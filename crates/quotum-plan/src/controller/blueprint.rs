@@ -83,7 +83,7 @@ pub struct Blueprint {
     /// A StatefulSet's claim templates.
     pub claims: Vec<Part>,
     /// What the controller makes before any pod: a ReplicaSet, a ControllerRevision, a CronJob's Job.
-    pub revision: Option<Part>,
+    pub revision: Option<&'static Part>,
 }
 
 impl Blueprint {

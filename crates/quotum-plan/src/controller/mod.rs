@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
         if self.strategy == Strategy::Recreate {
             books.release(self.namespace, &self.old_pods.split_off(0));
         }
-        if let Some(revision) = self.blueprint.revision.as_ref().filter(|_| self.needs_revision) {
+        if let Some(revision) = self.blueprint.revision.filter(|_| self.needs_revision) {
             revision.judge(books, self.namespace, || self.made_up_name())?;
             revision.create(books, self.namespace, &mut self.revisions, 1);
             self.needs_revision = false;

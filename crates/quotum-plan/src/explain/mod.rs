@@ -25,6 +25,14 @@ use crate::{Finding, Rule, count_of, list_of, title};
 const NAMED: usize = 5;
 
 pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
+    let (refused, uncounted) = (|| refusals(simulation, prospects), || uncounted::findings(simulation));
+    let (mut findings, gaps) =
+        if simulation.scenario.is_large() { rayon::join(refused, uncounted) } else { (refused(), uncounted()) };
+    findings.extend(gaps);
+    findings
+}
+
+fn refusals(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
     let troubles = trouble::collect(simulation, prospects);
     let mut by_cause: IndexMap<_, Vec<&Trouble>, FxBuildHasher> = IndexMap::default();
     for trouble in &troubles {
@@ -38,7 +46,6 @@ pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding>
         let mut needs = Needs::new(simulation, &groundwork);
         findings.extend(by_cause.values().map(|group| finding(simulation, &mut needs, group)));
     }
-    findings.extend(uncounted::findings(simulation));
     findings
 }
 

@@ -68,7 +68,7 @@ impl<'a> Needs<'a> {
             let parts = record
                 .run
                 .iter()
-                .flat_map(|run| run.blueprint.parts().chain(&run.blueprint.claims).chain(&run.blueprint.revision));
+                .flat_map(|run| run.blueprint.parts().chain(&run.blueprint.claims).chain(run.blueprint.revision));
             let own = record.own.iter().flat_map(|lot| lot.bundle.iter());
             let usages: Vec<_> = own.chain(parts.map(|part| &part.request.usage)).collect();
             for (position, id) in self.ideal.books.governing(namespace).enumerate() {

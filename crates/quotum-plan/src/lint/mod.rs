@@ -22,9 +22,6 @@ use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{At, Edit, Finding, ObjectId, Outcome, Place, Scenario, title};
 
-/// Fewer objects than this are looked through sooner than threads start.
-const PARALLEL_OBJECTS: usize = 2000;
-
 /// What the rules find in a planned scenario, beyond what its findings say already.
 pub fn lint(outcome: &Outcome) -> Vec<Finding> {
     let context = Context::new(outcome);
@@ -39,10 +36,10 @@ pub fn lint(outcome: &Outcome) -> Vec<Finding> {
         qos::findings,
         annotations::findings,
     ];
-    if outcome.scenario.objects().len() < PARALLEL_OBJECTS {
-        families.into_iter().flat_map(|family| family(&context)).collect()
-    } else {
+    if outcome.scenario.is_large() {
         families.into_par_iter().with_max_len(1).flat_map_iter(|family| family(&context)).collect()
+    } else {
+        families.into_iter().flat_map(|family| family(&context)).collect()
     }
 }
 

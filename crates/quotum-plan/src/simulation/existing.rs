@@ -33,9 +33,8 @@ pub fn ambient() -> Lots {
 }
 
 pub fn is_ambient(object: &Object) -> bool {
-    AMBIENT
-        .iter()
-        .any(|(kind, _, name)| object.kind == *kind && object.meta.name == *name && object.api_version == "v1")
+    object.api_version == "v1"
+        && AMBIENT.iter().any(|(kind, _, name)| object.kind == *kind && object.meta.name == *name)
 }
 
 /// What controllers make for a Service with a selector.
@@ -236,10 +235,8 @@ impl Simulation<'_> {
             positions.fill_below(assumed);
         }
         let has_started = run.pods.count() > 0 || !is_dumped;
-        if let Some(revision) = blueprint
-            .revision
-            .as_ref()
-            .filter(|_| has_started && run.revisions.count() == 0 && !run.is(Controller::CronJob))
+        if let Some(revision) =
+            blueprint.revision.filter(|_| has_started && run.revisions.count() == 0 && !run.is(Controller::CronJob))
         {
             run.revisions.add(revision.bundle(), 1);
             run.needs_revision = false;

@@ -1,6 +1,6 @@
 //! From a template to what the server makes of it in one namespace.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use quotum_engine::model::{Claim, Controller, PodSpec};
 use quotum_engine::{Body, Cause, Object, Request, Usage};
@@ -12,14 +12,17 @@ use crate::injection::{self, Learned};
 use crate::repair;
 use crate::scenario::NamespaceId;
 
-fn revision_of(controller: Controller) -> Option<Part> {
+fn revision_of(controller: Controller) -> Option<&'static Part> {
+    static REPLICA_SET: LazyLock<Part> = LazyLock::new(|| Part::counted("ReplicaSet", "replicasets.apps"));
+    static REVISION: LazyLock<Part> = LazyLock::new(|| Part::counted("ControllerRevision", "controllerrevisions.apps"));
+    static CONTROLLER: LazyLock<Part> =
+        LazyLock::new(|| Part::counted("ReplicationController", "replicationcontrollers"));
+    static JOB: LazyLock<Part> = LazyLock::new(|| Part::counted("Job", "jobs.batch"));
     Some(match controller {
-        Controller::Deployment | Controller::Rollout => Part::counted("ReplicaSet", "replicasets.apps"),
-        Controller::StatefulSet | Controller::DaemonSet => {
-            Part::counted("ControllerRevision", "controllerrevisions.apps")
-        }
-        Controller::DeploymentConfig => Part::counted("ReplicationController", "replicationcontrollers"),
-        Controller::CronJob => Part::counted("Job", "jobs.batch"),
+        Controller::Deployment | Controller::Rollout => &REPLICA_SET,
+        Controller::StatefulSet | Controller::DaemonSet => &REVISION,
+        Controller::DeploymentConfig => &CONTROLLER,
+        Controller::CronJob => &JOB,
         Controller::ReplicaSet | Controller::Job | Controller::Custom => return None,
     })
 }

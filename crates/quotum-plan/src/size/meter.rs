@@ -1,10 +1,14 @@
 //! The keys of a quota that is written from nothing.
 
-use quotum_engine::{Body, Object, Quantity, QuotaSpec, ResourceList, Usage, names};
+use quotum_engine::{Body, Object, Quantity, QuotaSpec, ResourceList, Usage, counted_by, names};
 
 use crate::simulation::Simulation;
 
-/// Secrets and ConfigMaps are left out: Helm, operators and certificate managers add them unseen.
+/// Helm's history, operators and certificate managers add these, so no quota on them is written or lowered.
+pub fn grows_unseen(key: &str) -> bool {
+    matches!(counted_by(key), Some("secrets" | "configmaps"))
+}
+
 const KEYS: [&str; 12] = [
     "limits.cpu",
     "limits.ephemeral-storage",

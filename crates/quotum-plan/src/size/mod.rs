@@ -167,7 +167,10 @@ fn sized(ideal: &Simulation, id: AccountId, events: Vec<Term>, headroom: u32, te
             Some(hard) if need.is_zero() => hard.clone(),
             None if need.is_zero() => return None,
             _ if headroom == 0 => need.clone(),
-            _ => units::round(key, &need.scaled(100 + u64::from(headroom), 100)),
+            hard => {
+                let padded = units::round(key, &need.scaled(100 + u64::from(headroom), 100));
+                hard.iter().filter(|_| meter::grows_unseen(key)).fold(padded, |padded, hard| padded.max(hard.clone()))
+            }
         };
         Some(Line { key: key.clone(), at_rest: units::exact(key, at_rest), need, peak, suggested, in_place })
     };

@@ -92,7 +92,7 @@ fn advice(line: &Line, hard: &Quantity) -> String {
     } else if line.suggested > *hard {
         format!("enough; raise to {} for headroom", line.suggested)
     } else if line.need.is_zero() && hard.is_positive() {
-        "unused: all could be given back".into()
+        "unused here".into()
     } else if line.suggested < *hard {
         format!("{} could be given back", units::exact(&line.key, &(hard - &line.suggested)))
     } else {

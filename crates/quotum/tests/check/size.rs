@@ -71,6 +71,13 @@ fn a_quota_in_place_keeps_its_name_and_is_told_what_to_change() {
 }
 
 #[test]
+fn a_quota_on_secrets_is_raised_and_not_lowered() {
+    let secrets = ["a", "b"].map(|name| quotum_testkit::objects::reference("v1", "Secret", NS, name));
+    let sized = |hard| size(&[&[quota(hard)], &secrets[..]].concat(), "30");
+    assert_eq!([sized("secrets=1"), sized("secrets=30")], [[quota("secrets=3")], [quota("secrets=30")]]);
+}
+
+#[test]
 fn it_names_what_it_could_not_count() {
     let (yaml, _) = run("size", &[], &[deployment("web", 1, ""), daemon_set("agent", "")], &["-o", "yaml"]);
     assert!(yaml.starts_with("# This leaves out the pods of 1 DaemonSet.\n"), "{yaml}");
