@@ -39,7 +39,7 @@ pub fn findings(files: &Files, scenario: &Scenario) -> Vec<Finding> {
             OddityKind::DroppedText => (
                 Rule::DroppedText,
                 "the text from here to the next `---` is dropped, since the document before it has ended".into(),
-                "begin each document with `---`, and indent none of its lines less than the first",
+                "begin each document with `---`, indent none of its lines less than the first, and end no line with a bare CR",
             ),
         };
         let mut finding = Finding::new(rule, place(&group[0]), message).with_note(note);

@@ -9,7 +9,7 @@ use crate::input::InputArgs;
 use crate::output::{Format, Report};
 use crate::{Exit, oddities};
 
-/// Says what a cluster will admit of these manifests, before anything is applied
+/// Say what a cluster will admit of these manifests, before anything is applied
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]

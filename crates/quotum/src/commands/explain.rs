@@ -6,7 +6,7 @@ use quotum_plan::Rule;
 
 use crate::{Exit, manual};
 
-/// Says what a rule of `check` means and how to mend what it finds, or lists the rules
+/// Say what a rule of `check` means and how to mend what it finds, or list the rules
 #[derive(clap::Args)]
 pub struct Explain {
     /// The id in a finding's brackets, such as ineffective-key

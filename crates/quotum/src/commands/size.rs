@@ -10,7 +10,7 @@ use crate::input::InputArgs;
 use crate::output::write_finding;
 use crate::views::size::{write_arithmetic, write_manifests};
 
-/// Works out the quota that these workloads need, and prints it
+/// Work out the quota that these workloads need, and print it
 #[derive(clap::Args)]
 pub struct Size {
     #[command(flatten)]
