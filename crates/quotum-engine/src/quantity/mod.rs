@@ -159,7 +159,9 @@ impl Quantity {
             self.store();
             added += 1;
         }
-        self.nanos += &amount.nanos * (count - added);
+        if added < count {
+            self.nanos += &amount.nanos * (count - added);
+        }
     }
 
     fn magnitude(&self) -> dashu_int::UBig {
@@ -178,7 +180,7 @@ impl Quantity {
 
 impl From<u64> for Quantity {
     fn from(whole: u64) -> Quantity {
-        Quantity::from_nanos(IBig::from(whole) * ONE, Notation::Decimal)
+        Quantity::from_nanos((i128::from(whole) * i128::from(ONE)).into(), Notation::Decimal)
     }
 }
 

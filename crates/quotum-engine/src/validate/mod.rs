@@ -58,7 +58,10 @@ impl Errors {
         if amount.is_negative() {
             self.invalid(field, amount, "must be greater than or equal to 0");
         }
-        if !amount.is_whole() && (crate::names::COUNTS.contains(&name) || crate::names::is_extended(name)) {
+        if !crate::names::is_compute(name)
+            && !amount.is_whole()
+            && (crate::names::COUNTS.contains(&name) || crate::names::is_extended(name))
+        {
             self.invalid_amount(field, amount, "must be an integer");
         }
     }

@@ -48,6 +48,9 @@ pub fn is_qualified(text: &str) -> bool {
 
 impl Errors {
     pub(super) fn check_resource_name(&mut self, field: impl Display + Copy, name: &str) {
+        if names::is_compute(names::split_key(name).1) {
+            return;
+        }
         let faults = faults(name);
         for fault in &faults {
             self.invalid_name(field, name, fault);
