@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer};
 
+use crate::model::Condition;
 use crate::{
     Catalog, Cause, LabelSelector, Labels, Meta, Name, Overrun, Quantity, Request, ResourceList, ScopeSelector, Traits,
     Usage,
@@ -18,6 +19,8 @@ pub struct Quota {
     pub status: QuotaStatus,
     /// What each namespace uses, according to a cluster quota's status.
     pub shares: Vec<(Name, ResourceList)>,
+    /// What quotum's enforcer says of a cluster quota. OpenShift writes none.
+    pub conditions: Vec<Condition>,
 }
 
 wire_struct! {
@@ -55,6 +58,7 @@ wire_struct! {
     struct ClusterWideStatus {
         total: QuotaStatus,
         namespaces: Vec<Share>,
+        conditions: Vec<Condition>,
     }
 
     struct Share {
@@ -78,7 +82,8 @@ impl Quota {
         let ClusterWide { mut spec, status } = ClusterWide::deserialize(document)?;
         spec.quota.hard.store();
         let shares = status.namespaces.into_iter().map(|share| (share.namespace, share.status.used)).collect();
-        Ok(Quota { spec: spec.quota, selector: Some(spec.selector), status: status.total, shares })
+        let conditions = status.conditions;
+        Ok(Quota { spec: spec.quota, selector: Some(spec.selector), status: status.total, shares, conditions })
     }
 }
 

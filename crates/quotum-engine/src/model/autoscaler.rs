@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
+use super::Condition;
 use super::read::spec;
 use crate::Name;
 
@@ -14,6 +15,8 @@ pub struct Autoscaler {
     pub max_field: &'static str,
     /// What the autoscaler asks for now, according to its status.
     pub desired: Option<u32>,
+    /// Says whether it can scale at all.
+    pub conditions: Vec<Condition>,
     /// Whether it goes by something that can be measured with no pod running.
     pub(crate) has_outside_metric: bool,
 }
@@ -42,6 +45,7 @@ wire_struct! {
 
     struct HorizontalStatus {
         desired_replicas: Option<u32>,
+        conditions: Vec<Condition>,
     }
 
     struct KedaSpec {
@@ -61,6 +65,7 @@ impl Autoscaler {
             max: spec.max_replicas,
             max_field: "maxReplicas",
             desired: status.desired_replicas,
+            conditions: status.conditions,
             has_outside_metric: spec
                 .metrics
                 .iter()
@@ -80,6 +85,7 @@ impl Autoscaler {
             max: spec.max_replica_count.unwrap_or(100),
             max_field: "maxReplicaCount",
             desired: None,
+            conditions: Vec::new(),
             has_outside_metric: true,
         })
     }

@@ -4,6 +4,7 @@ mod autoscaler;
 mod claim;
 mod cluster;
 mod devices;
+mod event;
 mod managers;
 mod meta;
 mod patches;
@@ -11,6 +12,7 @@ mod placement;
 mod pod;
 mod pod_hints;
 mod pod_status;
+mod probe;
 mod read;
 mod revision;
 mod service;
@@ -23,10 +25,12 @@ pub use cluster::{
     Definition, DefinitionNames, Node, NodeSpec, NodeStatus, PriorityClass, RuntimeClass, StorageClass, Taint,
 };
 pub use devices::Devices;
+pub use event::{Event, InvolvedObject};
 pub use meta::{Meta, Owner};
 pub use patches::Patches;
 pub use pod::{Container, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume};
 pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, StateDetail};
+pub use probe::Probe;
 pub use service::{Service, ServicePort};
 pub use strategy::{Portion, Strategy};
 pub use workload::{Controller, JobSettings, Workload, WorkloadStatus};
@@ -64,6 +68,7 @@ pub enum Body {
     RuntimeClass(RuntimeClass),
     StorageClass(StorageClass),
     Definition(Box<Definition>),
+    Event(Box<Event>),
     /// A custom resource that looks as if its operator made pods, but has no template to count them by.
     PodMaker,
     /// Anything that is only counted.

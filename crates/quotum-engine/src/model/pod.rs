@@ -1,7 +1,7 @@
 //! Pods and their templates.
 
 use super::placement::{Affinity, Toleration};
-use super::{Claim, Meta, PodStatus};
+use super::{Claim, Meta, PodStatus, Probe};
 use crate::{Labels, Name, Requirements, ResourceList};
 
 wire_struct! {
@@ -38,6 +38,8 @@ wire_struct! {
         pub name: Name,
         pub resources: Requirements,
         pub restart_policy: Name,
+        pub startup_probe: Option<Box<Probe>>,
+        pub readiness_probe: Option<Box<Probe>>,
     }
 
     pub struct Volume {

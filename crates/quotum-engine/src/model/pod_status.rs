@@ -1,5 +1,7 @@
 //! What a pod's status says about its charge and its troubles.
 
+use jiff::Timestamp;
+
 use crate::{Name, Requirements, ResourceList};
 
 wire_struct! {
@@ -7,6 +9,7 @@ wire_struct! {
         pub phase: Name,
         pub reason: Name,
         pub message: Box<str>,
+        pub start_time: Option<Timestamp>,
         pub conditions: Vec<Condition>,
         pub container_statuses: Vec<ContainerStatus>,
         pub init_container_statuses: Vec<ContainerStatus>,
@@ -17,10 +20,12 @@ wire_struct! {
         pub status: Name,
         pub reason: Name,
         pub message: Box<str>,
+        pub last_transition_time: Option<Timestamp>,
     }
 
     pub struct ContainerStatus {
         pub name: Name,
+        pub ready: bool,
         pub resources: Option<Requirements>,
         pub allocated_resources: ResourceList,
         pub restart_count: u32,
@@ -30,6 +35,7 @@ wire_struct! {
 
     pub struct ContainerState {
         pub waiting: Option<Box<StateDetail>>,
+        pub running: Option<Box<StateDetail>>,
         pub terminated: Option<Box<StateDetail>>,
     }
 
@@ -37,12 +43,18 @@ wire_struct! {
         pub reason: Name,
         pub message: Box<str>,
         pub exit_code: i32,
+        pub started_at: Option<Timestamp>,
     }
 }
 
 impl PodStatus {
     pub fn is_finished(&self) -> bool {
         matches!(self.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// Whether its `Ready` condition holds.
+    pub fn is_ready(&self) -> bool {
+        self.condition("Ready").is_some_and(|condition| condition.status == "True")
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {

@@ -106,6 +106,7 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         ("", "Service") => Body::Service(spec(document)?),
         ("", "LimitRange") => Body::LimitRange(spec::<crate::LimitRange, D>(document)?.filled_in()),
         ("", "ResourceQuota") => Body::Quota(Box::new(Quota::read_namespaced(document)?)),
+        ("", "Event") => Body::Event(Deserialize::deserialize(document)?),
         ("", "Namespace") => Body::Namespace,
         ("", "Node") => Body::Node(Deserialize::deserialize(document)?),
         ("", "ReplicationController") => Body::Workload(Box::new(read_replication_controller(document)?)),

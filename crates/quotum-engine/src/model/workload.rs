@@ -1,5 +1,6 @@
 //! Objects whose controller makes pods from a template.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
 use super::strategy::StrategySpec;
@@ -23,6 +24,7 @@ pub enum Controller {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::struct_excessive_bools, reason = "they are independent fields of the API")]
 pub struct Workload {
     pub controller: Controller,
     pub replicas: Option<i32>,
@@ -43,6 +45,8 @@ pub struct Workload {
     pub first_ordinal: u32,
     pub deletes_claims_when_scaled: bool,
     pub revision_history_limit: Option<u32>,
+    /// Whether rollouts are held back by `spec.paused`.
+    pub paused: bool,
     pub job: JobSettings,
     pub status: WorkloadStatus,
 }
@@ -53,6 +57,8 @@ pub struct JobSettings {
     pub parallelism: Option<i32>,
     pub completions: Option<i32>,
     pub suspended: bool,
+    /// The Job's own, which counts from `status.startTime`.
+    pub active_deadline_seconds: Option<i64>,
 }
 
 wire_struct! {
@@ -61,6 +67,11 @@ wire_struct! {
         pub replicas: u32,
         pub active: u32,
         pub succeeded: u32,
+        pub failed: u32,
+        pub ready_replicas: u32,
+        pub number_ready: u32,
+        pub start_time: Option<Timestamp>,
+        pub last_schedule_time: Option<Timestamp>,
         pub current_number_scheduled: u32,
         pub desired_number_scheduled: Option<u32>,
         pub update_revision: Name,
@@ -84,6 +95,8 @@ wire_struct! {
         parallelism: Option<i32>,
         completions: Option<i32>,
         suspend: bool,
+        paused: bool,
+        active_deadline_seconds: Option<i64>,
         job_template: Option<Box<Document>>,
     }
 
@@ -124,7 +137,13 @@ impl Workload {
             first_ordinal: spec.ordinals.start,
             deletes_claims_when_scaled: spec.persistent_volume_claim_retention_policy.when_scaled == "Delete",
             revision_history_limit: spec.revision_history_limit,
-            job: JobSettings { parallelism: spec.parallelism, completions: spec.completions, suspended: spec.suspend },
+            paused: spec.paused,
+            job: JobSettings {
+                parallelism: spec.parallelism,
+                completions: spec.completions,
+                suspended: spec.suspend,
+                active_deadline_seconds: spec.active_deadline_seconds,
+            },
             status,
         })
     }

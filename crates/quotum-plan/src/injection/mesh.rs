@@ -95,7 +95,12 @@ impl Mesh {
             }
         }
         let restart_policy = if annotation(native_switch) == Some("false") { "" } else { "Always" };
-        Container { name: self.proxy_name().into(), resources, restart_policy: restart_policy.into() }
+        Container {
+            name: self.proxy_name().into(),
+            resources,
+            restart_policy: restart_policy.into(),
+            ..Container::default()
+        }
     }
 }
 

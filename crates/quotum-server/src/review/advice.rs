@@ -66,7 +66,7 @@ fn policies(state: &State, namespace: &str) -> Vec<Object> {
             selector: Some(definition.selector.clone()),
             // Without reservations, one of which may be for this very object.
             status: QuotaStatus { hard: definition.spec.hard.clone(), used: account.existing.clone() },
-            shares: Vec::new(),
+            ..Quota::default()
         };
         Some(object(home::QUOTA_API, &home::cluster_quotas().kind, &definition.meta, Body::ClusterQuota(quota.into())))
     });

@@ -35,6 +35,7 @@ impl From<&InjectorTable> for Injector {
                 name: table.container.clone(),
                 resources: Requirements { requests: table.requests.0.clone(), limits: table.limits.0.clone() },
                 restart_policy: table.runs_as.restart_policy().into(),
+                ..Container::default()
             },
             is_init: table.runs_as.is_init(),
         }
