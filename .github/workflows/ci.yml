@@ -12,7 +12,8 @@ jobs:
     # Debian, because Ubuntu's Chromium is a snap.
     container:
       image: rust:1.95-bookworm
-      options: --init
+      # The tests on a node make namespaces and mounts.
+      options: --init --privileged
     timeout-minutes: 45
     strategy:
       fail-fast: false

@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::bytes::Regex;
 use serde_json::{Value, json};
 
+use crate::Plane;
 use crate::api::text;
-use crate::{Http, Plane};
 
 /// Within etcd's default bound on the operations of a transaction.
 const BATCH: usize = 100;
@@ -23,7 +23,7 @@ impl Plane {
         let stem = name.strip_suffix(&"0".repeat(DIGITS)).expect("a name that ends in 000000");
         let key = |name: &str| BASE64_STANDARD.encode(format!("/registry/pods/{namespace}/{name}"));
 
-        let etcd = Http::plain(self.etcd_port);
+        let etcd = self.etcd();
         let found = etcd.post("/v3/kv/range", &json!({"key": key(name)})).ok();
         let stored = BASE64_STANDARD.decode(text(&found["kvs"][0]["value"])).unwrap();
         let [old_name, old_uid] = [name, uid].map(|text| Regex::new(&regex::escape(text)).unwrap());

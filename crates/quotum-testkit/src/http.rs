@@ -1,4 +1,4 @@
-//! HTTP/1.1 to one loopback port, over kept connections. It never retries a request that may have been sent.
+//! HTTP/1.1 to one port of loopback or of a node, over kept connections. It never retries a request that may have been sent.
 
 use std::error::Error;
 use std::net::Ipv4Addr;
@@ -13,9 +13,10 @@ use hyper_util::rt::TokioIo;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsConnector;
+
+use crate::isolation::Network;
 
 const TIMEOUT: Duration = Duration::from_mins(2);
 
@@ -79,6 +80,8 @@ impl std::fmt::Debug for Reply {
 /// Clones share their connections, and each concurrent request has its own.
 #[derive(Clone)]
 pub struct Http {
+    network: Network,
+    host: Ipv4Addr,
     port: u16,
     tls: Option<TlsConnector>,
     idle: Arc<Mutex<Vec<Connection>>>,
@@ -86,7 +89,15 @@ pub struct Http {
 
 impl Http {
     pub fn plain(port: u16) -> Self {
-        Self { port, tls: None, idle: Arc::default() }
+        Self { network: Network::default(), host: Ipv4Addr::LOCALHOST, port, tls: None, idle: Arc::default() }
+    }
+
+    pub(crate) fn in_network(self, network: &Network) -> Self {
+        Self { network: network.clone(), ..self }
+    }
+
+    pub(crate) fn on_host(self, host: Ipv4Addr) -> Self {
+        Self { host, ..self }
     }
 
     /// Trusts the authorities in `ca_pem`.
@@ -125,7 +136,7 @@ impl Http {
     }
 
     async fn exchange(&self, mut request: Request<Bytes>) -> Fallible<Reply> {
-        request.headers_mut().insert("host", format!("127.0.0.1:{}", self.port).parse()?);
+        request.headers_mut().insert("host", format!("{}:{}", self.host, self.port).parse()?);
         let mut connection = self.connection().await?;
         let (head, body) = connection.send_request(request.map(Full::new)).await?.into_parts();
         let body = body.collect().await?.to_bytes();
@@ -143,10 +154,10 @@ impl Http {
                 return Ok(connection);
             }
         }
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).await?;
+        let stream = self.network.connect((self.host, self.port)).await?;
         stream.set_nodelay(true)?;
         match &self.tls {
-            Some(tls) => handshake(tls.connect(Ipv4Addr::LOCALHOST.into(), stream).await?).await,
+            Some(tls) => handshake(tls.connect(self.host.into(), stream).await?).await,
             None => handshake(stream).await,
         }
     }

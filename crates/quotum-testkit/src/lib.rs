@@ -1,8 +1,8 @@
 //! A real Kubernetes control plane on loopback, for tests and benchmarks.
 //!
 //! [`Plane`] runs etcd, kube-apiserver and kube-controller-manager, installed on first use (see [`Tool`]). There is no
-//! kubelet and no scheduler: pods stay Pending until [`Api::mark_ready`]. Whatever goes wrong here panics with its
-//! cause, since every caller is a test.
+//! kubelet and no scheduler: pods stay Pending until [`Api::mark_ready`]. On a [`Node`], which needs root, they run.
+//! Whatever goes wrong here panics with its cause, since every caller is a test.
 
 mod api;
 mod balancer;
@@ -15,6 +15,8 @@ mod empty_webhook;
 mod enforcer;
 pub mod fixes;
 mod http;
+mod isolation;
+mod node;
 pub mod objects;
 mod plane;
 mod ports;
@@ -30,6 +32,8 @@ pub use command::{Finished, Run};
 pub use empty_webhook::EmptyWebhook;
 pub use enforcer::{Enforcer, webhook_configuration};
 pub use http::{Http, Reply, runtime};
+pub use isolation::NODE_IP;
+pub use node::{BUSYBOX, Node, is_ready};
 pub use plane::{Identity, Plane, PlaneBuilder};
 pub use ports::free_port;
 pub use process::{Process, peak_memory};

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 pub const QUOTA_API: &str = "quota.openshift.io/v1";
 
+/// The image of the pods that are built here.
+pub const IMAGE: &str = "registry.example/app:1";
+
 /// `"a=1,b=2"` as a JSON object.
 pub fn map(pairs: &str) -> Value {
     let pairs = pairs.split(',').filter(|pair| !pair.is_empty());
@@ -48,7 +51,7 @@ pub fn namespace(name: &str, labels: &str) -> Value {
 /// One container, named `app`.
 pub fn pod_spec(requests: &str, limits: &str) -> Value {
     let resources = json!({"requests": map(requests), "limits": map(limits)});
-    json!({"containers": [{"name": "app", "image": "registry.example/app:1", "resources": resources}]})
+    json!({"containers": [{"name": "app", "image": IMAGE, "resources": resources}]})
 }
 
 pub fn pod(namespace: &str, name: &str, requests: &str, limits: &str) -> Value {

@@ -9,6 +9,7 @@ use http::HeaderMap;
 use serde_json::{Value, json};
 
 use crate::api::text;
+use crate::isolation::{NODE_IP, Network};
 use crate::objects::{reference, unique};
 use crate::process::Scratch;
 use crate::{Api, Http, Process, Tool, free_port, wait_until};
@@ -20,6 +21,15 @@ const USUAL_CONTROLLERS: &[&str] = &[
     "-pod-garbage-collector-controller",
     "-persistentvolume-binder-controller",
     "-persistentvolume-expander-controller",
+];
+
+/// The API server's flags where pods do not run.
+const WITHOUT_KUBELETS: &[&str] = &[
+    "--bind-address=127.0.0.1",
+    "--advertise-address=127.0.0.1",
+    "--endpoint-reconciler-type=none",
+    // So that a pod need not wait for its namespace's default account.
+    "--disable-admission-plugins=ServiceAccount",
 ];
 
 pub struct PlaneBuilder {
@@ -54,15 +64,24 @@ impl PlaneBuilder {
 
     /// Returns once the API server is ready. Controllers follow within seconds.
     pub fn start(self) -> Plane {
-        let scratch = Scratch::new();
+        self.start_in(Scratch::new(), &Network::default(), WITHOUT_KUBELETS)
+    }
+
+    /// The API server listens on every address of `network`, so that pods reach it.
+    pub(crate) fn start_with_kubelets(self, scratch: Scratch, network: &Network) -> Plane {
+        let flags = ["--advertise-address", NODE_IP, "--kubelet-preferred-address-types=InternalIP"];
+        self.start_in(scratch, network, &flags)
+    }
+
+    fn start_in(self, scratch: Scratch, network: &Network, api_server_flags: &[&str]) -> Plane {
         let folder = &scratch.path;
         let (etcd_port, port) = (free_port(), free_port());
         let token = format!("{:032x}", fastrand::u128(..));
         write_credentials(folder, &token);
-        let admin = Identity::new(folder, port, &json!({"token": token}));
-        let etcd = Process::spawn(etcd(folder, etcd_port).args(&self.etcd_flags), folder.join("etcd.log"));
-        let mut api_server_command = api_server(folder, port, etcd_port);
-        api_server_command.args(&self.api_server_flags);
+        let admin = Identity::new(folder, network, port, &json!({"token": token}), "default");
+        let etcd = Process::spawn(etcd(folder, network, etcd_port).args(&self.etcd_flags), folder.join("etcd.log"));
+        let mut api_server_command = api_server(folder, network, port, etcd_port);
+        api_server_command.args(api_server_flags).args(&self.api_server_flags);
         let api_server = Mutex::default();
         let mut plane = Plane {
             controllers: None,
@@ -75,10 +94,10 @@ impl PlaneBuilder {
             etcd_port,
             scratch,
         };
-        wait_until("etcd", || Http::plain(etcd_port).get("/health").is_ok());
+        wait_until("etcd", || plane.etcd().get("/health").is_ok());
         plane.start_api_server();
         if !self.controllers.is_empty() {
-            let mut command = controller_manager(plane.folder(), plane.kubeconfig());
+            let mut command = controller_manager(&plane);
             command.arg(format!("--controllers={}", self.controllers.join(","))).args(&self.controller_flags);
             plane.controllers = Some(Process::spawn(&command, plane.folder().join("controllers.log")));
         }
@@ -95,7 +114,7 @@ pub struct Plane {
     admin: Identity,
     token: String,
     port: u16,
-    pub(crate) etcd_port: u16,
+    etcd_port: u16,
     scratch: Scratch,
 }
 
@@ -121,6 +140,10 @@ impl Plane {
         self.port
     }
 
+    pub(crate) fn etcd(&self) -> Http {
+        Http::plain(self.etcd_port).in_network(&self.network)
+    }
+
     /// Kills the API server.
     pub fn stop_api_server(&self) {
         self.api_server.lock().unwrap().take();
@@ -143,7 +166,8 @@ impl Plane {
 
     /// Any user, by impersonation. It has only the rights that the test binds to it.
     pub fn user(&self, name: &str, groups: &[&str]) -> Identity {
-        Identity::new(self.folder(), self.port, &json!({"token": self.token, "as": name, "as-groups": groups}))
+        let user = json!({"token": self.token, "as": name, "as-groups": groups});
+        Identity::new(self.folder(), &self.network, self.port, &user, "default")
     }
 
     /// A ServiceAccount, created if it is missing, with a token of its own. Its kubeconfig names its namespace.
@@ -154,7 +178,7 @@ impl Plane {
         let path = format!("{}/token", self.api().path(&account));
         let request = json!({"spec": {"expirationSeconds": 86_400}});
         let issued = self.api().call("POST", &path, "application/json", &request).ok();
-        Identity::in_namespace(self.folder(), self.port, &json!({"token": issued["status"]["token"]}), namespace)
+        Identity::new(self.folder(), &self.network, self.port, &json!({"token": issued["status"]["token"]}), namespace)
     }
 }
 
@@ -171,14 +195,11 @@ impl std::ops::Deref for Plane {
 pub struct Identity {
     api: Api,
     kubeconfig: PathBuf,
+    network: Network,
 }
 
 impl Identity {
-    fn new(folder: &Path, port: u16, user: &Value) -> Self {
-        Self::in_namespace(folder, port, user, "default")
-    }
-
-    fn in_namespace(folder: &Path, port: u16, user: &Value, namespace: &str) -> Self {
+    fn new(folder: &Path, network: &Network, port: u16, user: &Value, namespace: &str) -> Self {
         let (kubeconfig, authority) = (folder.join(unique("kubeconfig")), folder.join("tls.crt"));
         let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": authority});
         let config = json!({
@@ -199,7 +220,8 @@ impl Identity {
         for group in user["as-groups"].as_array().into_iter().flatten() {
             headers.append("impersonate-group", text(group).parse().unwrap());
         }
-        Self { api: Api::new(Http::tls(port, &fs::read(authority).unwrap()), headers), kubeconfig }
+        let http = Http::tls(port, &fs::read(authority).unwrap()).in_network(network);
+        Self { api: Api::new(http, headers), kubeconfig, network: network.clone() }
     }
 
     pub fn api(&self) -> &Api {
@@ -210,9 +232,9 @@ impl Identity {
         &self.kubeconfig
     }
 
-    /// Any program, with this identity's `KUBECONFIG` and a home folder that goes with the plane.
+    /// Any program, in the plane's network, with this identity's `KUBECONFIG` and a home folder that goes with the plane.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut command = self.network.command(program);
         command.env("KUBECONFIG", &self.kubeconfig).env("HOME", self.kubeconfig.with_file_name("home"));
         command
     }
@@ -231,7 +253,9 @@ impl Identity {
 }
 
 fn write_credentials(folder: &Path, admin_token: &str) {
-    let serving = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
+    // The last is the address of the Service `kubernetes`, which pods use.
+    let names = ["127.0.0.1", "localhost", "10.96.0.1"];
+    let serving = rcgen::generate_simple_self_signed(names.map(String::from)).unwrap();
     let signing = rcgen::KeyPair::generate().unwrap();
     for (name, content) in [
         ("tls.crt", serving.cert.pem()),
@@ -244,9 +268,9 @@ fn write_credentials(folder: &Path, admin_token: &str) {
     }
 }
 
-fn etcd(folder: &Path, port: u16) -> Command {
+fn etcd(folder: &Path, network: &Network, port: u16) -> Command {
     let (clients, peers) = (format!("http://127.0.0.1:{port}"), format!("http://127.0.0.1:{}", free_port()));
-    let mut command = Tool::Etcd.command();
+    let mut command = network.command(Tool::Etcd.path());
     command.current_dir(folder).args([
         "--data-dir=etcd",
         "--unsafe-no-fsync",
@@ -260,14 +284,11 @@ fn etcd(folder: &Path, port: u16) -> Command {
     command
 }
 
-fn api_server(folder: &Path, port: u16, etcd_port: u16) -> Command {
-    let mut command = Tool::ApiServer.command();
+fn api_server(folder: &Path, network: &Network, port: u16, etcd_port: u16) -> Command {
+    let mut command = network.command(Tool::ApiServer.path());
     command.current_dir(folder).args([
         &format!("--etcd-servers=http://127.0.0.1:{etcd_port}"),
         &format!("--secure-port={port}"),
-        "--bind-address=127.0.0.1",
-        "--advertise-address=127.0.0.1",
-        "--endpoint-reconciler-type=none",
         "--tls-cert-file=tls.crt",
         "--tls-private-key-file=tls.key",
         "--token-auth-file=tokens.csv",
@@ -277,15 +298,13 @@ fn api_server(folder: &Path, port: u16, etcd_port: u16) -> Command {
         "--service-account-key-file=accounts.pub",
         "--service-account-signing-key-file=accounts.key",
         "--service-cluster-ip-range=10.96.0.0/16",
-        // So that a pod need not wait for its namespace's default account.
-        "--disable-admission-plugins=ServiceAccount",
     ]);
     command
 }
 
-fn controller_manager(folder: &Path, kubeconfig: &Path) -> Command {
-    let mut command = Tool::ControllerManager.command();
-    command.current_dir(folder).arg("--kubeconfig").arg(kubeconfig).args([
+fn controller_manager(plane: &Plane) -> Command {
+    let mut command = plane.command(Tool::ControllerManager.path());
+    command.current_dir(plane.folder()).arg("--kubeconfig").arg(plane.kubeconfig()).args([
         "--secure-port=0",
         "--leader-elect=false",
         "--kube-api-qps=1000",

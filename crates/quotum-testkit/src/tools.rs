@@ -21,6 +21,9 @@ pub enum Tool {
     Etcd,
     ApiServer,
     ControllerManager,
+    Scheduler,
+    Kubelet,
+    KubeProxy,
     Kubectl,
     Helm,
     Kustomize,
@@ -33,6 +36,9 @@ impl Tool {
             Self::Etcd => ("etcd", "etcd".into()),
             Self::ApiServer => ("kube-apiserver", format!("kubernetes-server={}", kubernetes_version())),
             Self::ControllerManager => ("kube-controller-manager", Self::ApiServer.program_and_package().1),
+            Self::Scheduler => ("kube-scheduler", Self::ApiServer.program_and_package().1),
+            Self::Kubelet => ("kubelet", format!("kubernetes-node={}", kubernetes_version())),
+            Self::KubeProxy => ("kube-proxy", Self::Kubelet.program_and_package().1),
             Self::Kubectl => ("kubectl", format!("kubernetes-client={}", kubernetes_version())),
             Self::Helm => ("helm", "kubernetes-helm=4".into()),
             Self::Kustomize => ("kustomize", "kustomize=5".into()),
@@ -72,6 +78,19 @@ pub fn promtool() -> Command {
         download(Command::new("sh").args(["-c", unpack]).current_dir(&folder));
     });
     Command::new(folder.join("usr/bin/promtool"))
+}
+
+/// A folder with Debian's containerd, crun, network plugins and busybox. They are unpacked, so that no service starts.
+pub(crate) fn container_runtime() -> PathBuf {
+    let folder = cache().join("container-runtime");
+    make_once(&folder, || {
+        fs::create_dir(&folder).unwrap();
+        let packages = ["containerd", "crun", "containernetworking-plugins", "busybox-static"];
+        download(Command::new("apt-get").arg("download").args(packages).current_dir(&folder));
+        let unpack = r#"for package in *.deb; do dpkg-deb -x "$package" .; rm "$package"; done"#;
+        Command::new("sh").args(["-ec", unpack]).current_dir(&folder).run();
+    });
+    folder
 }
 
 fn cache() -> PathBuf {
