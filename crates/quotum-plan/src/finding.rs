@@ -1,6 +1,6 @@
 //! The one model that every output format draws from.
 
-use quotum_engine::Name;
+use quotum_engine::{Name, Quantity};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -43,6 +43,18 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// What the verdict does not cover because of this, such as `the pods of Prometheus main`.
     pub left_out: Option<String>,
+    /// How bad it is. With the rule, the cause of the denial and the affected objects, this tells whether a finding of
+    /// one run is new or worse in another, whatever its message says.
+    pub measures: Vec<Measure>,
+}
+
+/// One figure of a finding, for one of the objects that it affects. More is worse.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measure {
+    pub object: ObjectId,
+    /// A quota's key, for what a refused request asks of it or for its use beyond `hard`. `None` for missing pods.
+    pub key: Option<Name>,
+    pub amount: Quantity,
 }
 
 impl Finding {
@@ -58,6 +70,7 @@ impl Finding {
             notes: Vec::new(),
             fixes: Vec::new(),
             left_out: None,
+            measures: Vec::new(),
         }
     }
 

@@ -24,6 +24,7 @@ mod outcome;
 mod repair;
 mod rule;
 mod scenario;
+mod schedule;
 mod selection;
 mod settings;
 mod simulation;
@@ -34,14 +35,16 @@ mod wording;
 
 use jiff::Timestamp;
 use quotum_engine::Release;
+use rustc_hash::FxHashMap;
 
-pub use finding::{At, Edit, Finding, Fix, Place, Severity};
+pub use finding::{At, Edit, Finding, Fix, Measure, Place, Severity};
 pub use gauge::{Gauge, Level};
 pub use injection::Injector;
 pub use lint::lint;
 pub use outcome::{Denial, Outcome, Pace, QuotaUse, Replicas, Verdict};
 pub use rule::Rule;
 pub use scenario::{ObjectId, Scenario};
+pub use schedule::{Schedule, Step};
 pub use settings::{QosPolicy, Settings, Thresholds};
 pub use wording::{count_of, list_of, nearest, title};
 
@@ -61,6 +64,10 @@ pub struct Options {
     pub reviews_existing: bool,
     /// A finding that touches several objects is worded for one of these, if it can be. Sorted.
     pub speaks_first_of: Vec<ObjectId>,
+    /// When deployers apply and prune. Input that no schedule names is applied first, in order.
+    pub schedules: Vec<Schedule>,
+    /// How many pods an existing workload has that is only a manifest, where that is fewer than it asks for.
+    pub existing_pods: FxHashMap<ObjectId, u64>,
     pub injectors: Vec<Injector>,
     pub settings: Settings,
 }

@@ -185,8 +185,10 @@ impl<'a> Outcome<'a> {
             pod: run.map(|run| &run.blueprint.spec).or_else(stored_pod),
             replicas: run.filter(|run| record.is_live && run.workload().is_some() && !run.is(Controller::CronJob)).map(
                 |run| Replicas {
-                    wanted: run.wanted,
-                    admitted: run.pods.count() + if run.is(Controller::StatefulSet) { run.old_pods.count() } else { 0 },
+                    wanted: run.wanted + record.ended_pods,
+                    admitted: run.pods.count()
+                        + record.ended_pods
+                        + if run.is(Controller::StatefulSet) { run.old_pods.count() } else { 0 },
                     denial: run.shortfall.as_ref().or(run.unstarted.as_ref().map(|(_, denial)| denial)),
                 },
             ),

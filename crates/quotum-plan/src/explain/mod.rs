@@ -65,6 +65,7 @@ fn finding(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages
     let mut finding = Finding::new(first.rule(), places::of_victim(scenario, first), message);
     finding.places.extend(places::of_policy(simulation, first));
     finding.affected = group.iter().map(|trouble| trouble.object).collect();
+    finding.measures = group.iter().flat_map(|trouble| trouble.measures()).collect();
     finding.server_message = Some(first.denial.refusal.to_string());
     finding.denial = Some(first.denial.clone());
     if group.len() > 1 {

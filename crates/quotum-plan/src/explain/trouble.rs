@@ -7,7 +7,7 @@ use crate::controller::Rollout;
 use crate::outcome::Likeness;
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
-use crate::{Denial, ObjectId, Pace, Rule, Scenario, count_of, title};
+use crate::{Denial, Measure, ObjectId, Pace, Rule, Scenario, count_of, title};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Situation {
@@ -76,6 +76,19 @@ impl Trouble<'_> {
     /// Equal for troubles with one cause. What no policy refuses has its cause in the object itself.
     pub fn cause_key(&self) -> (Rule, ObjectId, Likeness) {
         (self.rule(), self.denial.by.unwrap_or(self.object), self.denial.likeness())
+    }
+
+    /// How many pods are missing, and what the refused request asks of each key that ran out.
+    pub fn measures(&self) -> Vec<Measure> {
+        let object = self.object;
+        let mut measures =
+            vec![Measure { object, key: None, amount: self.wanted.saturating_sub(self.admitted).into() }];
+        if let Cause::Exceeded { overruns, .. } = &self.denial.refusal.cause {
+            for overrun in overruns {
+                measures.push(Measure { object, key: Some(overrun.key.clone()), amount: overrun.requested.clone() });
+            }
+        }
+        measures
     }
 
     /// Whether an update is refused for changing what is fixed, for which the server blames the whole `spec`.

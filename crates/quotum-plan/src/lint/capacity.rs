@@ -8,7 +8,7 @@ use super::{Context, Quota};
 use crate::explain::hard_path;
 use crate::settings::silences;
 use crate::survey::promises::{self, Promise};
-use crate::{Finding, Fix, Place, Rule, count_of, list_of, lots, title, units};
+use crate::{Finding, Fix, Measure, Place, Rule, count_of, list_of, lots, title, units};
 
 pub(super) fn findings(context: &Context) -> Vec<Finding> {
     let mut findings: Vec<_> = context.quotas().filter_map(|quota| fullness(context, quota)).collect();
@@ -65,6 +65,10 @@ fn fullness(context: &Context, quota: Quota) -> Option<Finding> {
         let message = format!("{} is above {threshold}%: {}", quota.title(), list_of(full.iter().map(shown), 3));
         Finding::new(Rule::QuotaNearlyFull, quota.place(full[0], format!("{} used", used.amount(full[0]))), message)
     };
+    for key in &full {
+        let amount = used.amount(key) - hard.amount(key);
+        finding.measures.push(Measure { object: quota.id, key: Some((*key).clone()), amount });
+    }
     let roomy = |key: &Name| {
         let step = Quantity::from_millis(if names::split_key(key).1 == "cpu" { 100 } else { 1000 });
         units::readable(key, &used.amount(key).scaled(100, threshold).rounded_up_to(&step))

@@ -238,7 +238,7 @@ impl Simulation<'_> {
         let assumed = match (has_pods, is_dumped) {
             (true, _) => 0,
             (false, true) => status.replicas.max(status.active).max(status.current_number_scheduled).into(),
-            (false, false) => run.wanted,
+            (false, false) => self.options.existing_pods.get(&id).copied().unwrap_or(run.wanted),
         };
         let blueprint = run.blueprint.clone();
         run.pods.add(&blueprint.bundle, assumed);

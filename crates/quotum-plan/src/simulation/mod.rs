@@ -7,6 +7,7 @@ mod pods;
 mod policies;
 mod records;
 mod retries;
+mod schedules;
 mod threads;
 mod waiting;
 mod workloads;
@@ -89,7 +90,7 @@ impl<'a> Simulation<'a> {
         }
         ideal.inspect(|ideal| simulation.idealize(ideal));
         simulation.refresh_existing_workloads();
-        simulation.apply_all(&others);
+        simulation.apply_as_scheduled(&others);
         simulation.resume_existing_workloads();
         simulation.refresh_refusals();
         simulation

@@ -23,6 +23,10 @@ pub struct Record<'a> {
     pub run: Option<Box<Run<'a>>>,
     /// How many pods of its template a workload had before anything was applied.
     pub pods_before: u64,
+    /// How many of its pods have ended, as a hook's do.
+    pub ended_pods: u64,
+    /// Whether its deployer waits for it in vain, so that nothing which comes later makes room for it.
+    pub(super) is_stalled: bool,
     pub autoscaler: Option<ObjectId>,
     /// The input object that set the controller to work.
     pub prompted_by: Option<ObjectId>,

@@ -39,6 +39,9 @@ impl Simulation<'_> {
     /// Returns the quotas in which the controller freed something.
     fn try_again(&mut self, id: ObjectId) -> BTreeSet<AccountId> {
         let Some(namespace) = self.scenario.namespace_of(id) else { return BTreeSet::new() };
+        if self.records[id].is_stalled {
+            return BTreeSet::new();
+        }
         let used_before = self.books.snapshot(namespace);
         self.settle(id);
         self.freed_since(namespace, &used_before)

@@ -1,0 +1,139 @@
+//! Following each deployer's schedule: hooks that end, waves that wait, and pruning.
+
+use quotum_engine::model::Controller;
+use rustc_hash::FxHashSet;
+
+use super::{Record, Simulation};
+use crate::lots::Lots;
+use crate::scenario::NamespaceId;
+use crate::{ObjectId, Step};
+
+/// How far one schedule has come.
+struct Progress<'a> {
+    remaining: &'a [Step],
+    applied: Vec<ObjectId>,
+}
+
+impl Simulation<'_> {
+    /// Applies `input`: first what no schedule names, in order, and then each schedule.
+    pub(super) fn apply_as_scheduled(&mut self, input: &[(ObjectId, NamespaceId)]) {
+        let schedules = &self.options.schedules;
+        if schedules.is_empty() {
+            return self.apply_all(input);
+        }
+        let named: FxHashSet<Step> = schedules.iter().flatten().copied().collect();
+        let (due, others): (Vec<_>, Vec<_>) = input.iter().partition(|(id, _)| named.contains(&Step::Apply(*id)));
+        self.apply_all(&others);
+
+        let due: FxHashSet<ObjectId> = due.into_iter().map(|(id, _)| id).collect();
+        let mut waiting: Vec<_> =
+            schedules.iter().map(|steps| Progress { remaining: steps, applied: Vec::new() }).collect();
+        // One schedule may free the quota that another waits for, so they take turns until none moves.
+        let mut has_moved = true;
+        while has_moved {
+            has_moved = false;
+            for progress in &mut waiting {
+                let steps_before = progress.remaining.len();
+                self.advance(progress, &due);
+                has_moved |= progress.remaining.len() < steps_before;
+            }
+            waiting.retain(|progress| !progress.remaining.is_empty());
+        }
+        for progress in &waiting {
+            self.give_up(progress, &due);
+        }
+    }
+
+    /// Takes steps until the schedule ends or has to wait.
+    fn advance(&mut self, progress: &mut Progress, due: &FxHashSet<ObjectId>) {
+        while let Some((step, rest)) = progress.remaining.split_first() {
+            match *step {
+                Step::Apply(id) if due.contains(&id) => {
+                    self.apply_afresh(id);
+                    progress.applied.push(id);
+                }
+                Step::Apply(_) => {}
+                Step::EndPods(id) => self.end_pods(id),
+                Step::Delete(id) => self.prune(id),
+                Step::AwaitAdmission => {
+                    if progress.applied.iter().any(|id| self.records[*id].refusal.is_some()) {
+                        return;
+                    }
+                }
+                Step::AwaitHealth => {
+                    if !progress.applied.iter().all(|id| self.is_healthy(*id)) {
+                        return;
+                    }
+                }
+            }
+            progress.remaining = rest;
+        }
+    }
+
+    /// Applies the rest of a schedule that waits in vain. What it waits for gains nothing from those later steps.
+    fn give_up(&mut self, progress: &Progress, due: &FxHashSet<ObjectId>) {
+        for &id in &progress.applied {
+            self.records[id].is_stalled = !self.is_healthy(id);
+        }
+        let mut applied: FxHashSet<ObjectId> = progress.applied.iter().copied().collect();
+        for (position, step) in progress.remaining.iter().enumerate() {
+            let Step::Apply(id) = *step else { continue };
+            if due.contains(&id) && applied.insert(id) {
+                self.apply_afresh(id);
+                // A later hook must not take the blame for, or add to, the trouble that keeps it from running.
+                if self.is_healthy(id) && progress.remaining[position..].contains(&Step::EndPods(id)) {
+                    self.end_pods(id);
+                }
+            }
+        }
+    }
+
+    fn is_healthy(&self, id: ObjectId) -> bool {
+        let record = &self.records[id];
+        record.refusal.is_none() && !record.run.as_ref().is_some_and(|run| run.is_blocked())
+    }
+
+    /// A hook of several phases is deleted before it is made again.
+    fn apply_afresh(&mut self, id: ObjectId) {
+        let Some(namespace) = self.scenario.namespace_of(id) else { return };
+        if self.records[id].is_live {
+            self.delete(id, namespace);
+        }
+        self.apply(id, namespace);
+    }
+
+    fn end_pods(&mut self, id: ObjectId) {
+        let Some(namespace) = self.scenario.namespace_of(id) else { return };
+        let record = &mut self.records[id];
+        let Some(run) = &mut record.run else { return };
+        record.ended_pods += run.pods.count();
+        let mut pods = run.pods.split_off(0);
+        pods.append(&run.old_pods.split_off(0));
+        (run.wanted, run.old_size) = (0, 0);
+        self.free(namespace, &pods);
+    }
+
+    fn prune(&mut self, id: ObjectId) {
+        let Some(namespace) = self.scenario.namespace_of(id) else { return };
+        let mut freed = Lots::default();
+        if self.scenario.exists(id) {
+            let mut record = std::mem::take(&mut self.records[id]);
+            if let Some(run) = record.run.as_mut().filter(|run| run.is(Controller::StatefulSet)) {
+                self.records[id] = Record { dependents: run.claims.split_off(0), ..Record::default() };
+            }
+            for lot in record.lots() {
+                freed.add(&lot.bundle, lot.count);
+            }
+        } else if !self.books.unbounded {
+            // A hook keeps its record, from which the outcome tells how it fared and a fix what it needs.
+            freed = self.records[id].own.split_off(0);
+        }
+        self.free(namespace, &freed);
+    }
+
+    fn free(&mut self, namespace: NamespaceId, lots: &Lots) {
+        let used_before = self.books.snapshot(namespace);
+        self.books.release(namespace, lots);
+        self.retry_if_freed(namespace, &used_before);
+    }
+}
