@@ -31,6 +31,28 @@ pub(crate) fn private_step(path: &[impl AsRef<str>]) -> Option<usize> {
     path.iter().position(|step| matches!(step.as_ref(), "data" | "stringData" | "binaryData" | "annotations"))
 }
 
+/// Where the keys of `object` begin that may be lines of private text which lost their indentation: those after block
+/// text, and those inside a value that should have been text.
+pub(crate) fn private_keys(text: &str, object: Node<'_>) -> Vec<usize> {
+    const OWN_KEYS: [&str; 8] = ["apiVersion", "binaryData", "data", "kind", "metadata", "name", "stringData", "type"];
+    if !may_hold_secrets(object) {
+        return Vec::new();
+    }
+    let nodes = || object.descendants();
+    let is_block =
+        |node: &Node| !node.is_key() && node.as_str().is_some() && text[node.start()..].starts_with(['|', '>']);
+    let mut private: Vec<Node> = nodes().skip_while(|node| !is_block(node)).collect();
+    for (key, section) in nodes().zip(nodes().skip(1)) {
+        if key.is_key() && private_step(key.as_str().as_slice()).is_some() {
+            for value in section.children() {
+                private.extend(value.descendants().skip(1));
+            }
+        }
+    }
+    private.retain(|node| node.is_key() && node.as_str().is_some_and(|key| !OWN_KEYS.contains(&key)));
+    private.into_iter().map(Node::start).collect()
+}
+
 /// Quotes the field at `path` in `object`, or its deepest ancestor that exists. The object itself is its `kind`.
 pub(crate) fn quote(text: &str, piece: &Piece, object: Node<'_>, is_root: bool, path: &[&str]) -> Excerpt {
     let (key, value, depth) = descend(object, path);

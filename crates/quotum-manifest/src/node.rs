@@ -50,17 +50,22 @@ impl<'a> Node<'a> {
 
     /// The elements of a list. Anything else has none.
     pub fn elements(self) -> impl Iterator<Item = Self> + Clone {
-        self.children(self.is_seq())
+        self.children_if(self.is_seq())
     }
 
     /// The keys and values of a mapping, in the order written. Anything else has none.
     pub fn entries(self) -> impl Iterator<Item = (Self, Self)> + Clone {
-        let mut children = self.children(self.is_map());
+        let mut children = self.children_if(self.is_map());
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
             .filter(|(key, _)| !matches!(key.value(), Value::Key(_, KeyState::Shadowed)))
     }
 
-    fn children(self, wanted: bool) -> impl Iterator<Item = Self> + Clone {
+    /// The elements of a list, or the keys and values of a mapping in turn, overridden ones included.
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
+        self.children_if(true)
+    }
+
+    fn children_if(self, wanted: bool) -> impl Iterator<Item = Self> + Clone {
         let Range { start, end } = self.slots();
         let mut next = if wanted { start + 1 } else { end };
         std::iter::from_fn(move || {
@@ -98,6 +103,10 @@ impl<'a> Node<'a> {
             path.push(name);
             node = child;
         }
+    }
+
+    pub(crate) fn is_key(self) -> bool {
+        matches!(self.value(), Value::Key(..))
     }
 
     pub(crate) fn is_map(self) -> bool {

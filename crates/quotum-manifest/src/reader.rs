@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::error::{Fault, FaultKind};
 use crate::objects::{self, Object};
@@ -148,14 +149,21 @@ impl<T: Send> Reader<'_, T> {
                 let item = (self.read)(Item { api_version, kind, node, origin });
                 found.items.push(item.map_err(|error| explain(object, &error))?);
                 found.origins.push(origin);
-                owners.extend(is_odd.then(|| (node.start(), origin)));
+                if is_odd {
+                    owners.push((node, origin));
+                }
                 Ok(())
             })?;
         }
-        for (offset, kind) in oddities(tape) {
-            let owner = owners.partition_point(|&(start, _)| start <= offset).saturating_sub(1);
+        let private_keys: FxHashSet<usize> =
+            owners.iter().flat_map(|(object, _)| excerpt::private_keys(self.text, *object)).collect();
+        for (offset, mut kind) in oddities(tape) {
+            let owner = owners.partition_point(|(object, _)| object.start() <= offset).saturating_sub(1);
             let line = lines.at(offset);
             let origin = owners.get(owner).map_or(origin_at(0, line), |&(_, origin)| origin);
+            if private_keys.contains(&offset) {
+                kind = OddityKind::DuplicateInSecret;
+            }
             found.oddities.push(Oddity { origin, line, kind });
         }
         found.pieces.push(piece.clone());

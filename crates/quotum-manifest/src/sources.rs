@@ -80,6 +80,8 @@ pub struct Oddity {
 pub enum OddityKind {
     /// This key overrides one of the same name above it.
     DuplicateKey(String),
+    /// The same, for a key that may be a line of a Secret's or ConfigMap's text, and so is not named.
+    DuplicateInSecret,
     /// The document has ended, at `...` or by its indentation, and no `---` begins another.
     DroppedText,
 }

@@ -13,7 +13,8 @@ pub fn findings(files: &Files, scenario: &Scenario) -> Vec<Finding> {
     }
     let objects: FxHashMap<_, _> =
         files.origins.iter().enumerate().filter_map(|(id, origin)| Some(((*origin)?, id))).collect();
-    let is_duplicate = |oddity: &Oddity| matches!(oddity.kind, OddityKind::DuplicateKey(_));
+    let is_duplicate =
+        |oddity: &Oddity| matches!(oddity.kind, OddityKind::DuplicateKey(_) | OddityKind::DuplicateInSecret);
     let groups = files.oddities.chunk_by(|a, b| a.origin == b.origin && is_duplicate(a) && is_duplicate(b));
     let finding = |group: &[Oddity]| {
         let object = objects.get(&group[0].origin).copied();
@@ -22,8 +23,9 @@ pub fn findings(files: &Files, scenario: &Scenario) -> Vec<Finding> {
             label: String::new(),
         };
         let (rule, message, note) = match &group[0].kind {
-            OddityKind::DuplicateKey(_) if object.is_some_and(|id| scenario.exists(id)) => return None,
-            OddityKind::DuplicateKey(key) => {
+            _ if is_duplicate(&group[0]) && object.is_some_and(|id| scenario.exists(id)) => return None,
+            kind @ (OddityKind::DuplicateKey(_) | OddityKind::DuplicateInSecret) => {
+                let key = if let OddityKind::DuplicateKey(key) = kind { format!("`{key}`") } else { "a key".into() };
                 let within = object.map_or_else(String::new, |id| format!(" in {}", quotum_plan::title(&scenario[id])));
                 let others = if group.len() > 1 {
                     format!(" (and {})", count_of(group.len() - 1, "other key"))
@@ -32,7 +34,7 @@ pub fn findings(files: &Files, scenario: &Scenario) -> Vec<Finding> {
                 };
                 (
                     Rule::DuplicateKey,
-                    format!("`{key}` is set twice{within}{others}"),
+                    format!("{key} is set twice{within}{others}"),
                     "the later value replaces the earlier one whole; keep one, or merge them",
                 )
             }
