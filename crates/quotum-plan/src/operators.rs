@@ -58,8 +58,41 @@ const KNOWN: &[(&str, &str)] = &[
 ];
 
 /// Kinds that have a field such as `replicas` or `containers` and mean something else by it.
-const LOOKALIKES: &[(&str, &str)] =
-    &[("image.toolkit.fluxcd.io", "ImageRepository"), ("kafka.strimzi.io", "KafkaTopic"), ("kyverno.io", "Policy")];
+const LOOKALIKES: &[(&str, &str)] = &[
+    ("cluster.redpanda.com", "Topic"),
+    ("hypershift.openshift.io", "NodePool"),
+    ("image.toolkit.fluxcd.io", "ImageRepository"),
+    ("kafka.strimzi.io", "KafkaTopic"),
+    ("longhorn.io", "Volume"),
+    ("platform.confluent.io", "KafkaTopic"),
+];
+
+/// API groups, with those under them, in which `replicas`, `instances` and `image` are about machines, a cloud's
+/// services, a broker's streams or other objects' pods.
+const GROUPS_WITHOUT_PODS: &[&str] = &[
+    "aws.crossplane.io",
+    "azure.com",
+    "cluster.k8s.io",
+    "cluster.x-k8s.io",
+    "cnrm.cloud.google.com",
+    "mutations.gatekeeper.sh",
+    "hive.openshift.io",
+    "jetstream.nats.io",
+    "karpenter.sh",
+    "kops.k8s.io",
+    "kyverno.io",
+    "machine.openshift.io",
+    "machine.sapcloud.io",
+    "metal3.io",
+    "services.k8s.aws",
+    "upbound.io",
+];
+
+fn is_in_group_without_pods(object: &Object) -> bool {
+    let is_under =
+        |group: &&str| object.group().strip_suffix(group).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    GROUPS_WITHOUT_PODS.iter().any(is_under)
+}
 
 fn is_listed(table: &[(&str, &str)], object: &Object) -> bool {
     table.iter().any(|(group, kinds)| *group == object.group() && kinds.split(' ').any(|kind| kind == object.kind))
@@ -67,7 +100,7 @@ fn is_listed(table: &[(&str, &str)], object: &Object) -> bool {
 
 pub fn makes_pods(object: &Object) -> bool {
     match object.body {
-        Body::PodMaker => !is_listed(LOOKALIKES, object),
+        Body::PodMaker => !is_listed(LOOKALIKES, object) && !is_in_group_without_pods(object),
         Body::Other => object.api_version.contains('.') && is_listed(KNOWN, object),
         _ => false,
     }

@@ -17,10 +17,25 @@ wire_struct! {
         containers: Option<Present>,
         pod_template: Option<Present>,
     }
+
+    /// The fields by which a set of machines is told what to make, whatever its API group.
+    struct MachineSet {
+        template: MachineTemplate,
+    }
+
+    struct MachineTemplate {
+        spec: Machine,
+    }
+
+    struct Machine {
+        provider_spec: Option<Present>,
+        infrastructure_ref: Option<Present>,
+    }
 }
 
 pub(super) fn are_in<'de, D: Deserializer<'de> + Copy>(document: D) -> bool {
-    spec::<Hints, D>(document).is_ok_and(|hints| hints != Hints::default())
+    let makes_machines = || spec::<MachineSet, D>(document).is_ok_and(|set| set != MachineSet::default());
+    (spec::<Hints, D>(document).is_ok_and(|hints| hints != Hints::default()) && !makes_machines())
         || Search { in_containers: false }.deserialize(document).unwrap_or(false)
 }
 
