@@ -24,12 +24,44 @@ impl Format {
     /// Writes YAML if that is the format, and JSON otherwise.
     pub fn write_data(self, out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> {
         if self == Format::Yaml {
-            return out.write_all(serde_saphyr::to_string(data).map_err(io::Error::other)?.as_bytes());
+            let yaml = serde_saphyr::to_string(data).map_err(io::Error::other)?;
+            // The YAML writer has no escapes for what reorders text. JSON has them, and is YAML too.
+            if !yaml.chars().any(|c| c != '\n' && steers(c)) {
+                return out.write_all(yaml.as_bytes());
+            }
         }
-        // The serializer writes a few bytes at a time, which is slow through a `dyn Write`.
-        let mut out = io::BufWriter::with_capacity(1 << 16, out);
+        let mut out = json_writer(out);
         serde_json::to_writer_pretty(&mut out, data)?;
         writeln!(out).and_then(|()| out.flush())
+    }
+}
+
+/// Where to serialize JSON: it escapes what [`steers`], and buffers, since the serializer writes a few bytes at a time.
+pub fn json_writer(out: &mut dyn Write) -> impl Write {
+    io::BufWriter::with_capacity(1 << 16, JsonEscaper(out))
+}
+
+/// Takes whole characters. Those that it escapes can only stand in strings, as line breaks there are escaped already.
+struct JsonEscaper<'a>(&'a mut dyn Write);
+
+impl Write for JsonEscaper<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const DELETE: u8 = 0x7f;
+        if bytes.iter().copied().max() < Some(DELETE) {
+            self.0.write_all(bytes)?;
+            return Ok(bytes.len());
+        }
+        let mut text = str::from_utf8(bytes).map_err(io::Error::other)?;
+        while let Some((at, steering)) = text.char_indices().find(|(_, c)| *c != '\n' && steers(*c)) {
+            write!(self.0, "{}\\u{:04x}", &text[..at], u32::from(steering))?;
+            text = &text[at + steering.len_utf8()..];
+        }
+        self.0.write_all(text.as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 
@@ -54,7 +86,8 @@ impl<T: Display> Display for Inert<T> {
 
 /// Control characters, and those that reorder text.
 pub fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A value, or a dash for none.

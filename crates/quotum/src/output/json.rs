@@ -216,7 +216,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         quotas: stream(outcome.quotas().map(|own| quota(outcome.scenario, own))),
         findings: stream(outcome.findings.iter().zip(positions).map(|(own, position)| finding(report, own, position))),
     };
-    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    let mut out = crate::table::json_writer(out);
     serde_json::to_writer(&mut out, &document)?;
     writeln!(out).and_then(|()| out.flush())
 }

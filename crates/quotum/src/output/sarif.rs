@@ -47,8 +47,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         results: results.into_iter().collect::<Result<_, _>>()?,
         properties: json!({"verdict": report.verdict().0, "leftOut": report.outcome.left_out}),
     };
-    serde_json::to_writer(&mut *out, &Log { version: "2.1.0", runs: [run] })?;
-    writeln!(out)
+    let mut out = crate::table::json_writer(out);
+    serde_json::to_writer(&mut out, &Log { version: "2.1.0", runs: [run] })?;
+    writeln!(out).and_then(|()| out.flush())
 }
 
 fn result(files: &Files, finding: &Finding) -> Value {
