@@ -54,14 +54,18 @@ impl Cluster {
         self.client.default_namespace()
     }
 
+    /// The release that the server behaves as, which is an older one than its own while it emulates that.
     pub async fn version(&self) -> Result<Release, Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Info {
             git_version: String,
+            #[serde(default)]
+            emulation_minor: String,
         }
-        let info: Info = self.get("/version").await?;
-        info.git_version.parse().map_err(|error| Error::decode("/version", &error))
+        let Info { git_version, emulation_minor } = self.get("/version").await?;
+        let version = if emulation_minor.is_empty() { git_version } else { format!("1.{emulation_minor}") };
+        version.parse().map_err(|error| Error::decode("/version", &error))
     }
 
     /// Reads one JSON document. Build `path` with [`crate::Resource::path`].

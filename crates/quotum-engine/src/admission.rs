@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Claim, PodSpec, PriorityClass};
-use crate::{Body, Cause, LimitRange, Name, Object, Release, ResourceList, Side, Violation, names, validate};
+use crate::{
+    Body, Cause, LimitRange, Name, Object, Release, Requirements, ResourceList, Violation, pod_defaults, validate,
+};
 
 const DEFAULT_CLASS_ANNOTATIONS: [&str; 2] =
     ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
@@ -148,11 +150,21 @@ pub struct Admission<'a> {
 impl Admission<'_> {
     /// Turns a new pod's spec into what would be stored. It gets its defaults also when it is then refused.
     pub fn admit_pod(&self, spec: &mut PodSpec) -> Result<(), Cause> {
-        if !self.release.has_pod_level_resources() {
+        let release = self.release;
+        let is_empty = spec.resources.as_ref().is_some_and(Requirements::is_empty);
+        if !release.has_pod_level_resources() || (is_empty && release.ignores_empty_pod_level_resources()) {
             spec.resources = None;
         }
-        copy_limits_to_requests(spec);
-        self.ranges.iter().for_each(|(_, range)| range.apply_defaults(spec));
+        pod_defaults::default_containers(spec);
+        if !release.defaults_pod_level_resources_last() {
+            pod_defaults::default_pod_level(spec, release);
+        }
+        for (_, range) in self.ranges {
+            range.apply_defaults(spec);
+        }
+        if release.defaults_pod_level_resources_last() {
+            pod_defaults::default_pod_level(spec, release);
+        }
         self.classes.resolve_priority(spec)?;
         self.classes.resolve_overhead(spec)?;
         validate::pod(spec, self.release)?;
@@ -180,23 +192,4 @@ impl Admission<'_> {
             if violations.is_empty() { Ok(()) } else { Err(Cause::OutOfBounds { range: (*name).into(), violations }) }
         })
     }
-}
-
-/// The API's own defaults, for containers and then for the pod's own values.
-fn copy_limits_to_requests(spec: &mut PodSpec) {
-    for container in spec.all_containers_mut() {
-        container.resources.requests.fill_from(&container.resources.limits);
-    }
-    let Some(mut own) = spec.resources.take_if(|own| !own.is_empty()) else { return };
-    let mut huge_pages = spec.container_total(Side::Limits, None);
-    huge_pages.retain(|name, _| names::is_huge_pages(name) && !own.requests.contains(name));
-    own.limits.fill_from(&huge_pages);
-    if !own.limits.is_empty() {
-        let mut requests = spec.container_total(Side::Requests, None);
-        requests.retain(|name, _| names::is_pod_level(name) && names::may_overcommit(name));
-        requests.fill_from(&own.limits);
-        requests.retain(|name, _| names::is_pod_level(name));
-        own.requests.fill_from(&requests);
-    }
-    spec.resources = Some(own);
 }

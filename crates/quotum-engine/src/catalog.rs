@@ -6,10 +6,10 @@ use compact_str::format_compact;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::Definition;
-use crate::{Meta, Name, names};
+use crate::{Meta, Name, Release, names};
 
 /// Group, its kinds that live in a namespace, and its other kinds.
-const BUILT_IN: [(&str, &str, &str); 19] = [
+const BUILT_IN: [(&str, &str, &str); 20] = [
     (
         "",
         "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
@@ -27,7 +27,7 @@ const BUILT_IN: [(&str, &str, &str); 19] = [
     ("apps", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""),
     ("autoscaling", "HorizontalPodAutoscaler", ""),
     ("batch", "CronJob Job", ""),
-    ("certificates.k8s.io", "", "CertificateSigningRequest ClusterTrustBundle"),
+    ("certificates.k8s.io", "PodCertificateRequest", "CertificateSigningRequest ClusterTrustBundle"),
     ("coordination.k8s.io", "Lease", ""),
     ("discovery.k8s.io", "EndpointSlice", ""),
     ("flowcontrol.apiserver.k8s.io", "", "FlowSchema PriorityLevelConfiguration"),
@@ -36,9 +36,14 @@ const BUILT_IN: [(&str, &str, &str); 19] = [
     ("policy", "PodDisruptionBudget", "PodSecurityPolicy"),
     ("quota.openshift.io", "", "ClusterResourceQuota"),
     ("rbac.authorization.k8s.io", "Role RoleBinding", "ClusterRole ClusterRoleBinding"),
-    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass ResourceSlice"),
+    (
+        "resource.k8s.io",
+        "ResourceClaim ResourceClaimTemplate",
+        "DeviceClass DeviceTaintRule ResourcePoolStatusRequest ResourceSlice",
+    ),
     ("scheduling.k8s.io", "", "PriorityClass"),
     ("storage.k8s.io", "CSIStorageCapacity", "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass"),
+    ("storagemigration.k8s.io", "", "StorageVersionMigration"),
 ];
 
 /// A kind as the API serves it.
@@ -138,15 +143,36 @@ impl Catalog {
         &self.by_kind[&(group.into(), kind.into())]
     }
 
+    /// Takes a custom resource that only a quota's key names to be installed.
+    pub fn assume_countable(&mut self, resource: &str) {
+        self.countable.insert(resource.into());
+    }
+
     /// The names that may follow `count/`.
     pub fn countable(&self) -> impl Iterator<Item = &Name> {
         self.countable.iter()
     }
 
-    /// Whether the server counts anything for this quota key. If not, the key is accepted and has no entry in `used`.
+    /// [`Catalog::counts`] in the default release.
     pub fn tracks(&self, key: &str) -> bool {
-        counted_by(key).is_some_and(|resource| self.countable.contains(resource))
+        self.counts(key, Release::default())
     }
+
+    /// Whether the server counts anything for this quota key. If not, the key is accepted and has no entry in `used`.
+    pub fn counts(&self, key: &str, release: Release) -> bool {
+        resources_counted_by(key, release).any(|resource| self.countable.contains(resource))
+    }
+}
+
+/// Every resource whose objects a quota key is charged for: [`counted_by`], and for an extended resource also
+/// ResourceClaims, in the releases in which their devices count as one.
+pub fn resources_counted_by(key: &str, release: Release) -> impl Iterator<Item = &str> {
+    let resource = counted_by(key).filter(|resource| match *resource {
+        "podcertificaterequests.certificates.k8s.io" => release.has_pod_certificate_requests(),
+        _ => release.counts_device_class_requests() || !names::is_device_class_request_key(key),
+    });
+    let has_devices = resource == Some("pods") && names::is_extended_key(key) && release.has_extended_resource_claims();
+    resource.into_iter().chain(has_devices.then_some(names::RESOURCE_CLAIMS))
 }
 
 /// The resource (`pods`, `deployments.apps`) whose objects a quota key would be charged for.
@@ -157,8 +183,8 @@ pub fn counted_by(key: &str) -> Option<&str> {
     } else if matches!(by_class.map_or(key, |(_, counted)| counted), "requests.storage" | "persistentvolumeclaims") {
         Some("persistentvolumeclaims")
     } else if key.ends_with(names::BY_DEVICE_CLASS) {
-        Some("resourceclaims.resource.k8s.io")
-    } else if names::is_compute_key(key) || (key.starts_with("requests.") && !names::is_native(key)) {
+        Some(names::RESOURCE_CLAIMS)
+    } else if names::is_compute_key(key) || names::is_extended_key(key) {
         Some("pods")
     } else if names::COUNTS.contains(&key) {
         key.split('.').next()

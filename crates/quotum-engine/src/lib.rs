@@ -1,17 +1,20 @@
 //! The rules of LimitRange, ResourceQuota and ClusterResourceQuota, in the API server's words.
 //!
-//! An [`Object`] passes [`Admission`] (defaults, validation, LimitRange), becomes a [`Request`], and is judged by
-//! [`judge`] against each layer of quotas. Nothing here does I/O or reads a clock.
+//! An [`Object`] passes [`Admission`] (defaults, validation, LimitRange), becomes a [`Request`] through the
+//! [`Evaluator`], and is judged by [`judge`] against each layer of quotas. Nothing here does I/O or reads a clock.
 
 #[macro_use]
 mod wire;
 
 mod admission;
 mod catalog;
+mod device_classes;
+mod evaluator;
 mod labels;
 mod limit_range;
 pub mod model;
 pub mod names;
+mod pod_defaults;
 mod pod_totals;
 mod quantity;
 mod quota;
@@ -24,7 +27,8 @@ mod usage;
 mod validate;
 
 pub use admission::{Admission, Classes};
-pub use catalog::{Catalog, Resource, counted_by};
+pub use catalog::{Catalog, Resource, counted_by, resources_counted_by};
+pub use evaluator::Evaluator;
 pub use labels::{Expression, LabelSelector, Labels};
 pub use limit_range::{Bound, Limit, LimitRange, Violation};
 pub use model::{Body, Meta, Object};

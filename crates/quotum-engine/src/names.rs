@@ -1,9 +1,13 @@
 //! What Kubernetes makes of a resource's name.
 
-use crate::Side;
+use crate::{Name, Side};
 
 pub const BY_STORAGE_CLASS: &str = ".storageclass.storage.k8s.io/";
 pub const BY_DEVICE_CLASS: &str = ".deviceclass.resource.k8s.io/devices";
+/// With a DeviceClass's name after it, the extended resource by which a container can ask for any class's devices.
+pub const DEVICE_CLASS_RESOURCE: &str = "deviceclass.resource.kubernetes.io/";
+/// The resource of ResourceClaims, as after `count/`.
+pub const RESOURCE_CLAIMS: &str = "resourceclaims.resource.k8s.io";
 
 /// Quota keys that every container must give a value for.
 pub const COMPULSORY: [&str; 6] = ["cpu", "limits.cpu", "limits.memory", "memory", "requests.cpu", "requests.memory"];
@@ -27,6 +31,21 @@ pub fn split_key(key: &str) -> (Side, &str) {
         Some(resource) => (Side::Limits, resource),
         None => (Side::Requests, key.strip_prefix("requests.").unwrap_or(key)),
     }
+}
+
+/// The quota key for the requests of a pod's resource.
+pub fn request_key(resource: &str) -> Name {
+    Name::from_iter(["requests.", resource])
+}
+
+/// Whether the key is `requests.deviceclass.resource.kubernetes.io/<class>`.
+pub fn is_device_class_request_key(key: &str) -> bool {
+    key.strip_prefix("requests.").is_some_and(|resource| resource.starts_with(DEVICE_CLASS_RESOURCE))
+}
+
+/// Whether the key caps an extended resource, by its own name or by its DeviceClass's.
+pub fn is_extended_key(key: &str) -> bool {
+    (key.starts_with("requests.") && !is_native(key)) || is_device_class_request_key(key)
 }
 
 pub fn is_huge_pages(name: &str) -> bool {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer};
 
 use crate::model::Condition;
 use crate::{
-    Catalog, Cause, LabelSelector, Labels, Meta, Name, Overrun, Quantity, Request, ResourceList, ScopeSelector, Traits,
-    Usage,
+    Catalog, Cause, LabelSelector, Labels, Meta, Name, Overrun, Quantity, Release, Request, ResourceList,
+    ScopeSelector, Traits, Usage, counted_by, names,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -129,13 +129,21 @@ impl QuotaSpec {
         )
     }
 
+    /// Whether the quota looks at an object with these traits.
     pub fn covers(&self, traits: &Traits) -> bool {
+        if let Traits::DeviceClaim { request_keys } = traits {
+            let is_about_claims =
+                |key: &Name| counted_by(key) == Some(names::RESOURCE_CLAIMS) || request_keys.contains(key);
+            if !self.hard.names().any(is_about_claims) {
+                return false;
+            }
+        }
         self.scope_terms().all(|(scope, operator, values)| traits.are_in(scope, operator, values))
     }
 
     /// The `used` of a quota over nothing: zero for each key that the server counts.
-    pub fn nothing_used(&self, catalog: &Catalog) -> ResourceList {
-        self.hard.names().filter(|key| catalog.tracks(key)).map(|key| (key.clone(), Quantity::ZERO)).collect()
+    pub fn nothing_used(&self, catalog: &Catalog, release: Release) -> ResourceList {
+        self.hard.names().filter(|key| catalog.counts(key, release)).map(|key| (key.clone(), Quantity::ZERO)).collect()
     }
 
     /// The amounts of an object that count here, without zeros.

@@ -59,6 +59,11 @@ pub enum Traits {
     Claim {
         attributes_classes: Vec<Name>,
     },
+    /// A ResourceClaim whose devices count as extended resources. It is in no scope either.
+    DeviceClaim {
+        /// A quota that has no key for claims looks at this one only if it has one of these keys.
+        request_keys: Vec<Name>,
+    },
 }
 
 impl Traits {
@@ -82,7 +87,7 @@ impl Traits {
                     classes => classes.iter().any(|class| satisfies(operator, values, Some(class))),
                 }
             }
-            Traits::Claim { .. } | Traits::None => false,
+            Traits::Claim { .. } | Traits::DeviceClaim { .. } | Traits::None => false,
         }
     }
 }

@@ -42,6 +42,7 @@ rules! {
     MustSpecify "must-specify" Error "A container lacks a request or limit that a quota makes compulsory",
     OutOfBounds "out-of-bounds" Error "A pod or claim is outside the bounds of a LimitRange",
     Invalid "invalid" Error "The server's validation refuses an object, or the pods of a workload",
+    UnknownField "unknown-field" Error "A field is misspelt or in the wrong place, so kubectl refuses its object",
     RolloutStuck "rollout-stuck" Error "The update in the input cannot finish",
     // What lies ahead.
     RolloutSlowed "rollout-slowed" Warning "A rollout finishes, but waits for quota on the way",
@@ -60,6 +61,7 @@ rules! {
     Ungoverned "ungoverned" Warning "A workload is checked against no quota and no LimitRange",
     SkippedFile "skipped-file" Warning "A template or patch in a folder was not checked",
     Unread "unread" Warning "Some objects could not be read from the cluster",
+    UnknownRelease "unknown-release" Warning "The Kubernetes release is newer than quotum knows",
     InjectedSidecar "injected-sidecar" Note "Pods are counted with a container that a webhook adds",
     // Quotas that do not do what they say.
     IneffectiveKey "ineffective-key" Warning "A quota's key is accepted, and enforces nothing",

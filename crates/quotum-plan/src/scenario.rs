@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value;
 
 use crate::hooks;
+use crate::lint::keys::assume_counted_resources;
 use crate::lots::Bundle;
 use crate::orphans::Orphans;
 
@@ -91,6 +92,7 @@ impl Scenario {
             scenario.enter(earlier, &mut rest[0], namespace);
         }
         scenario.objects = objects;
+        assume_counted_resources(&mut scenario.catalog, &scenario.objects);
         scenario
     }
 

@@ -30,7 +30,8 @@ pub fn check(object: &Object) -> Result<(), String> {
     if object.meta.display_name().is_empty() {
         return Err("the object has no metadata.name".into());
     }
-    if !object.meta.namespace.is_empty() {
+    // A server has taken an object that has a UID.
+    if !object.meta.namespace.is_empty() && object.meta.uid.is_empty() {
         check_namespace(&object.meta.namespace)?;
     }
     check_kind(object)

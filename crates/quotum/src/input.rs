@@ -1,6 +1,7 @@
 //! From the paths on a command line to a scenario whose objects know their lines.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{bail, ensure};
 use quotum_cluster::Access;
@@ -12,6 +13,7 @@ use crate::config::{self, Config, FailOn};
 use crate::identity;
 use crate::live::Reader;
 use crate::templating::{self, HelmOptions, Target};
+use crate::unknown_fields::{self, UnknownField};
 
 /// What `check` and `size` read.
 #[derive(clap::Args)]
@@ -58,8 +60,9 @@ pub struct Files {
     pub origins: Vec<Option<Origin>>,
     pub skipped: Vec<Skipped>,
     pub oddities: Vec<Oddity>,
+    pub unknown_fields: Vec<UnknownField>,
     blank: Vec<String>,
-    /// What could not be read from the cluster.
+    /// What could not be read from the cluster, or is not known of its release.
     gaps: Vec<Finding>,
 }
 
@@ -117,11 +120,11 @@ impl InputArgs {
     fn load_live(&self, config: &Config) -> anyhow::Result<Loaded> {
         let mut reader = Reader::connect(&self.access)?;
         let namespace = &self.namespace().or(reader.default_namespace()).unwrap_or_default().to_owned();
-        let release = self.kube_version.map_or_else(|| reader.release(), Ok)?;
+        let release = reader.follow_release(self.kube_version)?;
         let mut files = Files::default();
         let target = Target { namespace, release: Some(release), secrets: &|| reader.helm_records(namespace) };
         let input = self.read_input(&mut files, &target, true)?;
-        let options = Options { release, ..reader.read_for(&input, namespace)? };
+        let options = reader.read_for(&input, namespace)?;
         files.origins.splice(..0, reader.snapshot.objects.iter().map(|_| None));
         files.gaps = reader.snapshot.unread.iter().map(|gap| gap.finding(&reader.snapshot.source)).collect();
         self.assemble([reader.snapshot.objects, input], namespace, options, files, config)
@@ -151,9 +154,10 @@ impl InputArgs {
         [mut existing, mut input]: [Vec<Object>; 2],
         namespace: &str,
         options: Options,
-        files: Files,
+        mut files: Files,
         config: &Config,
     ) -> anyhow::Result<Loaded> {
+        files.gaps.extend(unknown_release(options.release));
         let declared = config.operators.declare(&mut existing, &mut input, namespace, &files)?;
         let mut scenario = Scenario::new(existing, input, namespace);
         files.refuse_conflicts(&scenario)?;
@@ -164,16 +168,29 @@ impl InputArgs {
     }
 }
 
+/// A warning that also qualifies the verdict, since a newer release may count in another way.
+fn unknown_release(release: Release) -> Option<Finding> {
+    let place = Place { at: At::File { name: format!("Kubernetes {release}"), line: None }, label: String::new() };
+    let finding = Finding::new(Rule::UnknownRelease, place, release.warning()?).with_note("upgrade quotum");
+    Some(Finding { left_out: Some(format!("what changed after Kubernetes {}", Release::NEWEST)), ..finding })
+}
+
 impl Files {
     /// `will_compare` says whether these objects may update others, or be updated.
     fn read(&mut self, inputs: Vec<Input>, will_compare: bool) -> anyhow::Result<Vec<Object>> {
-        let read = |Item { api_version, kind, node, .. }: Item| {
+        let unknown_fields = Mutex::new(Vec::new());
+        let read = |item: Item| {
+            let Item { api_version, kind, node, .. } = item;
             let mut object = if will_compare {
                 Object::read(api_version, kind, node)
             } else {
                 Object::read_new(api_version, kind, node)
             }?;
             identity::check(&object).map_err(<ReadError as serde::de::Error>::custom)?;
+            let mut unknown = unknown_fields::find(item);
+            if !unknown.is_empty() {
+                unknown_fields.lock().unwrap_or_else(PoisonError::into_inner).append(&mut unknown);
+            }
             // No verdict depends on these, and on a fleet they are a tenth of the memory.
             if !will_compare
                 && matches!(object.body, Body::Workload(_) | Body::Service(_) | Body::Claim(_) | Body::Other)
@@ -183,6 +200,7 @@ impl Files {
             Ok(object)
         };
         let mut loaded = self.sources.load(inputs, read)?;
+        self.unknown_fields.append(&mut unknown_fields.into_inner().unwrap_or_else(PoisonError::into_inner));
         self.skipped.append(&mut loaded.skipped);
         self.blank.append(&mut loaded.blank);
         self.oddities.append(&mut loaded.oddities);

@@ -1,5 +1,7 @@
 //! Predicts, enforces and explains Kubernetes quotas.
 
+#![warn(clippy::print_stderr, reason = "`eprintln!` panics when standard error is full or closed")]
+
 mod commands;
 mod config;
 mod identity;
@@ -8,9 +10,11 @@ mod live;
 mod manual;
 mod oddities;
 mod output;
+mod stderr;
 mod table;
 mod templating;
 mod trial;
+mod unknown_fields;
 mod views;
 
 use std::io::{self, BufWriter, Write};
@@ -63,7 +67,7 @@ pub fn main() -> ExitCode {
         Err(error) => {
             // A cause may quote anyone's text. Only its line breaks are kept, for a renderer's complaint.
             for line in format!("error: {error:#}").split('\n') {
-                eprintln!("{}", table::Inert(line));
+                stderr::line(line);
             }
             ExitCode::from(2)
         }

@@ -12,6 +12,12 @@ const ALL_DEVICES: u64 = 32;
 pub type Devices = ResourceList;
 
 wire_struct! {
+    /// A DeviceClass's spec.
+    pub struct DeviceClass {
+        /// The extended resource that its devices count as. Empty if it has none.
+        pub extended_resource_name: Name,
+    }
+
     struct TemplateSpec {
         spec: ClaimSpec,
     }

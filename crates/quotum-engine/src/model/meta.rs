@@ -30,6 +30,7 @@ wire_struct! {
         pub api_version: Name,
         pub kind: Name,
         pub name: Name,
+        pub uid: Name,
         pub controller: bool,
     }
 }

@@ -15,6 +15,7 @@ mod pod_status;
 mod probe;
 mod read;
 mod revision;
+mod salvage;
 mod service;
 mod strategy;
 mod workload;
@@ -24,7 +25,7 @@ pub use claim::{Claim, ClaimSpec, ClaimStatus};
 pub use cluster::{
     Definition, DefinitionNames, Node, NodeSpec, NodeStatus, PriorityClass, RuntimeClass, StorageClass, Taint,
 };
-pub use devices::Devices;
+pub use devices::{DeviceClass, Devices};
 pub use event::{Event, InvolvedObject};
 pub use meta::{Meta, Owner};
 pub use patches::Patches;
@@ -53,6 +54,7 @@ pub enum Body {
     /// A ResourceClaim.
     DeviceClaim(Devices),
     DeviceClaimTemplate(Devices),
+    DeviceClass(DeviceClass),
     Workload(Box<Workload>),
     /// A ControllerRevision that has no controller, as the workload that it recalls. Only after [`Object::read`].
     Revision(Box<Workload>),
@@ -96,12 +98,24 @@ impl Object {
         if let Body::Workload(workload) = &self.body { Some(workload) } else { None }
     }
 
+    /// A HorizontalPodAutoscaler or a ScaledObject.
+    pub fn autoscaler(&self) -> Option<&Autoscaler> {
+        if let Body::Autoscaler(autoscaler) = &self.body { Some(autoscaler) } else { None }
+    }
+
     /// A ResourceQuota, a ClusterResourceQuota or an applied one.
     pub fn quota(&self) -> Option<&Quota> {
         match &self.body {
             Body::Quota(quota) | Body::ClusterQuota(quota) | Body::AppliedQuota(quota) => Some(quota),
             _ => None,
         }
+    }
+
+    /// For a ResourceClaim that the scheduler made for a pod's extended resources, that pod.
+    pub fn extended_resource_owner(&self) -> Option<&Owner> {
+        let is_marked = matches!(self.body, Body::DeviceClaim(_))
+            && self.meta.annotations.get("resource.kubernetes.io/extended-resource-claim") == Some("true");
+        self.meta.controller().filter(|owner| is_marked && owner.api_version == "v1" && owner.kind == "Pod")
     }
 
     pub fn is_default_priority_class(&self) -> bool {

@@ -13,6 +13,12 @@ wire_struct! {
         pub conditions: Vec<Condition>,
         pub container_statuses: Vec<ContainerStatus>,
         pub init_container_statuses: Vec<ContainerStatus>,
+        pub(crate) qos_class: Name,
+        extended_resource_claim_status: Option<Box<ExtendedResourceClaim>>,
+    }
+
+    struct ExtendedResourceClaim {
+        resource_claim_name: Name,
     }
 
     pub struct Condition {
@@ -55,6 +61,11 @@ impl PodStatus {
     /// Whether its `Ready` condition holds.
     pub fn is_ready(&self) -> bool {
         self.condition("Ready").is_some_and(|condition| condition.status == "True")
+    }
+
+    /// The name of the ResourceClaim that the scheduler made for the pod's extended resources.
+    pub fn extended_resource_claim(&self) -> Option<&Name> {
+        self.extended_resource_claim_status.as_ref().map(|status| &status.resource_claim_name)
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::patches::Patches;
+use super::salvage::{self, Schema};
 use super::{Autoscaler, Body, Controller, Meta, Object, PodSpec, Workload, devices, group_of, pod_hints, revision};
 use crate::{Catalog, LabelSelector, Labels, Quota};
 
@@ -85,6 +86,18 @@ impl Object {
         kind: &str,
         document: D,
     ) -> Result<Object, D::Error> {
+        Object::read_every_field(api_version, kind, document).or_else(|error| {
+            let read = |value: &Value| Object::read_every_field(api_version, kind, value).ok();
+            let part = salvage::readable_part(document, Schema::BuiltIn, &|value| read(value).is_some());
+            part.as_ref().and_then(read).ok_or(error)
+        })
+    }
+
+    fn read_every_field<'de, D: Deserializer<'de> + Copy>(
+        api_version: &str,
+        kind: &str,
+        document: D,
+    ) -> Result<Object, D::Error> {
         let mut meta = Header::deserialize(document)?.metadata;
         let body = read_body(group_of(api_version), kind, document)?;
         if body == Body::Namespace {
@@ -128,6 +141,7 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         }
         ("resource.k8s.io", "ResourceClaim") => Body::DeviceClaim(devices::read_claim(document)?),
         ("resource.k8s.io", "ResourceClaimTemplate") => Body::DeviceClaimTemplate(devices::read_template(document)?),
+        ("resource.k8s.io", "DeviceClass") => Body::DeviceClass(spec(document)?),
         ("scheduling.k8s.io", "PriorityClass") => Body::PriorityClass(Deserialize::deserialize(document)?),
         ("node.k8s.io", "RuntimeClass") => Body::RuntimeClass(Deserialize::deserialize(document)?),
         ("storage.k8s.io", "StorageClass") => Body::StorageClass(Deserialize::deserialize(document)?),
@@ -158,8 +172,12 @@ fn read_custom<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, docume
         ("apps.openshift.io", "DeploymentConfig") => Controller::DeploymentConfig,
         _ => Controller::Custom,
     };
-    match Workload::read(controller, document) {
-        Ok(workload) if !workload.template.spec.containers.is_empty() => {
+    let workload = Workload::read(controller, document).ok().or_else(|| {
+        let read = |value: &Value| Workload::read(controller, value).ok();
+        read(&salvage::readable_part(document, Schema::Custom, &|value| read(value).is_some())?)
+    });
+    match workload {
+        Some(workload) if !workload.template.spec.containers.is_empty() => {
             let countable = workload.replicas.is_some() || controller != Controller::Custom;
             if countable { Body::Workload(Box::new(workload)) } else { Body::PodMaker }
         }

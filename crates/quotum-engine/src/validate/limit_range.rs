@@ -37,7 +37,7 @@ impl Errors {
         for (index, limit) in range.limits.iter().enumerate() {
             let (path, kind) = (format!("spec.limits[{index}]"), limit.r#type.as_str());
             let field = format_args!("{path}.type");
-            let faults = super::names::faults(kind);
+            let faults = super::names::faults(kind, self.release);
             for fault in &faults {
                 self.invalid(field, kind, fault);
             }

@@ -102,8 +102,7 @@ impl Object {
                 before.and_then(Object::pod).inspect(|before| errors.check_pod_update(&pod.spec, &before.spec));
             }
             Body::Autoscaler(autoscaler) if self.group() == "autoscaling" => {
-                let is_at_zero = |before: &Object| matches!(&before.body, Body::Autoscaler(stored) if stored.min == 0);
-                errors.check_autoscaler(autoscaler, before.is_some_and(is_at_zero));
+                errors.check_autoscaler(autoscaler, before.and_then(Object::autoscaler));
             }
             _ => {}
         }

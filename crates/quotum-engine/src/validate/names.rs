@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::Errors;
-use crate::names;
+use crate::{Release, names};
 
 const NAME_RULE: &str = "must consist of alphanumeric characters, '-', '_' or '.', and must start and end with an \
     alphanumeric character (e.g. 'MyName',  or 'my.name',  or '123-abc', regex used for validation is \
@@ -18,32 +18,49 @@ fn is_word(text: &str, plain: fn(char) -> bool, inner: &[char]) -> bool {
 }
 
 /// What keeps `text` from being a name with an optional DNS prefix.
-pub(super) fn faults(text: &str) -> Vec<String> {
+pub(super) fn faults(text: &str, release: Release) -> Vec<String> {
+    let (whole, unit) = if release.speaks_of_label_keys() {
+        ("a valid label key", "bytes")
+    } else {
+        ("a qualified name", "characters")
+    };
     let mut found = Vec::new();
-    let mut note = |broken: bool, part: &str, rule: &str| found.extend(broken.then(|| format!("{part} part {rule}")));
     let name = match text.split_once('/') {
         Some((_, name)) if name.contains('/') => {
             return vec![format!(
-                "a qualified name {NAME_RULE} with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')"
+                "{whole} {NAME_RULE} with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')"
             )];
         }
+        Some(("", name)) => {
+            found.push("prefix part must be non-empty".into());
+            name
+        }
         Some((prefix, name)) => {
-            let is_label = |label| is_word(label, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), &['-']);
-            note(prefix.is_empty(), "prefix", "must be non-empty");
-            note(prefix.len() > 253, "prefix", "must be no more than 253 characters");
-            note(!prefix.is_empty() && !prefix.split('.').all(is_label), "prefix", PREFIX_RULE);
+            if prefix.len() > 253 {
+                found.push(format!("prefix part must be no more than 253 {unit}"));
+            }
+            if !prefix.split('.').all(|label| is_word(label, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), &['-']))
+            {
+                found.push(format!("prefix part {PREFIX_RULE}"));
+            }
             name
         }
         None => text,
     };
-    note(name.is_empty(), "name", "must be non-empty");
-    note(name.len() > 63, "name", "must be no more than 63 characters");
-    note(!is_word(name, |c| c.is_ascii_alphanumeric(), &['-', '_', '.']), "name", NAME_RULE);
+    if name.is_empty() {
+        found.push("name part must be non-empty".into());
+    } else if name.len() > 63 {
+        found.push(format!("name part must be no more than 63 {unit}"));
+    }
+    if !is_word(name, |c| c.is_ascii_alphanumeric(), &['-', '_', '.']) {
+        found.push(format!("name part {NAME_RULE}"));
+    }
     found
 }
 
 pub fn is_qualified(text: &str) -> bool {
-    faults(text).is_empty()
+    // Releases differ only in their words.
+    faults(text, Release::default()).is_empty()
 }
 
 impl Errors {
@@ -53,7 +70,7 @@ impl Errors {
             return true;
         }
         let found_before = self.found.len();
-        let faults = faults(name);
+        let faults = faults(name, self.release);
         for fault in &faults {
             self.invalid_name(field, name, fault);
         }

@@ -91,7 +91,7 @@ impl Errors {
 
     fn check_containers_fit(&mut self, path: impl Display + Copy, spec: &PodSpec, own: &Requirements) {
         for side in Side::BOTH {
-            for (name, total) in spec.container_total(side, None).iter() {
+            for (name, total) in spec.container_total(side).iter() {
                 let bounded = side == Side::Requests || names::is_huge_pages(name);
                 if let Some(pod) = own.side(side).get(name).filter(|pod| bounded && total > *pod) {
                     let side = side.as_str();

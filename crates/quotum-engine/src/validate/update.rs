@@ -1,4 +1,5 @@
-//! What an update may not change, of the fields that quotas read. The server adds a diff to some of these messages.
+//! What an update may not change, of the fields that quotas read. The server adds a diff or the whole value to some of
+//! these messages.
 
 use super::Errors;
 use crate::model::{Claim, Container, Controller, PodSpec, Workload};
@@ -66,7 +67,12 @@ impl Errors {
     pub(super) fn check_workload_update(&mut self, workload: &Workload, before: &Workload) {
         let (new, old) = (&workload.claim_templates, &before.claim_templates);
         let keeps_claims = new.len() == old.len() && new.iter().zip(old).all(|(new, old)| new.asks_the_same_as(old));
-        if workload.controller == Controller::StatefulSet && !keeps_claims {
+        if workload.controller != Controller::StatefulSet || keeps_claims {
+            return;
+        }
+        if self.release.names_immutable_stateful_fields() {
+            self.add("spec.volumeClaimTemplates", "Invalid value: field is immutable");
+        } else {
             let history = if self.release.lets_history_limit_change() { "'revisionHistoryLimit', " } else { "" };
             self.add(
                 "spec",

@@ -86,22 +86,29 @@ impl Errors {
         self.invalid_as(field, value, detail);
     }
 
-    /// Zero takes a feature gate, or a stored autoscaler that has it.
-    pub(super) fn check_autoscaler(&mut self, autoscaler: &Autoscaler, may_be_zero: bool) {
-        if autoscaler.min < 1 {
-            if !may_be_zero {
-                self.invalid_as("spec.minReplicas", autoscaler.min, "must be greater than or equal to 1");
-            }
-            if !autoscaler.has_outside_metric {
-                let problem = "Forbidden: must specify at least one Object or External metric to support scaling to zero replicas";
-                self.add("spec.metrics", problem);
-            }
+    /// `before` is the autoscaler that an update replaces. One that is at zero may stay there in any release.
+    pub(super) fn check_autoscaler(&mut self, autoscaler: &Autoscaler, before: Option<&Autoscaler>) {
+        let Autoscaler { min, max, .. } = *autoscaler;
+        let is_declarative = self.release.validates_autoscalers_declaratively();
+        if min == 0 && !self.release.scales_to_zero() && before.is_none_or(|before| before.min > 0) {
+            self.invalid_as("spec.minReplicas", min, "must be greater than or equal to 1");
         }
-        if autoscaler.max < 1 {
-            self.invalid_as("spec.maxReplicas", autoscaler.max, "must be greater than 0");
+        if max == 0 && !self.release.requires_max_replicas() {
+            self.invalid_as("spec.maxReplicas", max, "must be greater than 0");
+        } else if max == 0 && !is_declarative {
+            self.add("spec.maxReplicas", "Required value: must be set and greater than 0");
         }
-        if autoscaler.max < autoscaler.min {
-            self.invalid_as("spec.maxReplicas", autoscaler.max, "must be greater than or equal to `minReplicas`");
+        if max < min {
+            self.invalid_as("spec.maxReplicas", max, "must be greater than or equal to `minReplicas`");
+        }
+        if min == 0 && !autoscaler.has_outside_metric {
+            self.add(
+                "spec.metrics",
+                "Forbidden: must specify at least one Object or External metric to support scaling to zero replicas",
+            );
+        }
+        if max == 0 && is_declarative {
+            self.add("spec.maxReplicas", "Required value");
         }
     }
 }

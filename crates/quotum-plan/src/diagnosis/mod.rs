@@ -70,7 +70,7 @@ struct Subject {
 }
 
 pub fn diagnose<'a>(scenario: &'a Scenario, options: &Options, question: &Question) -> Diagnosis<'a> {
-    let subjects = subjects(scenario, question);
+    let subjects = subjects(scenario, options, question);
     let is_named = matches!(question, Question::About(_));
     let first = subjects.iter().filter(|_| is_named).map(|subject| subject.id).collect();
     let options = Options { reviews_existing: true, speaks_first_of: first, ..options.clone() };
@@ -96,9 +96,9 @@ pub fn diagnose<'a>(scenario: &'a Scenario, options: &Options, question: &Questi
 }
 
 /// Sorted by id.
-fn subjects(scenario: &Scenario, question: &Question) -> Vec<Subject> {
+fn subjects(scenario: &Scenario, options: &Options, question: &Question) -> Vec<Subject> {
     let coverage = Coverage::default();
-    let survey = Survey::new(scenario.objects(), &coverage, None);
+    let survey = Survey::new(scenario.objects(), &coverage, options.release, None);
     let id_of = |object: &Object| scenario.objects().element_offset(object).expect("one of the scenario's objects");
     let mut subjects = Vec::new();
     for namespace in survey.namespaces() {

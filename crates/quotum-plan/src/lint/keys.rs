@@ -1,6 +1,8 @@
 //! Quota keys that the server accepts, and counts nothing for.
 
-use quotum_engine::{Body, Catalog, Name, names};
+use std::collections::BTreeSet;
+
+use quotum_engine::{Body, Catalog, Name, Object, Release, names};
 use rustc_hash::FxHashMap;
 
 use super::{Context, Quota};
@@ -30,21 +32,59 @@ struct Slip {
 }
 
 pub(super) fn findings(context: &Context) -> Vec<Finding> {
-    let catalog = &context.scenario.catalog;
+    let (catalog, release) = (&context.scenario.catalog, context.simulation.options.release);
     // A fleet repeats its keys, and looking for the nearest is slow.
     let mut slips: FxHashMap<&Name, Option<Slip>> = FxHashMap::default();
     let mut findings = Vec::new();
     for quota in context.input_quotas() {
-        for key in quota.spec.hard.names().filter(|key| !quota.account.used.contains(key) && !catalog.tracks(key)) {
-            let slip = slips.entry(key).or_insert_with(|| slip_in(key, catalog));
+        for key in
+            quota.spec.hard.names().filter(|key| !quota.account.used.contains(key) && !catalog.counts(key, release))
+        {
+            let slip = slips.entry(key).or_insert_with(|| slip_in(key, catalog, release));
             findings.extend(slip.as_ref().map(|slip| finding(context, quota, key, slip)));
         }
     }
     findings
 }
 
+/// Groups that Kubernetes serves itself, and in which it counts nothing.
+const UNCOUNTED_GROUPS: [&str; 4] =
+    ["authentication.k8s.io", "authorization.k8s.io", "events.k8s.io", "metrics.k8s.io"];
+
+/// A definition is seldom among the manifests, so a key that counts a custom resource is taken to work. It is not if it
+/// looks like a slip, if its group's definitions are there, or if a quota's status shows that the server passes it over.
+pub(crate) fn assume_counted_resources(catalog: &mut Catalog, objects: &[Object]) {
+    let (mut unknown, mut passed_over) = (BTreeSet::new(), BTreeSet::new());
+    let mut known_groups = BTreeSet::from(UNCOUNTED_GROUPS);
+    for object in objects {
+        if let Body::Definition(definition) = &object.body {
+            known_groups.insert(&definition.group);
+        }
+        let Some(quota) = object.quota() else { continue };
+        for key in quota.spec.hard.names() {
+            let Some(resource) = key.strip_prefix("count/") else { continue };
+            if quota.selector.is_none() && quota.status.hard.contains(key) && !quota.status.used.contains(key) {
+                passed_over.insert(resource);
+            } else if !catalog.counts(key, Release::NEWEST) {
+                unknown.insert(resource);
+            }
+        }
+    }
+    unknown.retain(|resource| {
+        !passed_over.contains(resource)
+            && !known_groups.contains(split_group(resource).1)
+            && slip_in_count(resource, catalog).is_none()
+    });
+    for resource in unknown {
+        catalog.assume_countable(resource);
+    }
+}
+
 /// `None` for a key that may count something of which the input says nothing.
-fn slip_in(key: &str, catalog: &Catalog) -> Option<Slip> {
+fn slip_in(key: &str, catalog: &Catalog, release: Release) -> Option<Slip> {
+    if names::is_device_class_request_key(key) {
+        return Some(Slip { reason: "Kubernetes counts this key from 1.35 on; see `--kube-version`", meant: None });
+    }
     if let Some(resource) = key.strip_prefix("count/") {
         return slip_in_count(resource, catalog);
     }
@@ -60,11 +100,16 @@ fn slip_in(key: &str, catalog: &Catalog) -> Option<Slip> {
             "a storage class has only the keys `requests.storage` and `persistentvolumeclaims`, under its full domain",
             meant,
         )
+    } else if domain.ends_with("deviceclass.resource.kubernetes.io") && name != "devices" {
+        (
+            "a device class's extended resource is counted only under `requests.`",
+            ["requests.", names::DEVICE_CLASS_RESOURCE, name].concat(),
+        )
     } else if domain.contains("deviceclass") {
         let class = domain.split_once(".deviceclass").map_or(first_label, |(class, _)| class);
         ("a device class has only the key `devices`, under its full domain", [class, names::BY_DEVICE_CLASS].concat())
     } else if nearest(domain, ["count"]).is_some() {
-        let meant = slip_in_count(name, catalog).filter(|_| !catalog.tracks(&format!("count/{name}")));
+        let meant = slip_in_count(name, catalog).filter(|_| !catalog.counts(&format!("count/{name}"), release));
         let meant = meant.map_or_else(|| Some(format!("count/{name}")), |slip| slip.meant);
         return Some(Slip { reason: "objects are counted under `count/`", meant });
     } else {
@@ -72,7 +117,7 @@ fn slip_in(key: &str, catalog: &Catalog) -> Option<Slip> {
         let resource = key.split_once('.').filter(|_| is_side).map_or(key, |(_, resource)| resource);
         ("an extended resource is counted only under `requests.`", format!("requests.{resource}"))
     };
-    Some(Slip { reason, meant: Some(meant).filter(|meant| catalog.tracks(meant)) })
+    Some(Slip { reason, meant: Some(meant).filter(|meant| catalog.counts(meant, release)) })
 }
 
 fn split_group(resource: &str) -> (&str, &str) {

@@ -4,7 +4,7 @@ mod amounts;
 mod annotations;
 mod capacity;
 mod caps;
-mod keys;
+pub(crate) mod keys;
 mod qos;
 mod range_edit;
 mod ranges;

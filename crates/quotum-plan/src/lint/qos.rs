@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use quotum_engine::model::PodSpec;
-use quotum_engine::{Labels, Meta, Qos, ResourceList, Side, Usage};
+use quotum_engine::{Labels, Meta, Qos, ResourceList, Side};
 
 use super::Context;
 use crate::controller::Run;
@@ -91,7 +91,7 @@ fn raise_requests(context: &Context, namespace: NamespaceId, runs: &[(ObjectId, 
             }
         }
         context.simulation.admission(namespace).admit_pod(&mut pod).ok().filter(|()| pod.qos() == Qos::Guaranteed)?;
-        growth.add(&Usage::of_pod(&pod, None).amounts.times(run.wanted));
+        growth.add(&context.simulation.evaluator.pod_usage(&pod).amounts.times(run.wanted));
         growth.subtract(&run.blueprint.pod.request.usage.amounts.times(run.wanted));
     }
     let mut quotas = context.governing(namespace);

@@ -2,9 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use quotum_engine::model::PodSpec;
-use quotum_engine::{
-    Cause, Limit, LimitRange, Name, Quantity, Request, Requirements, Side, Standing, Violation, names,
-};
+use quotum_engine::{Cause, Limit, LimitRange, Name, Quantity, Requirements, Side, Standing, Violation, names};
 
 use super::range_edit::{Item, RangeEdit, bare_pod, default_field};
 use super::{Context, located};
@@ -154,7 +152,7 @@ impl<'a> Ranges<'_, 'a> {
     }
 
     fn missing(&self) -> Option<Finding> {
-        let (context, request) = (self.context, Request::of_pod(&self.bare));
+        let (context, request) = (self.context, self.context.simulation.evaluator.pod_request(&self.bare));
         if request.unspecified.is_empty() || context.lacking_values.contains(&self.namespace) {
             return None;
         }

@@ -123,7 +123,7 @@ impl Simulation<'_> {
                 service.keep_node_ports(before);
                 Usage::of_service(&service).into()
             }
-            (Body::Service(_) | Body::DeviceClaim(_), _) => Request::of(object, &kind.resource.name, None),
+            (Body::Service(_) | Body::DeviceClaim(_), _) => self.evaluator.request(object, &kind.resource.name, None),
             _ => {
                 let request = if held.is_some() { Request::default() } else { kind.counted[0].clone().into() };
                 return Ok((kind.counted.clone(), request));
@@ -151,7 +151,7 @@ impl Simulation<'_> {
             stored.spec.active_deadline_seconds =
                 pod.spec.active_deadline_seconds.or(stored.spec.active_deadline_seconds);
         }
-        let request = Request::of(&updated, "pods", self.options.now);
+        let request = self.evaluator.request(&updated, "pods", self.options.now);
         if moves { request } else { request.usage.into() }
     }
 

@@ -137,7 +137,12 @@ impl Simulation<'_> {
 
     fn usage_of(&self, id: ObjectId) -> Usage {
         let object = self.records[id].as_stored.as_deref().unwrap_or(&self.scenario[id]);
-        Usage::of(object, &self.scenario.kind(id).resource.name, self.options.now)
+        if let Some((owner, namespace)) = object.extended_resource_owner().zip(self.scenario.namespace_of(id))
+            && let Some(pod) = self.scenario.versions_of_owner(owner, namespace).last()
+        {
+            return self.evaluator.claim_usage_beside(object, &self.scenario[pod], self.options.now);
+        }
+        self.evaluator.usage(object, &self.scenario.kind(id).resource.name, self.options.now)
     }
 
     /// What the server made of a pod or claim that is only a manifest. One that it returned has a uid or a phase.

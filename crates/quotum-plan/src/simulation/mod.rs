@@ -12,7 +12,7 @@ mod threads;
 mod waiting;
 mod workloads;
 
-use quotum_engine::{Admission, Body, Classes, LimitRange, Name, Quantity, QuotaSpec, ResourceList};
+use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Quantity, QuotaSpec, ResourceList};
 use rustc_hash::FxHashMap;
 
 use self::records::{Record, Records};
@@ -44,6 +44,7 @@ pub struct Simulation<'a> {
     pub scenario: &'a Scenario,
     pub options: &'a Options,
     pub classes: Classes,
+    pub evaluator: Evaluator,
     pub nodes: Vec<ObjectId>,
     pub ranges: Vec<Ranges<'a>>,
     pub books: Books<'a>,
@@ -69,6 +70,7 @@ impl<'a> Simulation<'a> {
             scenario,
             options,
             classes: Classes::default(),
+            evaluator: Evaluator::new(options.release),
             nodes: Vec::new(),
             ranges: vec![Ranges::default(); namespaces],
             books: Books::new(namespaces, ideal.is_some()),

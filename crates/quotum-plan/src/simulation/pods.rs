@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use quotum_engine::model::{Claim, Controller, Devices, PodSpec};
-use quotum_engine::{Body, Cause, Object, Request, Usage};
+use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
 use crate::books::Fault;
@@ -25,6 +25,11 @@ fn revision_of(controller: Controller) -> Option<&'static Part> {
         Controller::CronJob => &JOB,
         Controller::ReplicaSet | Controller::Job | Controller::Custom => return None,
     })
+}
+
+/// A ResourceClaim that is made for each pod, with a generated name.
+fn device_part(name: &str, usage: Usage) -> Part {
+    Part::new("ResourceClaim", names::RESOURCE_CLAIMS, &format!("{name}-*"), usage.into(), None)
 }
 
 impl Simulation<'_> {
@@ -51,19 +56,22 @@ impl Simulation<'_> {
         );
         let admission = self.admission(namespace);
         let fault = admission.admit_pod(&mut spec).err().map(|cause| self.blame(namespace, cause, template));
-        let mut request = Request::of_pod(&spec);
+        let mut request = self.evaluator.pod_request(&spec);
         // What is needed has to cover the pod both as it is and as a fix would leave it.
         if self.books.unbounded && fault.is_some() {
-            let mended = repair::within_bounds(&spec, admission).map(|mended| Usage::of_pod(&mended, None));
+            let mended = repair::within_bounds(&spec, admission).map(|mended| self.evaluator.pod_usage(&mended));
             mended.inspect(|mended| request.usage.amounts.raise_to(&mended.amounts));
         }
+        let scheduler_claim = self.evaluator.extended_resource_claim(&request.usage);
+        let scheduler_claim = scheduler_claim.map(|usage| device_part("extended-resources", usage));
         let pod = Part::new("Pod", "pods", "", request, fault);
         let claim_templates = workload.iter().flat_map(|workload| &workload.claim_templates);
         // A claim template takes the place of the volume of its name.
         let volumes =
             spec.ephemeral_claims().filter(|(volume, _)| claim_templates.clone().all(|claim| claim.name() != *volume));
         let volumes = volumes.map(|(volume, claim)| self.claim_part(namespace, volume, claim));
-        let attachments: Vec<Part> = volumes.chain(self.device_parts(namespace, &spec)).collect();
+        let attachments: Vec<Part> =
+            volumes.chain(self.device_parts(namespace, &spec)).chain(scheduler_claim).collect();
         let bundle = match attachments.as_slice() {
             [] => pod.bundle().clone(),
             parts => {
@@ -91,14 +99,7 @@ impl Simulation<'_> {
     fn device_parts(&self, namespace: NamespaceId, spec: &PodSpec) -> impl Iterator<Item = Part> {
         spec.resource_claims.iter().filter_map(move |wish| {
             let devices = self.device_template(namespace, &wish.resource_claim_template_name)?;
-            let name = format!("{}-*", wish.name);
-            Some(Part::new(
-                "ResourceClaim",
-                "resourceclaims.resource.k8s.io",
-                &name,
-                Usage::of_devices(devices).into(),
-                None,
-            ))
+            Some(device_part(&wish.name, self.evaluator.device_usage(devices)))
         })
     }
 

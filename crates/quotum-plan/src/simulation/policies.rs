@@ -43,6 +43,7 @@ impl<'a> Simulation<'a> {
                 continue;
             }
             self.classes.learn(&scenario[id]);
+            self.evaluator.learn(&scenario[id]);
             self.records[id].is_live = true;
             scenario.before(id).inspect(|before| self.records[*before].is_live = false);
         }
@@ -170,7 +171,7 @@ impl<'a> Simulation<'a> {
         mut unexplained: Vec<(Name, ResourceList)>,
     ) {
         let object = id.map(|id| &self.scenario[id]);
-        let mut used = spec.nothing_used(&self.scenario.catalog);
+        let mut used = spec.nothing_used(&self.scenario.catalog, self.options.release);
         lots::charge(spec, &mut used, members.iter().flat_map(|namespace| self.lots_in(*namespace)));
         for (_, share) in &mut unexplained {
             share.retain(|key, _| spec.hard.contains(key));

@@ -78,6 +78,7 @@ impl<'a> Simulation<'a> {
     fn fork(&self) -> Simulation<'a> {
         Simulation {
             classes: self.classes.clone(),
+            evaluator: self.evaluator.clone(),
             nodes: self.nodes.clone(),
             ranges: self.ranges.clone(),
             books: self.books.clone(),

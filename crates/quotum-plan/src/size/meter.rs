@@ -47,7 +47,7 @@ pub fn spec(simulation: &Simulation) -> QuotaSpec {
     for (id, record) in simulation.records.iter() {
         let object = &simulation.scenario[id];
         if let Body::DeviceClaim(devices) = &object.body {
-            add_special_keys(&Usage::of_devices(devices));
+            add_special_keys(&simulation.evaluator.device_usage(devices));
         }
         let planned = record.run.iter().flat_map(|run| run.blueprint.bundle.iter());
         planned.chain(record.lots().flat_map(|lot| lot.bundle.iter())).for_each(&mut add_special_keys);

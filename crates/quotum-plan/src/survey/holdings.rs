@@ -1,5 +1,6 @@
 //! A namespace's objects, gathered under the workloads that made them.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -45,9 +46,17 @@ impl<'a> Survey<'a> {
     fn gather(&self, namespace: &str) -> Vec<Holding<'a>> {
         let mut alike: FxHashMap<(Holder<'a>, Option<Qos>, Usage), usize> = FxHashMap::default();
         let mut holdings: Vec<Holding<'a>> = Vec::new();
+        let pods = LazyCell::new(|| {
+            let pods = self.objects_in(namespace).filter(|object| object.pod().is_some());
+            pods.map(|pod| (&pod.meta.name, pod)).collect::<FxHashMap<_, _>>()
+        });
         for (holder, object) in self.held_in(namespace) {
             let Some(resource) = self.catalog.get(object.group(), &object.kind) else { continue };
-            let key = (holder, object.pod().map(|pod| pod.spec.qos()), Usage::of(object, &resource.name, self.now));
+            let usage = match object.extended_resource_owner().and_then(|owner| pods.get(&owner.name)) {
+                Some(pod) => self.evaluator.claim_usage_beside(object, pod, self.now),
+                None => self.evaluator.usage(object, &resource.name, self.now),
+            };
+            let key = (holder, object.pod().map(|pod| pod.qos(self.evaluator.release())), usage);
             let index = *alike.entry(key).or_insert_with_key(|(_, qos, usage)| {
                 holdings.push(Holding { holder, usage: usage.clone(), qos: *qos, count: 0 });
                 holdings.len() - 1

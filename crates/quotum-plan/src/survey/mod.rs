@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use quotum_engine::{Body, Catalog, Object, Quota};
+use quotum_engine::{Body, Catalog, Evaluator, Object, Quota, Release};
 
 use crate::selection::NamespaceIndex;
 
@@ -37,6 +37,7 @@ pub struct Survey<'a> {
     cluster_quotas: BTreeMap<&'a str, ClusterQuota<'a>>,
     coverage: &'a Coverage,
     catalog: Catalog,
+    evaluator: Evaluator,
     now: Option<Timestamp>,
 }
 
@@ -55,10 +56,17 @@ struct ClusterQuota<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(objects: &'a [Object], coverage: &'a Coverage, now: Option<Timestamp>) -> Self {
+    pub fn new(objects: &'a [Object], coverage: &'a Coverage, release: Release, now: Option<Timestamp>) -> Self {
         let (namespaces, cluster_wide, cluster_quotas) = Default::default();
-        let mut survey =
-            Survey { namespaces, cluster_wide, cluster_quotas, coverage, catalog: Catalog::default(), now };
+        let mut survey = Survey {
+            namespaces,
+            cluster_wide,
+            cluster_quotas,
+            coverage,
+            catalog: Catalog::default(),
+            evaluator: Evaluator::new(release),
+            now,
+        };
         for object in objects {
             survey.add(object);
         }
@@ -90,6 +98,7 @@ impl<'a> Survey<'a> {
         match &object.body {
             Body::Namespace => self.namespaces.entry(name).or_default().namespace = Some(object),
             Body::Definition(definition) => self.catalog.define(definition),
+            Body::DeviceClass(_) => self.evaluator.learn(object),
             Body::ClusterQuota(_) => self.cluster_quotas.entry(name).or_insert_with(cluster_quota).object = object,
             _ if namespace.is_empty() => self.cluster_wide.push(object),
             body => {

@@ -1,6 +1,6 @@
 //! What the pods on each node ask for, against what it can give.
 
-use quotum_engine::{Body, Name, Object, Quantity, Requirements, ResourceList, Side};
+use quotum_engine::{Body, Name, Object, Quantity, Release, Requirements, ResourceList, Side};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -34,12 +34,12 @@ pub struct NodeLoads {
 }
 
 impl NodeLoads {
-    pub fn add(&mut self, pod: &Object) {
+    pub fn add(&mut self, pod: &Object, release: Release) {
         let Some(pod) = pod.pod().filter(|pod| !pod.status.is_finished()) else { return };
         let (count, sums) = self.by_node.entry(pod.spec.node_name.clone()).or_default();
         *count += 1;
         for side in Side::BOTH {
-            sums.side_mut(side).add(&pod.spec.total(side, Some(&pod.status)));
+            sums.side_mut(side).add(&pod.total(side, release));
         }
     }
 

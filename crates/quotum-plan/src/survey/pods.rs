@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use quotum_engine::model::{Container, ContainerStatus, Pod};
-use quotum_engine::{Name, Object, Qos, Quantity, Requirements, ResourceList, Side};
+use quotum_engine::{Name, Object, Qos, Quantity, Release, Requirements, ResourceList, Side};
 use serde::Serialize;
 
 /// The priority of `system-cluster-critical`.
@@ -102,9 +102,9 @@ fn lasting_containers(pod: &Pod) -> impl Iterator<Item = &Container> {
 
 impl PodLoad {
     /// Nothing for a pod that has ended, unless it ran out of memory.
-    pub fn of(object: &Object, with_containers: bool) -> Option<Self> {
+    pub fn of(object: &Object, release: Release, with_containers: bool) -> Option<Self> {
         let pod @ Pod { spec, status } = object.pod()?;
-        let [requests, limits] = Side::BOTH.map(|side| spec.total(side, Some(status)));
+        let [requests, limits] = Side::BOTH.map(|side| pod.total(side, release));
         let statuses = status.init_container_statuses.iter().chain(&status.container_statuses);
         let mut total = ContainerLoad::new(&object.meta.name, &Requirements { requests, limits }, statuses);
         if status.is_finished() && total.oom_kills == 0 {
@@ -126,7 +126,7 @@ impl PodLoad {
             total,
             node: spec.node_name.clone(),
             phase: status.phase.clone(),
-            qos_class: spec.qos(),
+            qos_class: pod.qos(release),
             priority,
             eviction: (!spec.node_name.is_empty() && !status.is_finished()).then_some(if is_critical {
                 Eviction::Never

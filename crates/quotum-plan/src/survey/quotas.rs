@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use quotum_engine::{Body, Name, NamespaceSelector, Object, Quantity, Quota, QuotaSpec, ResourceList, counted_by};
+use quotum_engine::{
+    Body, Name, NamespaceSelector, Object, Quantity, Quota, QuotaSpec, Release, ResourceList, resources_counted_by,
+};
 use serde::Serialize;
 
 use super::{Holder, Survey};
@@ -76,9 +78,10 @@ impl<'a> Survey<'a> {
         let members = self.members(object);
         let is_local = matches!(object.body, Body::Quota(_));
         let knows_members = is_local || self.coverage.has("namespaces", None);
+        let release = self.evaluator.release();
         let is_countable = |key: &str| {
             let is_read = |kind| members.iter().all(|member| self.coverage.has(kind, Some(member)));
-            knows_members && self.catalog.tracks(key) && counted_by(key).is_some_and(is_read)
+            knows_members && self.catalog.counts(key, release) && resources_counted_by(key, release).all(is_read)
         };
         let to_count = quota.spec.hard.names().filter(|key| !quota.status.used.contains(key) && is_countable(key));
         let to_count: Vec<_> = to_count.collect();
@@ -101,7 +104,9 @@ impl<'a> Survey<'a> {
             }
         }
 
-        let gauge = |(key, hard): (&'a Name, _)| Gauge::new(key, total.get(key).cloned(), hard, is_ignored(quota, key));
+        let gauge = |(key, hard): (&'a Name, _)| {
+            Gauge::new(key, total.get(key).cloned(), hard, is_ignored(quota, key, release))
+        };
         let mut view = QuotaView {
             kind: if is_local { "ResourceQuota" } else { "ClusterResourceQuota" },
             namespace: is_local.then_some(&object.meta.namespace),
@@ -151,10 +156,10 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn is_ignored(quota: &Quota, key: &str) -> bool {
+fn is_ignored(quota: &Quota, key: &str, release: Release) -> bool {
     let is_passed_over =
         quota.selector.is_none() && quota.status.hard.contains(key) && !quota.status.used.contains(key);
-    counted_by(key).is_none() || is_passed_over
+    resources_counted_by(key, release).next().is_none() || is_passed_over
 }
 
 pub(crate) fn scope_texts(spec: &QuotaSpec) -> Vec<String> {

@@ -7,7 +7,7 @@ use quotum_plan::Severity;
 use crate::config::FailOn;
 use crate::input::InputArgs;
 use crate::output::{Format, Report};
-use crate::{Exit, oddities, trial};
+use crate::{Exit, oddities, trial, unknown_fields};
 
 /// Say what a cluster will admit of these manifests, before anything is applied
 #[derive(clap::Args)]
@@ -30,6 +30,7 @@ impl Check {
         let loaded = self.input.load()?;
         let mut outcome = quotum_plan::plan(&loaded.scenario, &loaded.options);
         let of_text = loaded.files.unread().chain(oddities::findings(&loaded.files, &loaded.scenario));
+        let of_text = of_text.chain(unknown_fields::findings(&loaded.files, &loaded.scenario));
         outcome.add_findings(of_text.chain(quotum_plan::lint(&outcome)));
         trial::amend_fixes(&mut outcome, &loaded);
         let level = Severity::from(self.fail_on.or(loaded.fail_on).unwrap_or_default());

@@ -87,7 +87,8 @@ impl Describe {
     ) -> anyhow::Result<()> {
         views::print(out, self.output, items, &reader.snapshot.unread, |out| {
             if items.is_empty() {
-                return say_none_found(what, scope);
+                say_none_found(what, scope);
+                return Ok(());
             }
             items.iter().enumerate().try_for_each(|(index, item)| {
                 out.write_all(if index > 0 { b"\n\n" } else { b"" })?;

@@ -84,7 +84,7 @@ fn https_url(text: &str) -> Result<Uri, String> {
 impl Serve {
     pub fn run(self, out: &mut dyn Write) -> anyhow::Result<Exit> {
         let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,quotum_server=info".into());
-        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
         logs.with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).init();
 
         let in_a_pod = env::var_os("KUBERNETES_SERVICE_HOST").is_some()

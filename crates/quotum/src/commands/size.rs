@@ -53,10 +53,13 @@ impl Size {
 impl Format {
     /// Beside YAML, findings go to standard error.
     fn write(self, sizing: &Sizing, loaded: &Loaded, headroom: u32, out: &mut dyn Write) -> io::Result<()> {
-        let mut stderr = anstream::stderr();
         for finding in &sizing.findings {
-            let diagnostics: &mut dyn Write = if self == Format::Text { out } else { &mut stderr };
-            write_finding(finding, &loaded.scenario, &loaded.files, diagnostics)?;
+            if self == Format::Text {
+                write_finding(finding, &loaded.scenario, &loaded.files, out)?;
+            } else {
+                // A full or closed standard error must not cost the manifests.
+                let _ = write_finding(finding, &loaded.scenario, &loaded.files, &mut anstream::stderr());
+            }
         }
         if sizing.quotas.is_empty() {
             return Ok(());

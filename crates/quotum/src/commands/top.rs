@@ -140,7 +140,11 @@ impl Listing {
         let namespaces = *scope == Scope::All && what != NODES;
         let layout = Layout { wide: self.output == Format::Wide, headers: !self.no_headers, namespaces };
         views::print(out, self.output, items, &reader.snapshot.unread, |out| {
-            if items.is_empty() { say_none_found(what, scope) } else { table(out, layout) }
+            if items.is_empty() {
+                say_none_found(what, scope);
+                return Ok(());
+            }
+            table(out, layout)
         })
     }
 
@@ -161,7 +165,8 @@ impl Listing {
         let (mut reader, scope) = self.target.open()?;
         let mut pods = Vec::new();
         let want = Want::required(PODS, &scope).selected_by(self.target.selector.as_ref());
-        reader.stream([want], |pod| pods.extend(PodLoad::of(&pod, options.containers)))?;
+        let release = reader.snapshot.release;
+        reader.stream([want], |pod| pods.extend(PodLoad::of(&pod, release, options.containers)))?;
         pods.sort_unstable_by(|a, b| (&a.namespace, &a.total.name).cmp(&(&b.namespace, &b.total.name)));
         if !pods.is_empty() {
             self.measure(&mut reader, &scope, &mut pods, options);
@@ -206,7 +211,8 @@ impl Listing {
         let (scope, selector) = (&Scope::All, self.target.selector.as_ref());
         reader.read([Want::required(NODES, scope).selected_by(selector)])?;
         let (mut loads, mut used) = (NodeLoads::default(), FxHashMap::default());
-        reader.stream([Want::required(PODS, scope)], |pod| loads.add(&pod))?;
+        let release = reader.snapshot.release;
+        reader.stream([Want::required(PODS, scope)], |pod| loads.add(&pod, release))?;
         reader.read_use(NODES, scope, selector, |reading| used.extend([(reading.metadata.name, reading.usage)]));
         let named = reader.snapshot.objects.iter().filter(|node| self.is_named(node));
         let mut nodes: Vec<_> = named.filter_map(|node| loads.of(node, used.get(&node.meta.name))).collect();

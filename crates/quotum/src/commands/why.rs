@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::{Context, bail};
 use quotum_engine::{Body, Object};
+use quotum_plan::Scenario;
 use quotum_plan::diagnosis::{Question, diagnose};
-use quotum_plan::{Options, Scenario};
 
 use crate::Exit;
 use crate::live::Target;
@@ -39,7 +39,7 @@ impl Why {
         let (mut reader, scope) = self.target.open()?;
         let kind = kind.map(|typed| reader.kind_named(typed)).transpose()?;
         let further: Vec<_> = kind.iter().map(ToString::to_string).collect();
-        let options = Options { release: reader.release()?, ..reader.read_workloads(&scope, &further, &[])? };
+        let options = reader.read_workloads(&scope, &further, &[])?;
         reader.confirm_namespaces(&scope)?;
         if let Some(gap) = reader.snapshot.unread.iter().find(|gap| further.contains(&gap.what)) {
             bail!("{gap}");

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quotum_cluster::{Error, Query, Resource};
 use quotum_engine::model::Controller;
-use quotum_engine::{Body, Catalog, Meta, Name, Object, Quantity, Release, counted_by, names};
+use quotum_engine::{Body, Catalog, Meta, Name, Object, Quantity, Release, names, resources_counted_by};
 use quotum_plan::{Options, list_of};
 
 use super::kinds::{LIMIT_RANGES, NAMESPACES, NODES, PODS, QUOTAS};
@@ -26,9 +26,21 @@ const WORKLOADS: [&str; 9] = [
 ];
 
 impl Reader {
-    /// A dump is taken to be of the default release.
-    pub fn release(&self) -> Result<Release, Error> {
-        self.live().map_or_else(|| Ok(Release::default()), |live| live.wait(async |_| live.cluster.version().await))
+    /// Settles which release the snapshot is of: the `chosen` one, or the cluster's, or for a dump the default.
+    pub fn follow_release(&mut self, chosen: Option<Release>) -> Result<Release, Error> {
+        let found = match (chosen, self.live()) {
+            (None, Some(live)) => live.wait(async |_| live.cluster.version().await),
+            _ => Ok(chosen.unwrap_or_default()),
+        };
+        match found {
+            Ok(release) => self.snapshot.release = release,
+            // A gateway may pass on nothing but the objects, and most answers do not depend on the release.
+            Err(error @ (Error::Forbidden(_) | Error::NotFound(_) | Error::Status { .. })) => {
+                self.version_error = Some(error);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(self.snapshot.release)
     }
 
     /// The names of Helm's Secrets. A user who may not list them gets none, so a chart is taken for a first install.
@@ -92,6 +104,9 @@ impl Reader {
 
     /// Reads the policies and workloads of some namespaces, those of the `further` kinds too.
     pub fn read_workloads(&mut self, scope: &Scope, further: &[String], input: &[Object]) -> anyhow::Result<Options> {
+        if let Some(error) = self.version_error.take() {
+            self.note_unread("the cluster's version", None, &error);
+        }
         let dumped = self.dumped_workloads();
         let mut kinds: BTreeSet<&str> =
             WORKLOADS.into_iter().chain(further.iter().chain(&dumped).map(String::as_str)).collect();
@@ -119,7 +134,12 @@ impl Reader {
         let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
         let knows_all_classes = (is_known(PRIORITY_CLASSES) || specs().all(|spec| spec.priority_class_name.is_empty()))
             && (is_known(RUNTIME_CLASSES) || specs().all(|spec| spec.runtime_class_name.is_empty()));
-        Ok(Options { now: self.snapshot.taken, knows_all_classes, ..Options::default() })
+        Ok(Options {
+            release: self.snapshot.release,
+            now: self.snapshot.taken,
+            knows_all_classes,
+            ..Options::default()
+        })
     }
 
     /// Keeps those that govern `scope`, that the input changes, or that its Namespaces would join.
@@ -179,7 +199,11 @@ impl Reader {
             ),
         ];
         let conditional = conditional.into_iter().filter(|(_, matters)| *matters).map(|(kind, _)| kind);
-        let kinds: BTreeSet<&str> = keys().filter_map(|key| counted_by(key)).chain(conditional).collect();
+        let counted = keys().flat_map(|key| resources_counted_by(key, self.snapshot.release));
+        let mut kinds: BTreeSet<&str> = counted.chain(conditional).collect();
+        if kinds.contains(names::RESOURCE_CLAIMS) && self.snapshot.release.has_extended_resource_claims() {
+            kinds.insert(kinds::DEVICE_CLASSES);
+        }
         // An input of nothing but a PriorityClass has no namespace.
         let scope_of = |kind| if kind == PRIORITY_CLASSES { &Scope::All } else { scope };
         kinds.into_iter().map(|kind| Want::useful(kind, scope_of(kind)).only_to_count()).collect()

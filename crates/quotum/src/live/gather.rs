@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quotum_engine::{Body, Name, Object, counted_by};
+use quotum_engine::{Body, Name, Object, names, resources_counted_by};
 use rustc_hash::FxHashSet;
 
-use super::kinds::{APPLIED_QUOTAS, CLUSTER_QUOTAS, LIMIT_RANGES, NAMESPACES, QUOTAS};
+use super::kinds::{APPLIED_QUOTAS, CLUSTER_QUOTAS, DEVICE_CLASSES, LIMIT_RANGES, NAMESPACES, QUOTAS};
 use super::source::home;
 use super::{Reader, Scope, Target, Want};
 
@@ -58,11 +58,16 @@ impl Reader {
 
     /// Reads the objects that the chosen quotas count: for the keys that have no status, or for all if `to_name_holders`.
     pub fn read_counted(&mut self, is_chosen: impl Fn(&Object) -> bool, to_name_holders: bool) -> anyhow::Result<()> {
+        let release = self.snapshot.release;
         let keys = |object: &Object| -> Vec<(Name, bool)> {
             let Some(quota) = object.quota().filter(|_| is_chosen(object)) else { return Vec::new() };
             let keys = quota.spec.hard.names().map(|key| (key, !quota.status.hard.contains(key)));
             let keys = keys.filter(|(_, has_no_status)| *has_no_status || to_name_holders);
-            keys.filter_map(|(key, has_no_status)| Some((counted_by(key)?.into(), has_no_status))).collect()
+            let mut resources = Vec::new();
+            for (key, has_no_status) in keys {
+                resources.extend(resources_counted_by(key, release).map(|resource| (resource.into(), has_no_status)));
+            }
+            resources
         };
         let wide = self.snapshot.objects.iter().filter(|object| matches!(object.body, Body::ClusterQuota(_)));
         if wide.flat_map(keys).next().is_some() {
@@ -82,7 +87,11 @@ impl Reader {
             let want = if is_only_source || resource == "pods" { Want::expected } else { Want::useful };
             want(&resource, &Scope::of(namespaces)).only_to_count()
         };
-        let wants: Vec<_> = needed.into_iter().map(want).collect();
+        let counts_devices = needed.contains_key(names::RESOURCE_CLAIMS) && release.has_extended_resource_claims();
+        let mut wants: Vec<_> = needed.into_iter().map(want).collect();
+        if counts_devices {
+            wants.push(Want::useful(DEVICE_CLASSES, &Scope::All));
+        }
         drop(survey);
         self.read(wants)
     }

@@ -10,6 +10,7 @@ pub const NODES: &str = "nodes";
 pub const NAMESPACES: &str = "namespaces";
 pub const QUOTAS: &str = "resourcequotas";
 pub const LIMIT_RANGES: &str = "limitranges";
+pub const DEVICE_CLASSES: &str = "deviceclasses.resource.k8s.io";
 pub const CLUSTER_QUOTAS: &str = "clusterresourcequotas.quota.openshift.io";
 pub const APPLIED_QUOTAS: &str = "appliedclusterresourcequotas.quota.openshift.io";
 

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use quotum_cluster::Access;
-use quotum_engine::{Name, Object};
+use quotum_engine::{Name, Object, Release};
 use quotum_plan::survey::{Coverage, Survey};
 
 pub use reader::{Reader, Want};
@@ -38,6 +38,9 @@ pub struct Target {
     /// Read a saved dump (kubectl get -o yaml or json) and no cluster; can be repeated
     #[arg(long, value_name = "FILE")]
     pub state: Vec<PathBuf>,
+    /// The Kubernetes release to follow where releases differ [default: the cluster's; for a dump, 1.34]
+    #[arg(long, value_name = "VERSION")]
+    pub kube_version: Option<Release>,
     #[command(flatten)]
     pub access: Access,
 }
@@ -45,11 +48,14 @@ pub struct Target {
 impl Target {
     pub fn open(&self) -> anyhow::Result<(Reader, Scope)> {
         let namespace = self.namespace.as_deref().filter(|name| !name.is_empty());
-        let reader = if self.state.is_empty() {
+        let mut reader = if self.state.is_empty() {
             Reader::connect(&self.access)?
         } else {
             Reader::load(&self.state, namespace.unwrap_or("default"))?
         };
+        if let Some(warning) = reader.follow_release(self.kube_version)?.warning() {
+            crate::stderr::warn(warning);
+        }
         let namespace = namespace.or(reader.default_namespace()).filter(|_| !self.all_namespaces);
         let scope = namespace.map_or(Scope::All, |name| Scope::of([name]));
         Ok((reader, scope))
@@ -110,12 +116,13 @@ pub struct Snapshot {
     pub unread: Vec<Unread>,
     /// The server's address, or the dump's file names.
     pub source: String,
+    pub release: Release,
     /// A dump has no time.
     pub taken: Option<Timestamp>,
 }
 
 impl Snapshot {
     pub fn survey(&self) -> Survey<'_> {
-        Survey::new(&self.objects, &self.coverage, self.taken)
+        Survey::new(&self.objects, &self.coverage, self.release, self.taken)
     }
 }

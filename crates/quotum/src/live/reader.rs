@@ -76,6 +76,8 @@ pub struct Reader {
     pub snapshot: Snapshot,
     /// Where a read has failed and been named, so that it is not tried again.
     refused: Coverage,
+    /// Why the cluster did not tell its release. It is named beside a plan.
+    pub(super) version_error: Option<Error>,
 }
 
 impl Reader {
@@ -93,7 +95,7 @@ impl Reader {
     }
 
     fn new(source: Source, snapshot: Snapshot) -> Reader {
-        Reader { source, snapshot, refused: Coverage::default() }
+        Reader { source, snapshot, refused: Coverage::default(), version_error: None }
     }
 
     /// The context's. A dump has none.

@@ -14,7 +14,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::live::Unread;
-use crate::table::{Format, Inert};
+use crate::stderr;
+use crate::table::Format;
 
 /// Prints `items` as data, or with `as_text`. Data holds what could not be read; text leaves that to standard error.
 pub fn print<T: Serialize>(
@@ -39,11 +40,11 @@ pub fn print<T: Serialize>(
 
 pub fn warn(unread: &[Unread]) {
     for gap in unread {
-        eprintln!("warning: {}", Inert(gap));
+        stderr::warn(gap);
     }
 }
 
 /// As kubectl says it, on standard error, so that a pipe gets nothing.
-pub fn say_none_found(what: &str, scope: &crate::live::Scope) -> io::Result<()> {
-    writeln!(io::stderr(), "No {what} found{}.", Inert(scope.phrase()))
+pub fn say_none_found(what: &str, scope: &crate::live::Scope) {
+    stderr::line(format_args!("No {what} found{}.", scope.phrase()));
 }

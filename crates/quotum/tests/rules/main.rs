@@ -3,8 +3,11 @@
 mod config;
 mod containers;
 mod declared;
+mod fields;
 mod pages;
 mod project;
 mod quotas;
+mod releases;
 mod silencing;
+mod streams;
 mod text;

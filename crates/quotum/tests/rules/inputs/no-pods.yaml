@@ -1,0 +1,6 @@
+apiVersion: machine.openshift.io/v1beta1
+kind: MachineSet
+metadata: {name: workers, namespace: machines}
+spec:
+  replicas: 2
+  template: {spec: {providerSpec: {}}}
