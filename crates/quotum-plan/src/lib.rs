@@ -9,11 +9,13 @@
 mod ahead;
 mod books;
 mod controller;
+pub mod cron;
 mod defaults;
 pub mod diagnosis;
 mod explain;
 mod finding;
 mod gauge;
+pub mod history;
 mod hooks;
 mod injection;
 mod lint;

@@ -5,6 +5,7 @@ mod claim;
 mod cluster;
 mod devices;
 mod event;
+mod job;
 mod managers;
 mod meta;
 mod patches;
@@ -27,6 +28,7 @@ pub use cluster::{
 };
 pub use devices::{DeviceClass, Devices};
 pub use event::{Event, InvolvedObject};
+pub use job::{CronSettings, JobSettings};
 pub use meta::{Meta, Owner};
 pub use patches::Patches;
 pub use pod::{Container, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume};
@@ -34,7 +36,7 @@ pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, Stat
 pub use probe::Probe;
 pub use service::{Service, ServicePort};
 pub use strategy::{Portion, Strategy};
-pub use workload::{Controller, JobSettings, Workload, WorkloadStatus};
+pub use workload::{Controller, Workload, WorkloadStatus};
 
 use crate::{LimitRange, Name, Quota};
 

@@ -22,6 +22,8 @@ wire_struct! {
         pub resources: Option<Requirements>,
         pub overhead: ResourceList,
         pub active_deadline_seconds: Option<i64>,
+        pub termination_grace_period_seconds: Option<i64>,
+        pub restart_policy: Name,
         pub priority_class_name: Name,
         pub priority: Option<i32>,
         pub runtime_class_name: Name,
@@ -65,6 +67,11 @@ impl Container {
 }
 
 impl PodSpec {
+    /// How long a deleted pod may go on running, and holding its quota.
+    pub fn grace_period_seconds(&self) -> u64 {
+        self.termination_grace_period_seconds.map_or(30, |seconds| u64::try_from(seconds).unwrap_or(1))
+    }
+
     /// Init containers first.
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> + Clone {
         self.init_containers.iter().chain(&self.containers)

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
 use super::strategy::StrategySpec;
-use super::{Claim, Condition, Container, Strategy, Template};
+use super::{Claim, Condition, Container, CronSettings, JobSettings, Strategy, Template, read};
 use crate::{LabelSelector, Name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,17 +48,9 @@ pub struct Workload {
     /// Whether rollouts are held back by `spec.paused`.
     pub paused: bool,
     pub job: JobSettings,
+    /// Only a CronJob has these.
+    pub cron: Option<Box<CronSettings>>,
     pub status: WorkloadStatus,
-}
-
-/// Of a Job, or of a CronJob's Jobs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct JobSettings {
-    pub parallelism: Option<i32>,
-    pub completions: Option<i32>,
-    pub suspended: bool,
-    /// The Job's own, which counts from `status.startTime`.
-    pub active_deadline_seconds: Option<i64>,
 }
 
 wire_struct! {
@@ -92,11 +84,7 @@ wire_struct! {
         ordinals: Ordinals,
         persistent_volume_claim_retention_policy: Retention,
         revision_history_limit: Option<u32>,
-        parallelism: Option<i32>,
-        completions: Option<i32>,
-        suspend: bool,
         paused: bool,
-        active_deadline_seconds: Option<i64>,
         job_template: Option<Box<Document>>,
     }
 
@@ -110,11 +98,18 @@ wire_struct! {
 }
 
 impl Workload {
-    pub(super) fn read<'de, D: Deserializer<'de>>(controller: Controller, document: D) -> Result<Workload, D::Error> {
+    pub(super) fn read<'de, D: Deserializer<'de> + Copy>(
+        controller: Controller,
+        document: D,
+    ) -> Result<Workload, D::Error> {
         let Document { mut spec, status } = Document::deserialize(document)?;
+        let (mut job, mut cron) = (JobSettings::default(), None);
         if controller == Controller::CronJob {
-            let job = spec.job_template.take().unwrap_or_default().spec;
-            spec = Spec { suspend: spec.suspend || job.suspend, ..job };
+            spec = spec.job_template.take().unwrap_or_default().spec;
+            let (own, of_jobs) = CronSettings::read(document)?;
+            (cron, job) = (Some(Box::new(own)), of_jobs);
+        } else if controller == Controller::Job {
+            job = read::spec(document)?;
         }
         spec.template.spec.store();
         spec.volume_claim_templates.iter_mut().for_each(|claim| claim.spec.resources.store());
@@ -138,12 +133,8 @@ impl Workload {
             deletes_claims_when_scaled: spec.persistent_volume_claim_retention_policy.when_scaled == "Delete",
             revision_history_limit: spec.revision_history_limit,
             paused: spec.paused,
-            job: JobSettings {
-                parallelism: spec.parallelism,
-                completions: spec.completions,
-                suspended: spec.suspend,
-                active_deadline_seconds: spec.active_deadline_seconds,
-            },
+            job,
+            cron,
             status,
         })
     }
@@ -160,14 +151,6 @@ impl Workload {
 
     /// How many pods a Job with this status runs at once.
     pub fn job_pods(&self, status: &WorkloadStatus) -> u64 {
-        let ended = |condition: &Condition| {
-            matches!(condition.r#type.as_str(), "Complete" | "Failed" | "SuccessCriteriaMet" | "FailureTarget")
-                && condition.status == "True"
-        };
-        if self.job.suspended || status.conditions.iter().any(ended) {
-            return 0;
-        }
-        let remaining = self.job.completions.map(|completions| completions.saturating_sub_unsigned(status.succeeded));
-        self.job.parallelism.unwrap_or(1).min(remaining.unwrap_or(i32::MAX)).try_into().unwrap_or(0)
+        self.job.pods(status)
     }
 }
