@@ -58,6 +58,13 @@ pub struct FieldError {
     pub problem: String,
 }
 
+impl Cause {
+    /// Of a quota that has yet to count what is used of these keys.
+    pub fn status_unknown(quota: &str, keys: &[Name]) -> Cause {
+        Cause::Rejected(format!("status unknown for quota: {quota}, resources: {}", keys.join(",")))
+    }
+}
+
 impl Subject {
     pub fn new(kind: &str, resource: &str, name: &str) -> Subject {
         Subject { kind: kind.into(), resource: resource.into(), name: name.into() }

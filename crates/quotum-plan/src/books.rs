@@ -1,6 +1,7 @@
 //! What is used of each quota, as objects come and go.
 
-use quotum_engine::{Cause, Name, QuotaSpec, Request, ResourceList, Standing, Usage, judge};
+use quotum_engine::{Cause, Name, QuotaSpec, Request, ResourceList, Standing, Usage, counted_by, judge};
+use rustc_hash::FxHashMap;
 
 use crate::ObjectId;
 use crate::lots::Lots;
@@ -22,11 +23,30 @@ pub struct Account<'a> {
     pub peak: ResourceList,
     /// What the quota's status counts beyond the objects given, by namespace. An empty name stands for the unlisted.
     pub unexplained: Vec<(Name, ResourceList)>,
+    /// The keys that the quota's status limits, and has no `used` for.
+    pub uncounted: Vec<Name>,
 }
 
 impl Account<'_> {
     fn standing(&self) -> Standing<'_> {
         Standing { name: self.name, spec: self.spec, used: &self.used }
+    }
+
+    /// The server refuses an object of a kind for which the quota has not counted every key.
+    fn check_counted(&self, request: &Request) -> Result<(), Cause> {
+        let is_of_its_kind = |key: &&Name| {
+            counted_by(key).is_some_and(|resource| request.usage.amounts.contains(&format!("count/{resource}")))
+        };
+        if !self.uncounted.iter().any(|key| is_of_its_kind(&key)) || !self.spec.covers(&request.usage.traits) {
+            return Ok(());
+        }
+        let keys: Vec<Name> = self.spec.hard.names().filter(is_of_its_kind).cloned().collect();
+        Err(Cause::status_unknown(self.name, &keys))
+    }
+
+    /// Whether it has a key for quotas or LimitRanges themselves.
+    pub fn counts_policies(&self) -> bool {
+        self.spec.hard.names().any(|key| matches!(counted_by(key), Some("resourcequotas" | "limitranges")))
     }
 }
 
@@ -43,71 +63,126 @@ impl From<Cause> for Fault {
     }
 }
 
+/// A namespace's own quotas and the cluster quotas that select it, each by name.
+type Layers = [Vec<AccountId>; 2];
+
+/// The quotas over one namespace.
+#[derive(Clone, Default)]
+struct Governing {
+    all: Layers,
+    /// Those that count policies. Were each new quota held against all others, thousands would take quadratic time.
+    of_policies: Layers,
+}
+
+impl Governing {
+    fn of(&self, bundle: &[Usage]) -> &Layers {
+        let is_policy = |usage: &Usage| {
+            usage.amounts.len() <= 2
+                && (usage.amounts.contains("count/resourcequotas") || usage.amounts.contains("count/limitranges"))
+        };
+        if bundle.first().is_some_and(is_policy) { &self.of_policies } else { &self.all }
+    }
+}
+
 #[derive(Clone)]
 pub struct Books<'a> {
     pub accounts: Vec<Account<'a>>,
-    /// For each namespace, its own quotas and the cluster quotas that select it, each by name.
-    layers: Vec<[Vec<AccountId>; 2]>,
+    /// By namespace.
+    governing: Vec<Governing>,
+    by_object: FxHashMap<ObjectId, AccountId>,
     /// Admits everything, to learn what would be needed.
     pub unbounded: bool,
 }
 
 impl<'a> Books<'a> {
     pub fn new(namespaces: usize, unbounded: bool) -> Books<'a> {
-        Books { accounts: Vec::new(), layers: vec![Default::default(); namespaces], unbounded }
+        let governing = vec![Governing::default(); namespaces];
+        Books { accounts: Vec::new(), governing, by_object: FxHashMap::default(), unbounded }
     }
 
     /// An update takes the place of the quota of its name.
     pub fn open(&mut self, account: Account<'a>, is_update: bool) {
         let layer = usize::from(account.is_cluster_wide);
+        let position_in = |ids: &[AccountId]| ids.binary_search_by(|id| self.accounts[*id].name.cmp(account.name));
         let mut id = self.accounts.len();
         for namespace in &account.members {
-            let ids = &mut self.layers[*namespace][layer];
-            match ids.binary_search_by(|id| self.accounts[*id].name.cmp(account.name)) {
-                Ok(position) if is_update => id = ids[position],
-                Ok(position) | Err(position) => ids.insert(position, id),
+            let Governing { all, of_policies } = &mut self.governing[*namespace];
+            match position_in(&all[layer]) {
+                Ok(position) if is_update => id = all[layer][position],
+                Ok(position) | Err(position) => all[layer].insert(position, id),
+            }
+            of_policies[layer].retain(|other| *other != id);
+            if account.counts_policies() {
+                let (Ok(position) | Err(position)) = position_in(&of_policies[layer]);
+                of_policies[layer].insert(position, id);
             }
         }
+        self.by_object.extend(account.object.map(|object| (object, id)));
         match self.accounts.get_mut(id) {
             Some(replaced) => *replaced = account,
             None => self.accounts.push(account),
         }
     }
 
-    /// The namespace's own quotas first.
-    pub fn governing(&self, namespace: NamespaceId) -> impl Iterator<Item = AccountId> + Clone {
-        self.layers[namespace].iter().flatten().copied()
+    /// The account of a quota, or of the version that has replaced it.
+    pub fn account_of(&self, quota: Option<ObjectId>) -> Option<AccountId> {
+        self.by_object.get(&quota?).copied()
     }
 
-    fn standings(&self, namespace: NamespaceId) -> impl Iterator<Item = Standing<'_>> {
-        self.governing(namespace).filter(|_| !self.unbounded).map(|id| self.accounts[id].standing())
+    /// The namespace's own quotas first.
+    pub fn governing(&self, namespace: NamespaceId) -> impl Iterator<Item = AccountId> + Clone {
+        self.governing[namespace].all.iter().flatten().copied()
+    }
+
+    /// Whether some quota of the namespace charges for this bundle.
+    pub fn counts(&self, namespace: NamespaceId, bundle: &[Usage]) -> bool {
+        let mut specs = self.governing(namespace).map(|id| self.accounts[id].spec);
+        specs.any(|spec| bundle.iter().any(|usage| spec.charges(usage).next().is_some()))
     }
 
     pub fn judge(&self, namespace: NamespaceId, request: &Request) -> Result<(), Fault> {
-        self.layers[namespace].iter().filter(|_| !self.unbounded).try_for_each(|layer| {
-            judge(layer.iter().map(|id| self.accounts[*id].standing()), request)
-                .map_err(|(position, cause)| Fault { cause, by: self.accounts[layer[position]].object })
-        })
+        // An update that changes no usage is of no concern to any quota.
+        if self.unbounded || request.usage.amounts.is_empty() {
+            return Ok(());
+        }
+        for layer in self.governing[namespace].of(std::slice::from_ref(&request.usage)) {
+            let accounts = layer.iter().map(|id| &self.accounts[*id]);
+            for account in accounts.clone().filter(|account| !account.uncounted.is_empty()) {
+                let verdict = account.standing().check_specified(request).and_then(|()| account.check_counted(request));
+                verdict.map_err(|cause| Fault { cause, by: account.object })?;
+            }
+            judge(accounts.map(Account::standing), request)
+                .map_err(|(position, cause)| Fault { cause, by: self.accounts[layer[position]].object })?;
+        }
+        Ok(())
     }
 
-    /// Whether the request has the values that every quota needs, however full they are.
-    pub fn check_specified(&self, namespace: NamespaceId, request: &Request) -> Result<(), Fault> {
-        self.governing(namespace).map(|id| &self.accounts[id]).try_for_each(|account| {
-            account.standing().check_specified(request).map_err(|cause| Fault { cause, by: account.object })
-        })
+    /// Whether every quota could admit the request, were there room: it has the values that they need, and they a status.
+    pub fn check_constraints(&self, namespace: NamespaceId, request: &Request) -> Result<(), Fault> {
+        for account in self.governing(namespace).map(|id| &self.accounts[id]) {
+            let verdict = account.standing().check_specified(request).and_then(|()| account.check_counted(request));
+            verdict.map_err(|cause| Fault { cause, by: account.object })?;
+        }
+        Ok(())
     }
 
     /// How many more of this bundle fit.
     pub fn room(&self, namespace: NamespaceId, bundle: &[Usage]) -> u64 {
-        self.standings(namespace).map(|quota| quota.room_for(bundle)).min().unwrap_or(u64::MAX)
+        if self.unbounded {
+            return u64::MAX;
+        }
+        self.governing(namespace).map(|id| self.accounts[id].standing().room_for(bundle)).min().unwrap_or(u64::MAX)
     }
 
     pub fn charge(&mut self, namespace: NamespaceId, bundle: &[Usage], count: u64) {
-        for id in self.layers[namespace].iter().flatten() {
+        for id in self.governing[namespace].of(bundle).iter().flatten() {
             let Account { spec, used, peak, .. } = &mut self.accounts[*id];
             for usage in bundle {
                 spec.charge(used, usage, count);
-                for (key, _) in spec.charges(usage).filter(|_| self.unbounded) {
+                if !self.unbounded {
+                    continue;
+                }
+                for (key, _) in spec.charges(usage) {
                     if used.amount(key) > peak.amount(key) {
                         peak.insert(key, used.amount(key).clone());
                     }
@@ -117,10 +192,12 @@ impl<'a> Books<'a> {
     }
 
     pub fn release(&mut self, namespace: NamespaceId, lots: &Lots) {
-        for id in self.layers[namespace].iter().flatten() {
-            let Account { spec, used, .. } = &mut self.accounts[*id];
-            for lot in lots.iter() {
-                lot.bundle.iter().for_each(|usage| spec.release(used, usage, lot.count));
+        for lot in lots.iter() {
+            for id in self.governing[namespace].of(&lot.bundle).iter().flatten() {
+                let Account { spec, used, .. } = &mut self.accounts[*id];
+                for usage in lot.bundle.iter() {
+                    spec.release(used, usage, lot.count);
+                }
             }
         }
     }
@@ -134,10 +211,24 @@ impl<'a> Books<'a> {
     pub fn trial<T>(&mut self, namespace: NamespaceId, attempt: impl FnOnce(&mut Books<'a>) -> T) -> T {
         let before = self.snapshot(namespace);
         let result = attempt(self);
-        for (id, used) in self.layers[namespace].iter().flatten().zip(before) {
+        for (id, used) in self.governing[namespace].all.iter().flatten().zip(before) {
             self.accounts[*id].used = used;
         }
         result
+    }
+
+    /// Like [`Books::trial`], for something that reaches several namespaces.
+    pub fn trial_across(
+        &mut self,
+        namespaces: impl Iterator<Item = NamespaceId>,
+        attempt: impl FnOnce(&mut Books<'a>),
+    ) {
+        let accounts = namespaces.flat_map(|namespace| self.governing(namespace));
+        let before: FxHashMap<_, _> = accounts.map(|id| (id, self.accounts[id].used.clone())).collect();
+        attempt(self);
+        for (id, used) in before {
+            self.accounts[id].used = used;
+        }
     }
 
     /// The most that each of the namespace's quotas would use during an attempt, which leaves no trace.

@@ -80,11 +80,18 @@ pub fn fix(scenario: &Scenario, namespace: NamespaceId, range: &LimitRange) -> O
     })
 }
 
-/// Under a name that replaces none of the namespace's own.
+/// The wanted name, or else that with a number, so that a new object replaces none.
+pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let (mut name, mut number) = (wanted.to_string(), 1);
+    while is_taken(&name) {
+        number += 1;
+        name = format!("{wanted}-{number}");
+    }
+    name
+}
+
 pub fn manifest(scenario: &Scenario, namespace: NamespaceId, range: &LimitRange) -> Value {
-    let mut names =
-        std::iter::once(RANGE_NAME.to_string()).chain((2..u32::MAX).map(|number| format!("{RANGE_NAME}-{number}")));
-    let name = names.find(|name| scenario.versions("", "LimitRange", namespace, name).next().is_none());
+    let name = unused_name(RANGE_NAME, |name| scenario.versions("", "LimitRange", namespace, name).next().is_some());
     let item = |limit: &Limit| {
         let mut item = json!({"type": limit.r#type, "defaultRequest": limit.default_request});
         if !limit.default.is_empty() {

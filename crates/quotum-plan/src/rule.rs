@@ -50,6 +50,8 @@ rules! {
     AutoscalerStalls "autoscaler-stalls" Warning "An autoscaler cannot reach its maximum",
     AutoscalersCompete "autoscalers-compete" Warning "Each autoscaler can reach its maximum, but not all at once",
     CronJobRefused "cron-job-refused" Warning "The Job or the pods of a CronJob will be refused when it fires",
+    CronJobsCompete "cron-jobs-compete" Warning "Each CronJob fits when it fires, but not those whose schedules meet",
+    HistoryFillsQuota "history-fills-quota" Warning "Old revisions, finished Jobs or Helm's Secrets will fill a count",
     NextPodRefused "next-pod-refused" Warning "A changed policy will refuse the next pod of a running workload",
     HooksOverlap "hooks-overlap" Warning "A chart fits only because its hooks never run together",
     // What could not be counted, or was assumed.
@@ -69,6 +71,7 @@ rules! {
     EmptyScope "empty-scope" Warning "A quota's scopes match nothing that it counts",
     LoadBalancerPorts "load-balancer-ports" Warning "Load balancers are allowed, but their node ports are not",
     UncappedLimits "uncapped-limits" Note "A quota caps requests, but not limits",
+    StaleStatus "stale-status" Warning "A quota's status, which the server enforces, has not caught up with its spec",
     QuotaOverdrawn "quota-overdrawn" Warning "More is in use than a quota allows",
     QuotaNearlyFull "quota-nearly-full" Note "More than 85% of a quota is in use",
     QuotasExceedNodes "quotas-exceed-nodes" Note "Quotas promise more than the nodes have",
@@ -76,6 +79,7 @@ rules! {
     NoOwnQuota "no-own-quota" Note "A namespace with no quota of its own can take its team's whole budget",
     // The values that containers get.
     NoDefaults "no-defaults" Note "A quota makes values compulsory, and no LimitRange gives defaults",
+    ConflictingBounds "conflicting-bounds" Warning "The `min` of one LimitRange is above the `max` of another",
     ConflictingDefaults "conflicting-defaults" Warning "Several LimitRanges give different defaults",
     DefaultsRefused "defaults-refused" Warning "A LimitRange's defaults break a bound or a ratio",
     DefaultDevices "default-devices" Warning "A maximum on GPUs or huge pages hands them to every container",

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use quotum_engine::model::Owner;
-use quotum_engine::{Body, Catalog, LabelSelector, Meta, Name, Object, Resource, Usage};
+use quotum_engine::{Body, Catalog, LabelSelector, Meta, Name, Object, QuotaSpec, Resource, Usage};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value;
 
@@ -31,6 +31,8 @@ pub struct Scenario {
     latest: FxHashMap<(KindId, Option<NamespaceId>, Name), ObjectId>,
     repeats: Vec<(ObjectId, ObjectId)>,
     orphans: OnceLock<Orphans>,
+    /// What the server enforces of the stored quotas whose status has not caught up with their spec.
+    stale: FxHashMap<ObjectId, QuotaSpec>,
 }
 
 pub(crate) struct Kind {
@@ -45,6 +47,8 @@ pub(crate) struct Namespace {
     pub declared: Option<(ObjectId, Meta)>,
     /// In order, without those that are ignored.
     pub objects: Vec<ObjectId>,
+    /// The same without quotas and LimitRanges, which most quotas do not count.
+    pub workloads_and_others: Vec<ObjectId>,
 }
 
 struct Entry {
@@ -81,6 +85,7 @@ impl Scenario {
             latest: FxHashMap::with_capacity_and_hasher(objects.len(), FxBuildHasher),
             repeats: Vec::new(),
             orphans: OnceLock::new(),
+            stale: FxHashMap::default(),
         };
         for object in &objects {
             if let Body::Definition(definition) = &object.body {
@@ -90,6 +95,13 @@ impl Scenario {
         for id in 0..objects.len() {
             let (earlier, rest) = objects.split_at_mut(id);
             scenario.enter(earlier, &mut rest[0], namespace);
+        }
+        for (id, object) in objects[..existing].iter().enumerate() {
+            if let Some(hard) = object.enforced_hard()
+                && let Some(quota) = object.quota().filter(|quota| quota.spec.hard != *hard)
+            {
+                scenario.stale.insert(id, QuotaSpec { hard: hard.clone(), ..quota.spec.clone() });
+            }
         }
         scenario.objects = objects;
         assume_counted_resources(&mut scenario.catalog, &scenario.objects);
@@ -141,6 +153,9 @@ impl Scenario {
         if !entry.ignored {
             if let Some(namespace) = namespace {
                 self.namespaces[namespace].objects.push(id);
+                if !matches!(object.body, Body::Quota(_) | Body::LimitRange(_)) {
+                    self.namespaces[namespace].workloads_and_others.push(id);
+                }
             } else if object.body == Body::Namespace {
                 self.declare(id, &object.meta);
             }
@@ -216,6 +231,11 @@ impl Scenario {
                 self.objects[id].body = body;
             }
         }
+    }
+
+    /// What the server enforces of an existing ResourceQuota, where that is not its spec.
+    pub(crate) fn stale_spec(&self, id: ObjectId) -> Option<&QuotaSpec> {
+        self.stale.get(&id)
     }
 
     /// Whether the input has no later version of this object.

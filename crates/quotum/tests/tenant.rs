@@ -34,8 +34,8 @@ fn chart(release: &str, settings: &str) -> Vec<Value> {
 
 #[test]
 fn the_command_the_chart_and_the_kustomization_agree() {
-    let printed =
-        PROFILES.map(|profile| from_yaml(&init(&format!("shop-{profile} --profile {profile} --team payments"))));
+    let printed = PROFILES
+        .map(|profile| from_yaml(&init(&format!("shop-{profile} --profile {profile} --team payments --new-team"))));
     let printed = unordered(printed.concat());
     assert_eq!(printed.len(), 3 * 3 + 1, "the team's quota is the same in every profile");
 
@@ -77,7 +77,7 @@ fn every_profile_checks_with_no_finding() {
         assert_eq!((&report["verdict"], &report["findings"]), (&json!("fits"), &json!([])), "{check:?}");
     };
     for profile in PROFILES {
-        for options in ["", " --team payments", " --overcommit 1", " --overcommit 1.1", " --overcommit 10"] {
+        for options in ["", " --team payments --new-team", " --overcommit 1", " --overcommit 1.1", " --overcommit 10"] {
             assert_sound(quotum("check -o json -").input(&init(&format!("shop --profile {profile}{options}"))));
         }
     }
@@ -85,6 +85,14 @@ fn every_profile_checks_with_no_finding() {
     for path in ["charts/tenant", "kustomize"] {
         assert_sound(quotum("check -o json").arg(repository(path)).env("PATH", &tools));
     }
+}
+
+#[test]
+fn a_further_namespace_leaves_the_quota_of_its_team_alone() {
+    let printed = from_yaml(&init("shop --profile dev --team payments"));
+    let kinds: Vec<_> = printed.iter().map(|object| object["kind"].as_str().unwrap()).collect();
+    assert_eq!(kinds, ["Namespace", "LimitRange", "ResourceQuota"]);
+    assert_eq!(printed[0]["metadata"]["labels"]["team"], "payments");
 }
 
 #[test]
@@ -110,7 +118,7 @@ fn every_profile_applies_and_admits_an_ordinary_pod() {
         ("inexact", "staging --overcommit 1.1", "Burstable"),
         ("widest", "dev --overcommit 10", "Burstable"),
     ] {
-        let tenant = init(&format!("{namespace} --profile {profile} --team payments"));
+        let tenant = init(&format!("{namespace} --profile {profile} --team payments --new-team"));
         plane.kubectl().args(["apply", "-f", "-"]).input(&tenant).run();
         // The server's caches take a moment to hold the LimitRange and the quota.
         plane.api().wait_for(&from_yaml(&tenant)[2], |quota| quota["status"]["used"]["secrets"].is_string());

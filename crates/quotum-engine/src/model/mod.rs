@@ -38,7 +38,7 @@ pub use service::{Service, ServicePort};
 pub use strategy::{Portion, Strategy};
 pub use workload::{Controller, Workload, WorkloadStatus};
 
-use crate::{LimitRange, Name, Quota};
+use crate::{LimitRange, Name, Quota, ResourceList};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
@@ -118,6 +118,20 @@ impl Object {
         let is_marked = matches!(self.body, Body::DeviceClaim(_))
             && self.meta.annotations.get("resource.kubernetes.io/extended-resource-claim") == Some("true");
         self.meta.controller().filter(|owner| is_marked && owner.api_version == "v1" && owner.kind == "Pod")
+    }
+
+    /// The limits that the server enforces of a stored ResourceQuota, which are those of its status. `None` for a
+    /// manifest, which has neither a status nor a uid, and binds by its spec.
+    pub fn enforced_hard(&self) -> Option<&ResourceList> {
+        let Body::Quota(quota) = &self.body else { return None };
+        let is_uncounted = !self.meta.uid.is_empty() && quota.status.used.is_empty();
+        (is_uncounted || !quota.status.hard.is_empty()).then_some(&quota.status.hard)
+    }
+
+    /// `Complete` or `Failed`, for a Job that has finished.
+    pub fn job_outcome(&self) -> Option<&str> {
+        let held = self.workload()?.status.conditions.iter().filter(|condition| condition.status == "True");
+        held.map(|condition| condition.r#type.as_str()).find(|kind| matches!(*kind, "Complete" | "Failed"))
     }
 
     pub fn is_default_priority_class(&self) -> bool {

@@ -42,7 +42,7 @@ impl Part {
 
     /// Whether room is all that it needs.
     pub fn is_acceptable(&self, books: &Books, namespace: NamespaceId) -> bool {
-        books.unbounded || (self.fault.is_none() && books.check_specified(namespace, &self.request).is_ok())
+        books.unbounded || (self.fault.is_none() && books.check_constraints(namespace, &self.request).is_ok())
     }
 
     /// What the server would say to one more.
@@ -54,7 +54,7 @@ impl Part {
 
     /// Each reason for which it is refused however much room there is.
     pub fn objections(&self, books: &Books, namespace: NamespaceId, name: impl Fn() -> String) -> Vec<Denial> {
-        let faults = self.fault.clone().into_iter().chain(books.check_specified(namespace, &self.request).err());
+        let faults = self.fault.clone().into_iter().chain(books.check_constraints(namespace, &self.request).err());
         faults.map(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault)).collect()
     }
 

@@ -18,6 +18,9 @@ use crate::lots::{Bundle, Lots};
 use crate::scenario::NamespaceId;
 use crate::{Denial, ObjectId, Pace};
 
+/// From this grace period on, a rollout that has to wait for terminating pods counts as slowed.
+pub const LONG_GRACE_SECONDS: u64 = 60;
+
 /// One workload, or one bare pod, with all that its controller has made.
 #[derive(Clone)]
 pub struct Run<'a> {
@@ -59,6 +62,12 @@ pub struct Rollout {
     pub delay: Option<Denial>,
     /// A `maxSurge` and `maxUnavailable` with which it would fit.
     pub gentler: Option<(u64, u64)>,
+    /// How many pods the workload had when it began.
+    pub pods_before: u64,
+    /// That of the old pods.
+    pub grace_seconds: u64,
+    /// Whether only terminating pods slow it.
+    pub waits_for_termination: bool,
 }
 
 impl<'a> Run<'a> {
@@ -97,6 +106,11 @@ impl<'a> Run<'a> {
         [&self.revisions, &self.claims, &self.pods, &self.old_pods, &self.condemned]
     }
 
+    /// Whether some of these pods are not what the workload would make today.
+    pub fn has_unlike(&self, pods: &Lots) -> bool {
+        pods.iter().any(|lot| lot.bundle != self.blueprint.bundle)
+    }
+
     pub fn is_blocked(&self) -> bool {
         self.shortfall.is_some() || self.unstarted.is_some()
     }
@@ -118,7 +132,18 @@ impl<'a> Run<'a> {
     /// Outdated pods among those that it found mean that a rollout is under way.
     pub fn resume_rollout(&mut self) {
         self.old_size = self.old_size.max(self.old_pods.count());
-        self.rollout = (self.old_size > 0).then(Rollout::default);
+        self.rollout = (self.old_size > 0).then(|| self.new_rollout());
+    }
+
+    fn new_rollout(&self) -> Rollout {
+        let pods_before = self.pods.count() + self.old_pods.count();
+        Rollout { pods_before, grace_seconds: self.blueprint.spec.grace_period_seconds(), ..Rollout::default() }
+    }
+
+    /// How many of the pods that it had and still wants a stuck rollout has taken away.
+    pub fn lost_pods(&self) -> u64 {
+        let before = self.rollout.as_ref().map_or(0, |rollout| rollout.pods_before);
+        before.min(self.wanted).saturating_sub(self.pods.count() + self.old_pods.count())
     }
 
     /// Takes over what the previous version of the workload has made.
@@ -137,8 +162,12 @@ impl<'a> Run<'a> {
         self.rollout = previous.rollout.filter(|_| self.old_pods.count() > 0);
         self.follow_first_ordinal(previous.object.workload().map_or(0, |workload| workload.first_ordinal));
         if changes_template {
+            let grace_seconds = previous.blueprint.spec.grace_period_seconds();
             self.stable = matches!(self.strategy, Strategy::OneByOne { partition: 1.. }).then_some(previous.blueprint);
             self.change_template();
+            if let Some(rollout) = &mut self.rollout {
+                rollout.grace_seconds = grace_seconds;
+            }
         }
     }
 
@@ -152,7 +181,7 @@ impl<'a> Run<'a> {
         };
         self.old_pods.append(&self.pods.split_off(kept));
         self.old_size = self.old_pods.count().max(if self.is(Controller::Deployment) { self.wanted } else { 0 });
-        self.rollout = Some(Rollout::default());
+        self.rollout = Some(self.new_rollout());
     }
 
     /// Creates and deletes until nothing more can be done. It may be called again when there is more room.

@@ -6,7 +6,7 @@
 
 use quotum_engine::model::{Controller, Strategy};
 
-use super::Run;
+use super::{LONG_GRACE_SECONDS, Run};
 use crate::Denial;
 use crate::books::Books;
 use crate::lots::Lots;
@@ -107,6 +107,23 @@ impl<'r, 'a> Course<'r, 'a> {
         self.first_lack(books, |ready| ready + 1)
     }
 
+    /// The refusal that new pods meet while old ones take long to terminate, which they all may be doing at once.
+    fn refusal_beside_terminating_pods(self, books: &mut Books) -> Option<Denial> {
+        let run = self.run;
+        // The other controllers make a pod only when the one that it replaces has gone.
+        let replaces_at_once = matches!(run.strategy, Strategy::Rolling { .. })
+            && (self.surge > 0 || matches!(run.workload()?.controller, Controller::Deployment | Controller::Rollout));
+        if !replaces_at_once || run.rollout.as_ref()?.grace_seconds < LONG_GRACE_SECONDS {
+            return None;
+        }
+        books.trial(run.namespace, |books| {
+            let missing = run.wanted.saturating_sub(run.pods.count());
+            let added = run.blueprint.room(books, run.namespace).min(missing);
+            books.charge(run.namespace, &run.blueprint.bundle, added);
+            if added < missing { run.judge_next(books, run.pods.count() + added).err() } else { None }
+        })
+    }
+
     /// The bounds nearest to the given ones with which nothing is refused.
     fn gentler(self, books: &mut Books) -> Option<(u64, u64)> {
         let Strategy::Rolling { .. } = self.run.strategy else { return None };
@@ -133,6 +150,7 @@ impl Run<'_> {
         let course = Course::of(self);
         let (mut old_left, mut new_pods) = (0, self.wanted);
         let mut trouble = None;
+        let beside_terminating = course.refusal_beside_terminating_pods(books);
         if let Some(ready) = course.first_refusal(books) {
             let delay = books.trial(self.namespace, |books| {
                 let created = course.reach(books, ready);
@@ -151,6 +169,8 @@ impl Run<'_> {
         if let Some(trouble) = trouble {
             let rollout = self.rollout.get_or_insert_default();
             (rollout.delay, rollout.gentler) = trouble;
+        } else if let (Some(rollout), Some(delay)) = (&mut self.rollout, beside_terminating) {
+            (rollout.delay, rollout.waits_for_termination) = (Some(delay), true);
         }
         if new_pods < self.wanted { self.judge_next(books, new_pods) } else { Ok(()) }
     }

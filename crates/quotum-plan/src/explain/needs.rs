@@ -8,7 +8,8 @@ use quotum_engine::{Cause, LimitRange, Name, Quantity, ResourceList};
 use rustc_hash::FxHashMap;
 
 use super::trouble::Trouble;
-use crate::ahead::{self, Event};
+use crate::ahead::keepers::{self, Keeper};
+use crate::ahead::{self, Demand, Event};
 use crate::books::{Account, AccountId, Books};
 use crate::scenario::NamespaceId;
 use crate::simulation::{Ideal, Simulation};
@@ -47,16 +48,39 @@ pub struct Needs<'a> {
     pub ideal: Simulation<'a>,
     pub ranges: &'a FxHashMap<NamespaceId, LimitRange>,
     at_all_maximums: Option<Books<'a>>,
+    /// By namespace.
+    keepers: FxHashMap<NamespaceId, Vec<Keeper>>,
+    /// For each quota, the keys that history takes.
+    piling: FxHashMap<AccountId, BTreeSet<Name>>,
+    /// On the quotas that count history, and on those under which CronJobs compete.
+    demands: FxHashMap<AccountId, Demand>,
 }
 
 impl<'a> Needs<'a> {
-    pub fn new(simulation: &Simulation<'a>, groundwork: &'a Groundwork) -> Needs<'a> {
+    pub fn new(simulation: &Simulation<'a>, groundwork: &'a Groundwork, troubles: &[Trouble]) -> Needs<'a> {
         let ideal = Ideal { wanted: &groundwork.wanted, extra_ranges: &groundwork.ranges, meter: None };
-        Needs {
-            ideal: Simulation::run_as(simulation.scenario, simulation.options, Some(&ideal)),
-            ranges: &groundwork.ranges,
-            at_all_maximums: None,
+        let mut ideal = Simulation::run_as(simulation.scenario, simulation.options, Some(&ideal));
+        let mut keepers: FxHashMap<NamespaceId, Vec<Keeper>> = FxHashMap::default();
+        let mut piling: FxHashMap<AccountId, BTreeSet<Name>> = FxHashMap::default();
+        for keeper in keepers::all(&ideal) {
+            for id in ideal.books.governing(keeper.namespace) {
+                let spec = ideal.books.accounts[id].spec;
+                for key in spec.hard.names().filter(|key| keeper.at_most(spec, key).is_positive()) {
+                    piling.entry(id).or_default().insert(key.clone());
+                }
+            }
+            keepers.entry(keeper.namespace).or_default().push(keeper);
         }
+        let mut accounts: BTreeSet<AccountId> = piling.keys().copied().collect();
+        for trouble in troubles.iter().filter(|trouble| trouble.meets.is_some()) {
+            accounts.extend(trouble.namespace.into_iter().flat_map(|namespace| ideal.books.governing(namespace)));
+        }
+        let demands = if accounts.is_empty() { FxHashMap::default() } else { Demand::on(&mut ideal, &accounts) };
+        Needs { ideal, ranges: &groundwork.ranges, at_all_maximums: None, keepers, piling, demands }
+    }
+
+    pub fn keepers_in(&self, namespace: NamespaceId) -> &[Keeper] {
+        self.keepers.get(&namespace).map_or(&[], Vec::as_slice)
     }
 
     pub fn shortages(&mut self, group: &[&Trouble]) -> Shortages {
@@ -75,12 +99,21 @@ impl<'a> Needs<'a> {
             for (position, id) in self.ideal.books.governing(namespace).enumerate() {
                 let account = &self.ideal.books.accounts[id];
                 for (key, _) in usages.iter().flat_map(|usage| account.spec.charges(usage)) {
-                    let peak = ahead
-                        .get(position)
-                        .map_or(account.peak.amount(key), |ahead| ahead.amount(key).max(account.peak.amount(key)));
-                    if peak > account.spec.hard.amount(key) {
+                    let today = account.peak.amount(key).max(ahead.get(position).unwrap_or(&account.peak).amount(key));
+                    let is_short = today > account.spec.hard.amount(key);
+                    let mut peak = today.clone();
+                    if trouble.meets.is_some() {
+                        peak = peak.max(account.used.amount(key) + &self.demands[&id].of_meeting(key));
+                    }
+                    // A raise that leaves no room for history would buy only a few updates or firings.
+                    if (is_short || peak > *today || trouble.pile_up.is_some())
+                        && self.piling.get(&id).is_some_and(|keys| keys.contains(key))
+                    {
+                        peak = peak.max(self.demands[&id].peak(account, key).amount);
+                    }
+                    if peak > *account.spec.hard.amount(key) {
                         let need = shortages.entry(id).or_default().entry(key);
-                        *need = peak.max(need).clone();
+                        *need = peak.max(need.clone());
                     }
                 }
             }
@@ -94,9 +127,7 @@ impl<'a> Needs<'a> {
             Some(Event::AllMaximums) => {
                 self.at_all_maximums.get_or_insert_with(|| ahead::at_all_maximums(&self.ideal).0).snapshot(namespace)
             }
-            Some(event) => {
-                event.peaks(&mut self.ideal, trouble.object).into_iter().flatten().map(|(_, peak)| peak).collect()
-            }
+            Some(event) => event.peaks(&mut self.ideal, trouble.object).into_iter().map(|(_, peak)| peak).collect(),
             None => Vec::new(),
         }
     }

@@ -63,7 +63,8 @@ pub fn of_policy(simulation: &Simulation, trouble: &Trouble) -> Vec<Place> {
                 label,
             )]
         }
-        Cause::Invalid(_) | Cause::Rejected(_) => {
+        Cause::Rejected(_) => vec![Place::new(id, &["status", "used"], "lacks a key of `status.hard`")],
+        Cause::Invalid(_) => {
             let item = if let Body::LimitRange(range) = &policy.body { range.container_item().unwrap_or(0) } else { 0 };
             vec![Place::new(
                 id,

@@ -2,8 +2,8 @@
 
 use quotum_engine::{Cause, Object};
 
-use crate::ahead::{self, Event, Prospect};
-use crate::controller::Rollout;
+use crate::ahead::{self, Event, PileUp, Prospect};
+use crate::controller::{Rollout, Run};
 use crate::outcome::Likeness;
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
@@ -29,7 +29,11 @@ pub struct Trouble<'s> {
     pub denial: &'s Denial,
     pub wanted: u64,
     pub admitted: u64,
-    pub gentler: Option<(u64, u64)>,
+    /// How many pods a stuck rollout takes away.
+    pub lost: u64,
+    pub rollout: Option<&'s Rollout>,
+    pub meets: Option<&'s [ObjectId]>,
+    pub pile_up: Option<&'s PileUp>,
 }
 
 /// `Deployment web`, or `Deployment shop/web` when the other object is elsewhere.
@@ -44,11 +48,14 @@ pub fn title_beside(object: &Object, other: &Object) -> String {
 impl Trouble<'_> {
     pub fn rule(&self) -> Rule {
         match self.situation {
+            _ if self.pile_up.is_some() => Rule::HistoryFillsQuota,
+            Situation::Ahead(Event::NextUpdate) => Rule::HistoryFillsQuota,
             Situation::Refused | Situation::Short | Situation::Unstarted | Situation::Ahead(Event::Unblocked) => {
                 match self.denial.refusal.cause {
                     Cause::Exceeded { .. } => Rule::QuotaExceeded,
                     Cause::MustSpecify { .. } => Rule::MustSpecify,
                     Cause::OutOfBounds { .. } => Rule::OutOfBounds,
+                    Cause::Rejected(_) if self.denial.by.is_some() => Rule::QuotaExceeded,
                     Cause::Invalid(_) | Cause::Rejected(_) => Rule::Invalid,
                 }
             }
@@ -60,6 +67,7 @@ impl Trouble<'_> {
             Situation::Ahead(Event::Maximum) => Rule::AutoscalerStalls,
             Situation::Ahead(Event::AllMaximums) => Rule::AutoscalersCompete,
             Situation::Ahead(Event::CronJobFires) => Rule::CronJobRefused,
+            Situation::Ahead(Event::CronJobsMeet) => Rule::CronJobsCompete,
             Situation::Ahead(Event::NextPod) => Rule::NextPodRefused,
         }
     }
@@ -98,16 +106,22 @@ impl Trouble<'_> {
 
     /// What happens to the object, in a few words.
     pub fn outcome(&self) -> String {
+        if let Some(pile_up) = self.pile_up {
+            return self.outcome_of_history(pile_up);
+        }
         let Trouble { wanted, admitted, .. } = self;
         let (pods, new_pods) = (count_of(*wanted, "pod"), count_of(*wanted, "new pod"));
         match self.situation {
             Situation::Refused => "is refused".into(),
             Situation::Short => format!("gets {admitted} of {pods}"),
             Situation::Unstarted => format!("has {} that cannot start", count_of(wanted - admitted, "pod")),
-            Situation::Rollout(Pace::Stuck) => format!("is stuck in its rollout at {admitted} of {new_pods}"),
+            Situation::Rollout(Pace::Stuck) => {
+                format!("{}is stuck in its rollout at {admitted} of {new_pods}", self.outage("goes down", "loses"))
+            }
             Situation::Rollout(_) => "rolls out more slowly than it asks".into(),
             Situation::NextRollout(Pace::Stuck) => {
-                format!("will be stuck in its next rollout at {admitted} of {new_pods}")
+                let outage = self.outage("will go down", "will lose");
+                format!("{outage}will be stuck in its next rollout at {admitted} of {new_pods}")
             }
             Situation::NextRollout(_) | Situation::Ahead(Event::NextRollout) => {
                 "will roll out more slowly than it asks".into()
@@ -117,9 +131,41 @@ impl Trouble<'_> {
                 format!("stalls at {admitted} of {wanted} when all autoscalers are at their maximum")
             }
             Situation::Ahead(Event::CronJobFires) => format!("will get {admitted} of {pods} when it fires"),
+            Situation::Ahead(Event::CronJobsMeet) => {
+                format!("will get {admitted} of {pods} when it fires beside running Jobs")
+            }
             Situation::Ahead(Event::Unblocked) => "would next be stopped by this".into(),
             Situation::Ahead(Event::NextPod) => "will have its next pod refused".into(),
+            Situation::Ahead(Event::NextUpdate) => "will have an update refused".into(),
         }
+    }
+
+    /// What a stuck rollout does to the running pods, to stand before the rest. Empty if they all stay.
+    fn outage(&self, goes_down: &str, loses: &str) -> String {
+        let before = self.rollout.map_or(0, |rollout| rollout.pods_before.min(self.wanted));
+        match self.lost {
+            0 => String::new(),
+            lost if lost == before => format!("{goes_down}, with no pod left, and "),
+            lost => format!("{loses} {lost} of its {before} pods, and "),
+        }
+    }
+
+    fn outcome_of_history(&self, pile_up: &PileUp) -> String {
+        let (outcome, step) = match self.situation {
+            Situation::NextRollout(Pace::Stuck) => {
+                (format!("{}will be stuck in its rollout", self.outage("will go down", "will lose")), "update")
+            }
+            Situation::NextRollout(_) => ("will roll out more slowly than it asks".into(), "update"),
+            Situation::Ahead(Event::CronJobFires) if pile_up.is_for_good => ("will stop for good".into(), "run"),
+            Situation::Ahead(Event::CronJobFires | Event::CronJobsMeet) => {
+                ("will be refused when it fires".into(), "run")
+            }
+            Situation::Ahead(Event::NextUpdate) => ("will have an update refused".into(), "update"),
+            _ => ("will stall when autoscaled".into(), "run"),
+        };
+        // Only CronJobs pile up pods and claims.
+        let step = if pile_up.key.ends_with("pods") || pile_up.key.contains("storage") { "run" } else { step };
+        format!("{outcome} after {}, as history piles up", count_of(pile_up.steps, &format!("more {step}")))
     }
 
     pub fn describe(&self, scenario: &Scenario) -> String {
@@ -153,7 +199,10 @@ fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId) -> Option<Trouble<'
         denial,
         wanted,
         admitted,
-        gentler: None,
+        lost: 0,
+        rollout: None,
+        meets: None,
+        pile_up: None,
     };
     if let Some(denial) = &record.refusal {
         return Some(plain(Situation::Refused, denial, 1, 0));
@@ -161,9 +210,9 @@ fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId) -> Option<Trouble<'
     let run = record.run.as_deref()?;
     let (wanted, admitted) = (run.wanted, run.pods.count());
     match (&run.rollout, &run.shortfall, &run.unstarted) {
-        (Some(Rollout { pace, gentler, .. }), Some(denial), _)
-        | (Some(Rollout { pace, gentler, delay: Some(denial) }), None, None) => {
-            Some(Trouble { gentler: *gentler, ..plain(Situation::Rollout(*pace), denial, wanted, admitted) })
+        (Some(rollout), Some(denial), _) | (Some(rollout @ Rollout { delay: Some(denial), .. }), None, None) => {
+            let trouble = plain(Situation::Rollout(rollout.pace), denial, wanted, admitted);
+            Some(Trouble { lost: run.lost_pods(), rollout: Some(rollout), ..trouble })
         }
         (None, Some(denial), _) => Some(plain(Situation::Short, denial, wanted, admitted)),
         (_, None, Some((unstarted, denial))) => {
@@ -174,27 +223,31 @@ fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId) -> Option<Trouble<'
 }
 
 fn ahead<'s>(simulation: &Simulation, prospects: &'s [Prospect], prospect: &'s Prospect) -> Option<Trouble<'s>> {
-    let Prospect { object, event, wanted, admitted, .. } = *prospect;
-    let rollout = prospect.rollout.as_ref().filter(|_| event == Event::NextRollout);
-    let denial = prospect.denial.as_ref().or_else(|| rollout?.delay.as_ref())?;
-    let run = simulation.records[object].run.as_deref()?;
+    let Prospect { object, event, wanted, admitted, lost, .. } = *prospect;
+    let (denial, rollout) = (prospect.first_denial()?, prospect.rollout.as_ref());
+    let run = simulation.records[object].run.as_deref();
+    let is_refused_alone = |event| ahead::find(prospects, object, event).is_some_and(|alone| alone.denial.is_some());
     let is_told_already = match event {
-        Event::NextRollout => {
-            run.rollout.as_ref().is_some_and(|given| rollout.is_some_and(|next| next.pace == given.pace))
-        }
-        Event::AllMaximums => {
-            ahead::find(prospects, object, Event::Maximum).is_some_and(|alone| alone.denial.is_some())
-        }
+        _ if prospect.pile_up.is_some() => false,
+        Event::NextRollout => run?.rollout.as_ref().zip(rollout).is_some_and(|(given, next)| next.pace == given.pace),
+        Event::AllMaximums => is_refused_alone(Event::Maximum),
+        Event::CronJobsMeet => is_refused_alone(Event::CronJobFires),
         _ => false,
     };
-    (event == Event::Unblocked || !(is_told_already || run.is_blocked())).then(|| Trouble {
+    if event != Event::Unblocked && (is_told_already || run.is_some_and(Run::is_blocked)) {
+        return None;
+    }
+    Some(Trouble {
         object,
-        namespace: Some(run.namespace),
+        namespace: simulation.scenario.namespace_of(object),
         situation: rollout.map_or(Situation::Ahead(event), |rollout| Situation::NextRollout(rollout.pace)),
         denial,
         wanted,
         admitted,
-        gentler: rollout.and_then(|rollout| rollout.gentler),
+        lost,
+        rollout,
+        meets: prospect.meets.as_deref(),
+        pile_up: prospect.pile_up.as_deref(),
     })
 }
 

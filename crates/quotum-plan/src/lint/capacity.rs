@@ -21,11 +21,8 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
 /// What the quota charges for the objects that the input brings or sets to work.
 fn charged_for_input(context: &Context, quota: Quota) -> ResourceList {
     let simulation = context.simulation;
-    let objects = quota.account.members.iter().flat_map(|namespace| &context.scenario.namespaces[*namespace].objects);
-    lots::charged(
-        quota.spec,
-        objects.filter(|id| simulation.concerns(**id)).flat_map(|id| simulation.records[*id].lots()),
-    )
+    let objects = simulation.objects_under(quota.account).filter(|id| simulation.concerns(*id));
+    lots::charged(quota.spec, objects.flat_map(|id| simulation.records[id].lots()))
 }
 
 fn fullness(context: &Context, quota: Quota) -> Option<Finding> {

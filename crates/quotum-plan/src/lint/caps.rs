@@ -2,8 +2,8 @@
 
 use quotum_engine::{Body, Bound, Quantity, Side, Usage};
 
-use super::range_edit::{Item, RangeEdit};
 use super::{Context, Quota, located};
+use crate::range_edit::{Item, RangeEdit};
 use crate::scenario::NamespaceId;
 use crate::{Finding, Fix, Rule, list_of, title, units};
 
@@ -94,7 +94,7 @@ fn widest_ratio(context: &Context, quota: Quota, resource: &str) -> Option<u64> 
     };
     let mut widest = 2;
     for namespace in &quota.account.members {
-        for (_, run) in context.runs_in(*namespace) {
+        for (_, run) in context.simulation.runs_in(*namespace) {
             let request = &run.blueprint.pod.request;
             if request.unspecified.iter().any(|(key, _)| *key == limits) {
                 return None;
@@ -110,7 +110,7 @@ fn widest_ratio(context: &Context, quota: Quota, resource: &str) -> Option<u64> 
 }
 
 fn large_container(context: &Context, namespace: NamespaceId, governing: &[Quota]) -> Option<Finding> {
-    let items = Item::all_in(context, namespace);
+    let items = Item::for_containers(context.simulation, namespace);
     let share = context.simulation.options.settings.thresholds.container_share;
     let too_large = |resource: &'static str| {
         let (item, max) =
@@ -132,7 +132,7 @@ fn large_container(context: &Context, namespace: NamespaceId, governing: &[Quota
     let mut finding =
         Finding::new(Rule::ContainerTakesQuota, item.place("max", resource, "for one container"), message);
     finding.places.push(quota.place(key, "for all of them"));
-    let (mut edit, mut phrases) = (RangeEdit::new(context, namespace), Vec::new());
+    let (mut edit, mut phrases) = (RangeEdit::new(context.simulation, namespace), Vec::new());
     for (resource, item, _, _, _, hard) in found {
         let lower = units::readable(resource, &hard.scaled(share, 200));
         edit.set_bound(item, Bound::Max, resource, &lower);

@@ -173,7 +173,7 @@ fn finding(context: &Context, quota: Quota, key: &str, slip: &Slip) -> Finding {
     }
     let mut renamed = quotum_engine::Quota { spec: quota.spec.clone(), ..Default::default() };
     renamed.spec.hard.insert(meant, hard.clone());
-    if context.is_valid_with(quota.object, Body::Quota(Box::new(renamed))) {
+    if context.simulation.is_valid_with(quota.id, Body::Quota(Box::new(renamed))) {
         let edits = vec![quota.remove(key), quota.set(meant, hard)];
         finding.fixes.push(Fix { summary: format!("write `{meant}: {hard}` in its place"), edits });
     }

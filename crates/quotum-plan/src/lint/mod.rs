@@ -2,22 +2,22 @@
 
 mod amounts;
 mod annotations;
+mod bounds;
 mod capacity;
 mod caps;
 pub(crate) mod keys;
 mod qos;
-mod range_edit;
 mod ranges;
 mod scopes;
+mod status;
 mod teams;
 mod vacuous;
 
-use quotum_engine::{Body, Cause, Object, Quantity, QuotaSpec, Side};
+use quotum_engine::{Cause, Object, Quantity, QuotaSpec, Side};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::books::Account;
-use crate::controller::Run;
 use crate::explain::{hard_path, is_changed};
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
@@ -29,6 +29,7 @@ pub fn lint(outcome: &Outcome) -> Vec<Finding> {
     let context = Context::new(outcome);
     let families = [
         vacuous::findings,
+        status::findings,
         keys::findings,
         scopes::findings,
         ranges::findings,
@@ -108,13 +109,6 @@ impl<'a> Context<'a> {
         0..self.scenario.namespaces.len()
     }
 
-    /// The workloads and pods of a namespace that are there.
-    fn runs_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &'a Run<'a>)> + use<'a> {
-        let records = &self.simulation.records;
-        let objects = self.scenario.namespaces[namespace].objects.iter().filter(|id| records[**id].is_live);
-        objects.filter_map(|id| Some((*id, records[*id].run.as_deref()?)))
-    }
-
     /// The objects whose own text is looked at: not those that a controller makes from another's.
     fn written(&self) -> impl Iterator<Item = ObjectId> {
         let ids = self.scenario.all().filter(|id| self.is_input(*id));
@@ -132,11 +126,6 @@ impl<'a> Context<'a> {
 
     fn is_blamed(&self, policy: ObjectId, field: &str) -> bool {
         self.blamed.contains(&(policy, field))
-    }
-
-    /// Whether the server would accept the object with another body.
-    fn is_valid_with(&self, object: &Object, body: Body) -> bool {
-        Object { body, ..object.clone() }.validate(None, self.simulation.options.release).is_ok()
     }
 }
 

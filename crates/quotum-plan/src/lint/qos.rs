@@ -21,8 +21,10 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
         let labels = scenario.namespace_meta(namespace).map_or(&by_name, |meta| &meta.labels);
         let applying = policies.iter().filter(|policy| labels.includes(&policy.namespace_labels));
         let Some(class) = applying.map(|policy| policy.class).max() else { continue };
-        for (id, run) in
-            context.runs_in(namespace).filter(|(id, run)| context.is_input(*id) && run.blueprint.spec.qos() < class)
+        for (id, run) in context
+            .simulation
+            .runs_in(namespace)
+            .filter(|(id, run)| context.is_input(*id) && run.blueprint.spec.qos() < class)
         {
             groups.entry((namespace, class, silences(run.object, Rule::QosPolicy))).or_default().push((id, run));
         }

@@ -4,9 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 use quotum_engine::model::PodSpec;
 use quotum_engine::{Cause, Limit, LimitRange, Name, Quantity, Requirements, Side, Standing, Violation, names};
 
-use super::range_edit::{Item, RangeEdit, bare_pod, default_field};
 use super::{Context, located};
-use crate::explain::widened;
+use crate::range_edit::widened;
+use crate::range_edit::{Item, RangeEdit, bare_pod, default_field};
 use crate::scenario::NamespaceId;
 use crate::{Finding, Fix, Rule, defaults, list_of, repair, title};
 
@@ -27,9 +27,10 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
             continue;
         }
         let (bare, verdict) = bare_pod(context.simulation.admission(namespace));
-        let ranges = Ranges { context, namespace, items: Item::all_in(context, namespace), bare };
+        let ranges = Ranges { context, namespace, items: Item::for_containers(context.simulation, namespace), bare };
         if brings_range {
-            findings.extend(ranges.conflict().or_else(|| ranges.refused(&verdict.err()?)));
+            let conflict = super::bounds::finding(context, namespace).or_else(|| ranges.conflict());
+            findings.extend(conflict.or_else(|| ranges.refused(&verdict.err()?)));
             findings.extend(ranges.items.iter().flat_map(|item| ranges.devices(*item)));
         }
         findings.extend(ranges.missing());
@@ -48,7 +49,7 @@ impl<'a> Ranges<'_, 'a> {
 
     /// Makes every range that has a default for one of these resources, or else the oldest, hand out `values`.
     fn hand_out(&self, values: &Requirements, resources: &[&str]) -> Option<Fix> {
-        let mut edit = RangeEdit::new(self.context, self.namespace);
+        let mut edit = RangeEdit::new(self.context.simulation, self.namespace);
         let (mut phrases, mut edited) = (Vec::new(), IndexMap::new());
         for resource in resources {
             let mut items: Vec<&Item> =
@@ -124,7 +125,7 @@ impl<'a> Ranges<'_, 'a> {
         finding.notes.extend(broken.iter().map(ToString::to_string));
         let resources: IndexSet<&str> = broken.iter().map(|it| it.resource.as_str()).collect();
         finding.fixes.extend(self.hand_out_acceptable(&Vec::from_iter(resources)));
-        let (mut edit, mut phrases) = (RangeEdit::new(self.context, self.namespace), Vec::new());
+        let (mut edit, mut phrases) = (RangeEdit::new(self.context.simulation, self.namespace), Vec::new());
         for (violation, wider) in broken.iter().filter_map(|violation| Some((violation, widened(violation)?))) {
             edit.set_bound(bounding(violation), violation.bound, &violation.resource, &wider);
             phrases.push(format!("`{}.{}: {wider}`", violation.bound.field(), violation.resource));
@@ -142,7 +143,7 @@ impl<'a> Ranges<'_, 'a> {
             let range = located(&self.context.scenario[item.id]);
             let message = format!("{range} hands {max} {resource} to every container that asks for none");
             let place = item.place("max", resource, "is the default as well");
-            let mut edit = RangeEdit::new(self.context, self.namespace);
+            let mut edit = RangeEdit::new(self.context.simulation, self.namespace);
             for side in Side::BOTH {
                 edit.set_default(item, side, resource, &Quantity::ZERO);
             }
@@ -184,7 +185,8 @@ impl<'a> Ranges<'_, 'a> {
 
     /// Not offered where a pod outside the quota's scopes does without these values, since it would get them too.
     fn add_defaults(&self, keys: &[String]) -> Option<Fix> {
-        let brought = self.context.runs_in(self.namespace).filter(|(id, _)| !self.context.scenario.exists(*id));
+        let brought =
+            self.context.simulation.runs_in(self.namespace).filter(|(id, _)| !self.context.scenario.exists(*id));
         let mut lacking = brought.flat_map(|(_, run)| run.blueprint.pod.request.unspecified.iter());
         if lacking.any(|(lacked, _)| keys.iter().any(|key| key == lacked)) {
             return None;

@@ -19,8 +19,12 @@ impl Simulation<'_> {
             return;
         }
         let mut before = self.scenario.back_from(self.scenario.before(id)).find(|id| self.records[*id].is_live);
-        let used_before =
-            (before.is_some() || matches!(object.body, Body::Autoscaler(_))).then(|| self.books.snapshot(namespace));
+        let may_free = match object.body {
+            Body::Autoscaler(_) => true,
+            Body::Quota(_) | Body::LimitRange(_) => false,
+            _ => before.is_some(),
+        };
+        let used_before = may_free.then(|| self.books.snapshot(namespace));
         // Helm deletes a hook before it creates it again.
         if let Some(hook) = before.take_if(|_| hooks::runs_to_its_end(object)) {
             self.delete(hook, namespace);
@@ -160,6 +164,11 @@ impl Simulation<'_> {
         let had_endpoints = |id| matches!(&self.scenario[id].body, Body::Service(service) if service.has_endpoints());
         let Record { is_live, dependents, .. } = &mut self.records[id];
         *is_live = true;
+        if let Some(present) = self.present.get_mut(&namespace)
+            && before.is_none()
+        {
+            present.add(&self.scenario.kind(id).counted, 1);
+        }
         match &object.body {
             Body::LimitRange(range) => self.set_range(namespace, Some(id), &object.meta.name, range),
             Body::Quota(quota) => self.open_own_quota(id, namespace, quota),

@@ -189,6 +189,12 @@ impl Simulation<'_> {
             self.find_claims(&mut run);
             Box::new(run)
         });
+        if let Some(owner) = object.meta.controller().filter(|owner| owner.kind == "CronJob")
+            && let Some(cron_job) =
+                self.scenario.versions_of_owner(owner, namespace).find(|id| self.scenario.exists(*id))
+        {
+            self.records[cron_job].jobs.push(id);
+        }
         let record = &mut self.records[id];
         record.own.add(&bundle, 1);
         (record.is_live, record.run) = (true, run);

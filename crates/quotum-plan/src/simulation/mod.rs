@@ -12,7 +12,7 @@ mod threads;
 mod waiting;
 mod workloads;
 
-use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Quantity, QuotaSpec, ResourceList};
+use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Object, Quantity, QuotaSpec, ResourceList};
 use rustc_hash::FxHashMap;
 
 use self::records::{Record, Records};
@@ -53,6 +53,8 @@ pub struct Simulation<'a> {
     pub ambient: Lots,
     /// The positions that have a claim, by namespace and by the start of the claim's name.
     claims_by_stem: FxHashMap<(NamespaceId, &'a str), Vec<(u64, ObjectId)>>,
+    /// While policies take effect, all that is charged in a namespace with like objects together. Each quota counts it.
+    present: FxHashMap<NamespaceId, Lots>,
     waiting: Waiting,
     /// Autoscalers that came before their target, by target.
     early_autoscalers: FxHashMap<ObjectId, ObjectId>,
@@ -77,6 +79,7 @@ impl<'a> Simulation<'a> {
             records: Records::blank(scenario.objects().len()),
             ambient: existing::ambient(),
             claims_by_stem: FxHashMap::default(),
+            present: FxHashMap::default(),
             waiting: Waiting::default(),
             early_autoscalers: FxHashMap::default(),
             wanted: ideal.map(|ideal| ideal.wanted),
@@ -91,6 +94,7 @@ impl<'a> Simulation<'a> {
             simulation.apply(id, namespace);
         }
         ideal.inspect(|ideal| simulation.idealize(ideal));
+        simulation.present.clear();
         simulation.refresh_existing_workloads();
         simulation.apply_as_scheduled(&others);
         simulation.resume_existing_workloads();
@@ -120,6 +124,17 @@ impl<'a> Simulation<'a> {
             .filter_map(|(id, record)| Some((id, record.run.as_deref()?)))
     }
 
+    /// The workloads and pods of a namespace that are there.
+    pub fn runs_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
+        let objects = self.scenario.namespaces[namespace].objects.iter().filter(|id| self.records[**id].is_live);
+        objects.filter_map(|id| Some((*id, self.records[*id].run.as_deref()?)))
+    }
+
+    /// Whether the server would accept an object with another body.
+    pub fn is_valid_with(&self, id: ObjectId, body: Body) -> bool {
+        Object { body, ..self.scenario[id].clone() }.validate(None, self.options.release).is_ok()
+    }
+
     /// All that is charged in a namespace.
     pub fn lots_in(&self, namespace: NamespaceId) -> impl Iterator<Item = &Lot> {
         let objects = self.scenario.namespaces[namespace].objects.iter();
@@ -140,8 +155,11 @@ impl<'a> Simulation<'a> {
         held.filter(|(_, amount)| amount.is_positive())
     }
 
-    fn objects_under(&self, account: &'a Account<'a>) -> impl Iterator<Item = ObjectId> {
-        account.members.iter().flat_map(|namespace| &self.scenario.namespaces[*namespace].objects).copied()
+    /// The objects that a quota may charge.
+    pub fn objects_under(&self, account: &'a Account<'a>) -> impl Iterator<Item = ObjectId> {
+        let counts_policies = account.counts_policies();
+        let namespaces = account.members.iter().map(|namespace| &self.scenario.namespaces[*namespace]);
+        namespaces.flat_map(move |it| if counts_policies { &it.objects } else { &it.workloads_and_others }).copied()
     }
 
     /// Whether a report should speak of this object.

@@ -5,6 +5,7 @@ use quotum_engine::{Body, LimitRange, Name, Quota, QuotaSpec, ResourceList};
 
 use super::{Ideal, Ranges, Simulation};
 use crate::books::Account;
+use crate::lots::Lots;
 use crate::scenario::NamespaceId;
 use crate::selection::NamespaceIndex;
 use crate::{ObjectId, defaults, lots};
@@ -101,15 +102,34 @@ impl<'a> Simulation<'a> {
         }
         for (id, namespace) in self.namespaced(scenario.existing()) {
             if let Body::Quota(quota) = &scenario[id].body {
-                let unexplained = excess(&quota.status.used, &self.charged_in(namespace, &quota.spec));
-                self.open(
-                    Some(id),
-                    &quota.spec,
-                    vec![namespace],
-                    vec![(scenario[id].meta.namespace.clone(), unexplained)],
-                );
+                let spec = self.enforced(id, quota);
+                let unexplained = excess(&quota.status.used, &lots::charged(spec, self.present_in(namespace).iter()));
+                self.open(Some(id), spec, vec![namespace], vec![(scenario[id].meta.namespace.clone(), unexplained)]);
             }
         }
+    }
+
+    /// The stored ResourceQuota whose status binds: this one, or the one that it leaves unchanged.
+    fn binding_status(&self, id: ObjectId) -> Option<ObjectId> {
+        let stored = self.scenario.back_from(Some(id)).find(|id| self.scenario.exists(*id))?;
+        let is_unchanged = self.scenario[stored].quota()?.spec == self.scenario[id].quota()?.spec;
+        // What would be enough is a matter of the spec, which the status catches up with.
+        (is_unchanged && !self.books.unbounded && self.scenario[stored].enforced_hard().is_some()).then_some(stored)
+    }
+
+    fn enforced(&self, id: ObjectId, quota: &'a Quota) -> &'a QuotaSpec {
+        self.binding_status(id).and_then(|stored| self.scenario.stale_spec(stored)).unwrap_or(&quota.spec)
+    }
+
+    fn present_in(&mut self, namespace: NamespaceId) -> &Lots {
+        if !self.present.contains_key(&namespace) {
+            let mut present = Lots::default();
+            for lot in self.lots_in(namespace) {
+                present.add(&lot.bundle, lot.count);
+            }
+            self.present.insert(namespace, present);
+        }
+        &self.present[&namespace]
     }
 
     pub fn charged_in(&self, namespace: NamespaceId, spec: &QuotaSpec) -> ResourceList {
@@ -156,11 +176,10 @@ impl<'a> Simulation<'a> {
     /// A new or changed quota counts what is there, and is not retroactive.
     pub(super) fn open_own_quota(&mut self, id: ObjectId, namespace: NamespaceId, quota: &'a Quota) {
         let before = self.scenario.before(id);
-        let replaced = self.books.governing(namespace).map(|account| &self.books.accounts[account]).find(|account| {
-            before.is_some() && account.object == before && account.spec.scope_terms().eq(quota.spec.scope_terms())
-        });
-        let unexplained = replaced.map(|account| account.unexplained.clone()).unwrap_or_default();
-        self.open(Some(id), &quota.spec, vec![namespace], unexplained);
+        let replaced = self.books.account_of(before).map(|account| &self.books.accounts[account]);
+        let counted_alike = replaced.filter(|account| account.spec.scope_terms().eq(quota.spec.scope_terms()));
+        let unexplained = counted_alike.map(|account| account.unexplained.clone()).unwrap_or_default();
+        self.open(Some(id), self.enforced(id, quota), vec![namespace], unexplained);
     }
 
     fn open(
@@ -172,7 +191,13 @@ impl<'a> Simulation<'a> {
     ) {
         let object = id.map(|id| &self.scenario[id]);
         let mut used = spec.nothing_used(&self.scenario.catalog, self.options.release);
-        lots::charge(spec, &mut used, members.iter().flat_map(|namespace| self.lots_in(*namespace)));
+        let mut uncounted = Vec::new();
+        if let Some(stored) = id.and_then(|id| self.scenario[self.binding_status(id)?].quota()) {
+            uncounted.extend(used.names().filter(|key| !stored.status.used.contains(key)).cloned());
+        }
+        for namespace in &members {
+            lots::charge(spec, &mut used, self.present_in(*namespace).iter());
+        }
         for (_, share) in &mut unexplained {
             share.retain(|key, _| spec.hard.contains(key));
             used.add(share);
@@ -195,6 +220,7 @@ impl<'a> Simulation<'a> {
             peak: if self.books.unbounded { used.clone() } else { ResourceList::new() },
             used,
             unexplained,
+            uncounted,
         };
         self.books.open(account, id.is_some_and(|id| self.scenario.before(id).is_some()));
     }

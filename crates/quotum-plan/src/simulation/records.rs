@@ -28,6 +28,8 @@ pub struct Record<'a> {
     /// Whether its deployer waits for it in vain, so that nothing which comes later makes room for it.
     pub(super) is_stalled: bool,
     pub autoscaler: Option<ObjectId>,
+    /// The existing Jobs of a CronJob.
+    pub(super) jobs: Vec<ObjectId>,
     /// The input object that set the controller to work.
     pub prompted_by: Option<ObjectId>,
     /// An existing pod or claim that was given as a manifest, with the defaults that the server gave it.

@@ -3,6 +3,7 @@
 use std::mem;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Records, Simulation, Waiting};
 use crate::ObjectId;
@@ -85,6 +86,7 @@ impl<'a> Simulation<'a> {
             records: Records::blank(self.scenario.objects().len()),
             ambient: self.ambient.clone(),
             claims_by_stem: self.claims_by_stem.clone(),
+            present: FxHashMap::default(),
             waiting: Waiting::default(),
             early_autoscalers: self.early_autoscalers.clone(),
             ..*self

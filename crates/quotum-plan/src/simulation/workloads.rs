@@ -9,6 +9,7 @@ use super::Simulation;
 use super::adoption::Adopted;
 use crate::ObjectId;
 use crate::controller::Run;
+use crate::history::Limits;
 use crate::scenario::NamespaceId;
 
 /// A manifest that leaves out the mark of `kubectl rollout restart` keeps it.
@@ -96,8 +97,29 @@ impl<'a> Simulation<'a> {
         self.find_claims(&mut run);
         self.records[id].run = Some(Box::new(run));
         self.records[id].prompted_by = Some(id);
+        self.delete_jobs_beyond_history(id, namespace, workload);
         self.settle(id);
         used_before.inspect(|used| self.retry_if_freed(namespace, used));
+    }
+
+    /// The Jobs that a CronJob has.
+    pub fn jobs_of(&self, cron_job: ObjectId) -> impl Iterator<Item = ObjectId> {
+        let jobs = self.records[cron_job].jobs.iter().map(|job| self.scenario.latest_of(*job));
+        jobs.filter(|job| self.records[*job].is_live)
+    }
+
+    /// A CronJob whose history limits are lowered deletes its oldest finished Jobs at once.
+    fn delete_jobs_beyond_history(&mut self, id: ObjectId, namespace: NamespaceId, workload: &Workload) {
+        let Some(Limits::Jobs { successful, failed }) = Limits::of(workload) else { return };
+        for (outcome, limit) in [("Complete", successful), ("Failed", failed)] {
+            let scenario = self.scenario;
+            let mut jobs: Vec<_> =
+                self.jobs_of(id).filter(|job| scenario[*job].job_outcome() == Some(outcome)).collect();
+            jobs.sort_by_key(|job| scenario[*job].meta.creation_timestamp);
+            for job in jobs.into_iter().rev().skip(limit as usize) {
+                self.delete(job, namespace);
+            }
+        }
     }
 
     fn claims_named_after(&self, run: &Run, template: &str) -> Vec<(u64, ObjectId)> {
@@ -173,7 +195,7 @@ impl<'a> Simulation<'a> {
     /// Rolls each workload whose pods are not what it would make today, as sooner or later it will.
     pub fn renew_pods(&mut self) {
         for run in self.records.runs_mut() {
-            if run.workload().is_some() && run.pods.iter().any(|lot| lot.bundle != run.blueprint.bundle) {
+            if run.workload().is_some() && run.has_unlike(&run.pods) {
                 run.change_template();
                 run.settle(&mut self.books);
             }

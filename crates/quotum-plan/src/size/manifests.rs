@@ -1,11 +1,11 @@
 //! A sized quota as an object to apply. One that is in place keeps its name, scopes, selector and keys.
 
-use quotum_engine::{Meta, NamespaceSelector, QuotaSpec};
+use quotum_engine::{Body, Meta, NamespaceSelector, QuotaSpec};
 use serde_json::{Value, json};
 
 use super::Line;
-use crate::Scenario;
 use crate::books::Account;
+use crate::{Scenario, defaults};
 
 const NEW_QUOTA_NAME: &str = "workloads";
 
@@ -48,9 +48,15 @@ pub fn quota(scenario: &Scenario, account: &Account, lines: &[Line], team: &str)
     let spec = spec(account.spec, old.is_some(), lines);
     let mut namespaces = account.members.iter().map(|namespace| scenario.namespace_name(*namespace));
     let name = match old {
-        Some(old) => &old.meta.name,
-        None if account.is_cluster_wide => team,
-        None => NEW_QUOTA_NAME,
+        Some(old) => old.meta.name.to_string(),
+        None if account.is_cluster_wide => {
+            let quotas = scenario.all().map(|id| &scenario[id]).filter(|object| object.quota().is_some());
+            let taken: Vec<_> = quotas.filter(|quota| !matches!(quota.body, Body::Quota(_))).collect();
+            defaults::unused_name(team, |name| taken.iter().any(|quota| quota.meta.name == name))
+        }
+        None => defaults::unused_name(NEW_QUOTA_NAME, |name| {
+            scenario.versions("", "ResourceQuota", account.members[0], name).next().is_some()
+        }),
     };
     let mut metadata = pruned(
         json!({"name": name, "labels": old.map(|old| &old.meta.labels), "annotations": old.map(|old| &old.meta.annotations)}),

@@ -1,15 +1,19 @@
 //! The quota that workloads need: at rest, plus the largest of what may happen from there.
 
+mod evidence;
 mod manifests;
 mod meter;
+mod nodes;
 
 use std::collections::BTreeSet;
 
-use quotum_engine::{Name, Quantity, ResourceList};
+use quotum_engine::{Name, Quantity};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use crate::ahead::{self, Event};
+pub use self::evidence::Unseen;
+use crate::ahead::Demand;
+pub use crate::ahead::{Stage, Term};
 use crate::books::AccountId;
 use crate::scenario::NamespaceId;
 use crate::simulation::{Ideal, Simulation};
@@ -20,6 +24,8 @@ pub struct Sizing {
     pub limit_ranges: Vec<Value>,
     /// Each namespace's own, then the cluster quotas.
     pub quotas: Vec<SizedQuota>,
+    /// The cluster quotas that stay as they are, since others depend on them too.
+    pub kept: Vec<KeptQuota>,
     /// What could not be counted, and refusals that no quota can mend.
     pub findings: Vec<Finding>,
 }
@@ -34,20 +40,12 @@ pub struct SizedQuota {
     pub manifest: Value,
 }
 
-/// What one object takes at rest, or adds to that in an event.
-pub struct Term {
+/// A cluster quota of which only a part was seen.
+pub struct KeptQuota {
     pub object: ObjectId,
-    pub stage: Stage,
-    pub amounts: ResourceList,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    AtRest,
-    Rollout,
-    /// Autoscalers may all be there at once, so these add up.
-    Maximum,
-    CronJob,
+    pub unseen: Unseen,
+    /// The keys that are too low even for the part that was seen.
+    pub short: Vec<Line>,
 }
 
 /// One key of a quota.
@@ -103,17 +101,24 @@ pub fn size(scenario: &Scenario, options: &Options, headroom: u32, team: &str) -
 
     let accounts: BTreeSet<AccountId> =
         subjects.iter().flat_map(|namespace| ideal.books.governing(*namespace)).collect();
-    let mut terms = events(&mut ideal, &accounts);
-    let mut quotas: Vec<_> =
-        accounts.iter().map(|id| sized(&ideal, *id, terms.remove(id).unwrap_or_default(), headroom, team)).collect();
-    quotas.retain(|quota| !quota.lines.is_empty());
+    let mut demands = Demand::on(&mut ideal, &accounts);
+    let (mut quotas, mut kept, mut findings) = (Vec::new(), Vec::new(), lasting_findings(&actual));
+    for id in accounts {
+        let mut quota = sized(&ideal, id, demands.remove(&id).unwrap_or_default(), headroom, team);
+        if let Some((object, unseen)) =
+            quota.in_place.zip(evidence::unseen(&ideal, &ideal.books.accounts[id], &subjects))
+        {
+            quota.lines.retain(|line| line.in_place.as_ref().is_some_and(|hard| line.need > *hard));
+            kept.push(KeptQuota { object, unseen, short: quota.lines });
+        } else if !quota.lines.is_empty() {
+            let adds_defaults = extra_ranges.contains_key(&ideal.books.accounts[id].members[0]);
+            findings.extend(nodes::finding(&ideal, &quota, adds_defaults));
+            quotas.push(quota);
+        }
+    }
     quotas.sort_by(|a, b| (a.namespace.is_none(), &a.namespace).cmp(&(b.namespace.is_none(), &b.namespace)));
     let range = |namespace| Some(defaults::manifest(scenario, namespace, extra_ranges.get(&namespace)?));
-    Sizing {
-        limit_ranges: subjects.iter().copied().filter_map(range).collect(),
-        quotas,
-        findings: lasting_findings(&actual),
-    }
+    Sizing { limit_ranges: subjects.iter().copied().filter_map(range).collect(), quotas, kept, findings }
 }
 
 fn lasting_findings(actual: &Simulation) -> Vec<Finding> {
@@ -126,41 +131,11 @@ fn lasting_findings(actual: &Simulation) -> Vec<Finding> {
     findings
 }
 
-/// What each event of each workload adds to each of these quotas.
-fn events(ideal: &mut Simulation, accounts: &BTreeSet<AccountId>) -> FxHashMap<AccountId, Vec<Term>> {
-    let mut terms: FxHashMap<AccountId, Vec<Term>> = FxHashMap::default();
-    for object in ahead::workloads(ideal) {
-        for (event, stage) in Event::SEPARATE.into_iter().zip([Stage::Rollout, Stage::Maximum, Stage::CronJob]) {
-            for (id, mut amounts) in
-                event.peaks(ideal, object).into_iter().flatten().filter(|(id, _)| accounts.contains(id))
-            {
-                amounts.subtract(&ideal.books.accounts[id].used);
-                amounts.retain(|_, amount| amount.is_positive());
-                terms.entry(id).or_default().extend((!amounts.is_empty()).then_some(Term { object, stage, amounts }));
-            }
-        }
-    }
-    terms
-}
-
-fn sized(ideal: &Simulation, id: AccountId, events: Vec<Term>, headroom: u32, team: &str) -> SizedQuota {
+fn sized(ideal: &Simulation, id: AccountId, demand: Demand, headroom: u32, team: &str) -> SizedQuota {
     let account = &ideal.books.accounts[id];
     let line = |(key, at_rest): (&Name, &Quantity)| {
-        let of = |stage| {
-            events
-                .iter()
-                .filter(move |term| term.stage == stage)
-                .map(|term| (term.amounts.amount(key).clone(), (term.stage, Some(term.object))))
-        };
-        let autoscaling = of(Stage::Maximum).fold(Quantity::ZERO, |sum, (amount, _)| &sum + &amount);
-        let given_rollouts = (account.peak.amount(key) - at_rest, (Stage::Rollout, None));
-        let extras = [(Quantity::ZERO, (Stage::AtRest, None)), (autoscaling, (Stage::Maximum, None))]
-            .into_iter()
-            .chain(of(Stage::Rollout))
-            .chain(of(Stage::CronJob))
-            .chain([given_rollouts]);
-        let (extra, peak) = extras.reduce(|largest, next| if next.0 > largest.0 { next } else { largest })?;
-        let need = units::exact(key, &(at_rest + &extra));
+        let peak = demand.peak(account, key);
+        let (need, peak) = (units::exact(key, &peak.amount), (peak.stage, peak.object));
         let in_place = account.object.map(|_| account.spec.hard.amount(key).clone());
         // What nothing here uses is not this sizing's to take away, or to forbid.
         let suggested = match &in_place {
@@ -180,7 +155,7 @@ fn sized(ideal: &Simulation, id: AccountId, events: Vec<Term>, headroom: u32, te
         in_place: account.object,
         namespace: (!account.is_cluster_wide).then(|| ideal.scenario.namespace_name(account.members[0]).clone()),
         manifest: manifests::quota(ideal.scenario, account, &lines, team),
-        terms: resting.chain(events).collect(),
+        terms: resting.chain(demand.terms).collect(),
         lines,
     }
 }

@@ -7,7 +7,7 @@ use crate::identity::dns_label;
 
 /// Print a tenant, ready to apply: a Namespace with its LimitRange and ResourceQuota
 ///
-/// For example: quotum init shop --profile production --team payments | kubectl apply -f -
+/// For example: quotum init shop --profile production --team payments --new-team | kubectl apply -f -
 #[derive(clap::Args)]
 pub struct Init {
     /// The namespace to create
@@ -18,9 +18,13 @@ pub struct Init {
     #[arg(long)]
     profile: Profile,
 
-    /// Label the namespace with its team, and print the ClusterResourceQuota that the team's namespaces share
+    /// Label the namespace with its team, which puts it under the team's ClusterResourceQuota
     #[arg(long, value_name = "NAME", value_parser = dns_label)]
     team: Option<String>,
+
+    /// Also print that quota, for the team's first namespace; applying it again resets a budget that was tuned
+    #[arg(long, requires = "team")]
+    new_team: bool,
 
     /// Limits over requests, from 1 to 10, such as 1.5 [default: the profile's]
     #[arg(long, value_name = "RATIO", value_parser = Ratio::parse)]
@@ -106,8 +110,10 @@ impl Init {
         write_namespace(out, &self.namespace, budget.environment, self.team.as_deref())?;
         write_limit_range(out, &self.namespace, &budget)?;
         write_quota(out, &self.namespace, &budget)?;
-        if let Some(team) = &self.team {
-            write_team_quota(out, team)?;
+        match &self.team {
+            Some(team) if self.new_team => write_team_quota(out, team)?,
+            Some(team) => writeln!(out, "# The quota of team {team} stays as it is. `--new-team` prints a first one.")?,
+            None => {}
         }
         Ok(Exit::Clean)
     }
@@ -190,7 +196,7 @@ spec:
     )
 }
 
-/// Holds one namespace of each profile. It depends on no option, so applying a second tenant does not change it.
+/// Holds one namespace of each profile.
 fn write_team_quota(out: &mut dyn Write, team: &str) -> io::Result<()> {
     writeln!(
         out,

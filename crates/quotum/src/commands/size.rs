@@ -67,6 +67,6 @@ impl Format {
         if self == Format::Text {
             write_arithmetic(sizing, &loaded.scenario, headroom, out)?;
         }
-        write_manifests(sizing, out)
+        write_manifests(sizing, &loaded.scenario, out)
     }
 }

@@ -61,6 +61,7 @@ impl Reader {
             let scope = Scope::of([namespace]);
             let options = self.read_workloads(&scope, &["services".into()], &[])?;
             self.confirm_namespaces(&scope)?;
+            self.read([Want::tentative(NODES, &Scope::All)])?;
             return Ok(Options { reviews_existing: true, ..options });
         }
         let custom = self.served(input.iter().map(|object| (object.group(), object.kind.as_str())))?;
@@ -91,6 +92,11 @@ impl Reader {
         let workloads: Vec<_> = custom.iter().filter(is_workload).map(ToString::to_string).collect();
         self.learn_kinds(&custom);
         let options = self.read_workloads(&Scope::of(homes.iter().cloned()), &workloads, input)?;
+        // Nodes tell whether a quota that is brought, or has yet to be written, promises more than there is.
+        let is_quota = |object: &Object| object.quota().is_some();
+        if input.iter().any(is_quota) || !self.snapshot.objects.iter().any(is_quota) {
+            self.read([Want::tentative(NODES, &Scope::All)])?;
+        }
         for namespace in self.snapshot.objects.iter().chain(input).filter(|object| object.body == Body::Namespace) {
             homes.remove(&namespace.meta.name);
         }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use quotum_engine::{Quantity, ResourceList};
-use quotum_plan::size::{Line, SizedQuota, Sizing, Stage, Term};
+use quotum_plan::size::{KeptQuota, Line, SizedQuota, Sizing, Stage, Term, Unseen};
 use quotum_plan::{Scenario, count_of, list_of, title, units};
 
 use crate::table::{Format, Inert, Table};
@@ -46,6 +46,7 @@ fn write_terms(quota: &SizedQuota, scenario: &Scenario, out: &mut dyn Write) -> 
     table.cells(["WHEN", "OBJECT"]).cells(&columns).end_row();
     let stages = [
         (Stage::AtRest, "at rest", ""),
+        (Stage::History, "history", "+"),
         (Stage::Rollout, "rollout", "+"),
         (Stage::Maximum, "autoscaled", "+"),
         (Stage::CronJob, "firing", "+"),
@@ -73,7 +74,7 @@ fn write_terms(quota: &SizedQuota, scenario: &Scenario, out: &mut dyn Write) -> 
             );
         }
         if !rest.is_empty() {
-            let adds_up = matches!(stage, Stage::AtRest | Stage::Maximum);
+            let adds_up = matches!(stage, Stage::AtRest | Stage::History | Stage::Maximum);
             let mut amounts = ResourceList::new();
             let combine = if adds_up { ResourceList::add } else { ResourceList::raise_to };
             for term in &rest {
@@ -112,7 +113,9 @@ fn write_lines(quota: &SizedQuota, scenario: &Scenario, headroom: u32, out: &mut
         let when = match (line.peak.0, line.peak.1.map(|id| title(&scenario[id]))) {
             (Stage::AtRest, _) => "at rest".into(),
             (Stage::Maximum, _) => "autoscalers at their maximum".into(),
-            (Stage::CronJob, job) => format!("{} fires", job.unwrap_or_default()),
+            (Stage::History, _) => "history is full".into(),
+            (Stage::CronJob, Some(cron_job)) => format!("{cron_job} fires"),
+            (Stage::CronJob, None) => "CronJobs fire together".into(),
             (Stage::Rollout, workload) => format!("{} rolls out", workload.as_deref().unwrap_or("the update")),
         };
         table.cell(&line.key).cells([&line.at_rest, &line.need]).cell(when).cell(&line.suggested);
@@ -125,10 +128,31 @@ fn write_lines(quota: &SizedQuota, scenario: &Scenario, headroom: u32, out: &mut
     writeln!(out)
 }
 
-pub fn write_manifests(sizing: &Sizing, out: &mut dyn Write) -> io::Result<()> {
+/// A comment, so that it stays with the objects when they are saved.
+fn write_kept(quota: &KeptQuota, scenario: &Scenario, out: &mut dyn Write) -> io::Result<()> {
+    let reason = match &quota.unseen {
+        Unseen::Namespaces(names) => {
+            let names = names.iter().map(|name| if name.is_empty() { "other namespaces" } else { name });
+            format!("it also holds {}", list_of(names, 5))
+        }
+        Unseen::Siblings => "it may hold other namespaces too".into(),
+    };
+    let name = Inert(title(&scenario[quota.object]));
+    writeln!(out, "# {name} stays as it is, since {}. Size all of them together to change it.", Inert(reason))?;
+    if !quota.short.is_empty() {
+        let needs = quota.short.iter().map(|line| format!("{} of {}", line.need, line.key));
+        writeln!(out, "# It is too small already: at least {} is needed.", Inert(list_of(needs, 10)))?;
+    }
+    Ok(())
+}
+
+pub fn write_manifests(sizing: &Sizing, scenario: &Scenario, out: &mut dyn Write) -> io::Result<()> {
     let left_out: Vec<_> = sizing.findings.iter().filter_map(|finding| finding.left_out.as_ref()).collect();
     if !left_out.is_empty() {
         writeln!(out, "# This leaves out {}.", Inert(list_of(left_out, 10)))?;
+    }
+    for quota in &sizing.kept {
+        write_kept(quota, scenario, out)?;
     }
     for manifest in sizing.limit_ranges.iter().chain(sizing.quotas.iter().map(|quota| &quota.manifest)) {
         writeln!(out, "---")?;

@@ -71,7 +71,8 @@ fn fixes_for_generated_applications_are_true() {
         }
         assert_fixes_hold(&format!("seed {seed}"), &[], &input, &mut tried);
     }
-    for rule in ["quota-exceeded", "next-rollout-stuck", "autoscaler-stalls", "cron-job-refused"] {
+    for rule in ["quota-exceeded", "next-rollout-stuck", "autoscaler-stalls", "cron-job-refused", "history-fills-quota"]
+    {
         assert!(tried.get(rule) >= Some(&3), "{rule} in {tried:?}");
     }
 }
@@ -97,7 +98,10 @@ fn suggested_defaults_make_no_pod_invalid() {
     let report = check(&[quota("limits.cpu=9"), deployment("web", 1, "cpu=2")]);
     assert_eq!(
         fix_summaries(report.finding("must-specify")),
-        ["add a LimitRange to shop with `defaultRequest` cpu=100m and `default` cpu=2"]
+        [
+            "add a LimitRange to shop with `defaultRequest` cpu=100m and `default` cpu=2",
+            "set `requests.cpu: 2` and `limits.cpu: 2` for container app in Deployment web"
+        ]
     );
 }
 
@@ -114,5 +118,8 @@ fn suggested_defaults_replace_no_range_and_find_room() {
 fn defaults_that_break_another_pod_are_not_suggested() {
     let small = deployment("small", 1, "").with("spec/template/spec/resources/limits/cpu", "200m");
     let report = check(&[quota("limits.cpu=9"), small, deployment("web", 1, "")]);
-    assert_eq!(fix_summaries(report.finding("must-specify")), [""; 0]);
+    assert_eq!(
+        fix_summaries(report.finding("must-specify")),
+        ["set `requests.cpu: 100m` and `limits.cpu: 500m` for container app in Deployment web"]
+    );
 }

@@ -2,8 +2,10 @@
 
 mod ahead;
 mod controllers;
+mod cron_jobs;
 mod fixes;
 mod generate;
+mod history;
 mod hooks;
 mod injection;
 mod input;
@@ -11,5 +13,7 @@ mod report;
 mod rollouts;
 mod size;
 mod state;
+mod status;
 mod support;
+mod tenants;
 mod uncounted;

@@ -1,5 +1,5 @@
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -134,4 +134,46 @@ fn what_the_server_fills_in_is_no_change_of_the_template() {
     let state = [quota("pods=3"), stored];
     assert_eq!(check_with(&state, std::slice::from_ref(&written), &[]).exit, 0);
     assert_eq!(check_with(&state, &[with_new_image(written)], &[]).exit, 1);
+}
+
+#[test]
+fn a_long_grace_period_slows_a_rollout_that_fits_exactly() {
+    let input = input("terminating-pod");
+    let report = check(&input);
+    let finding = report.finding("rollout-slowed");
+    assert_eq!(report.object("app")["rollout"], "slowed");
+    assert!(notes(finding).contains("holds its quota for up to 90 s"));
+    assert_eq!(items(&finding["fixes"]).len(), 2);
+    for fix in items(&finding["fixes"]) {
+        assert_eq!(check(&fixed(&[], &input, fix)).object("app")["rollout"], "fits", "{fix}");
+    }
+    assert_eq!(exact_size(&[], &input, "a2", "requests.memory"), "512Mi");
+}
+
+#[test]
+fn only_the_old_pods_of_a_controller_that_does_not_wait_for_them_slow_it() {
+    let slow = |workload: &Value| workload.clone().with("spec/template/spec/terminationGracePeriodSeconds", 300);
+    let web = rolling(deployment("web", 2, ""), 0, 1);
+    let pace = |old: Value, new: Value| {
+        let report = check_with(&[quota("pods=2"), old], &[with_new_image(new)], &["--nodes", "2"]);
+        report.object("web")["rollout"].clone()
+    };
+    assert_eq!([pace(slow(&web), web.clone()), pace(web.clone(), slow(&web))], ["slowed", "fits"]);
+    let recreated = deployment("web", 2, "").with("spec/strategy/type", "Recreate");
+    for waiting in [recreated, workload("StatefulSet", "web", 2, ""), daemon_set("web", "")] {
+        assert_eq!(pace(slow(&waiting), slow(&waiting)), "fits", "{waiting}");
+    }
+}
+
+#[test]
+fn a_stuck_update_that_takes_pods_away_leads_with_that() {
+    let stuck = |version: &dyn Fn(&str) -> Value| {
+        let report = check_with(&[quota("cpu=3"), version("cpu=1")], &[version("cpu=4")], &[]);
+        message(report.finding("rollout-stuck")).to_string()
+    };
+    let recreated = stuck(&|cpu| deployment("web", 3, cpu).with("spec/strategy/type", "Recreate"));
+    assert!(recreated.starts_with("Deployment web in shop goes down, with no pod left, and is stuck"), "{recreated}");
+    let stateful = stuck(&|cpu| workload("StatefulSet", "db", 3, cpu));
+    assert!(stateful.starts_with("StatefulSet db in shop loses 1 of its 3 pods, and is stuck"), "{stateful}");
+    assert!(stuck(&|cpu| deployment("web", 3, cpu)).starts_with("Deployment web in shop is stuck"));
 }

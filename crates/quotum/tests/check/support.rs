@@ -184,3 +184,37 @@ pub fn pod_of(owner: &Value, name: &str, spec: &Value) -> Value {
         .with("metadata/ownerReferences", [reference])
         .with("status/phase", "Running")
 }
+
+/// The objects of a file in `inputs`.
+pub fn input(name: &str) -> Vec<Value> {
+    let path = quotum_testkit::repository(&format!("crates/quotum/tests/check/inputs/{name}.yaml"));
+    objects::from_yaml(&std::fs::read_to_string(path).unwrap())
+}
+
+/// The input once one of a finding's fixes is made.
+pub fn fixed(state: &[Value], input: &[Value], fix: &Value) -> Vec<Value> {
+    let mut fixed = input.to_vec();
+    quotum_testkit::fixes::apply_fix(state, &mut fixed, fix);
+    fixed
+}
+
+pub fn message(finding: &Value) -> &str {
+    finding["message"].as_str().unwrap()
+}
+
+pub fn notes(finding: &Value) -> String {
+    items(&finding["notes"]).iter().map(|note| note.as_str().unwrap()).collect::<Vec<_>>().join("\n")
+}
+
+/// What `size --headroom 0` gives a key in the first quota of a namespace.
+pub fn exact_size(state: &[Value], input: &[Value], namespace: &str, key: &str) -> String {
+    let printed = objects::from_yaml(&run("size", state, input, &["-o", "yaml", "--headroom", "0"]).0);
+    let quota = printed.iter().find(|it| it["kind"] == "ResourceQuota" && it["metadata"]["namespace"] == namespace);
+    quota.unwrap()["spec"]["hard"][key].as_str().unwrap().into()
+}
+
+/// The object as a server returns it, with an owner.
+pub fn owned_by(object: Value, owner: &Value) -> Value {
+    let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "controller": true});
+    object.with("metadata/ownerReferences", [reference]).with("metadata/uid", "stored")
+}

@@ -1,0 +1,285 @@
+//! What lies ahead of the resting state: next rollouts, autoscalers at their maximum, CronJobs firing, history piling up.
+
+mod cron_jobs;
+mod demand;
+mod history;
+pub mod keepers;
+
+use std::sync::Arc;
+
+use quotum_engine::ResourceList;
+use quotum_engine::model::{Controller, Strategy};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use self::cron_jobs::CronJob;
+pub use self::demand::{Demand, Stage, Term};
+pub use self::history::PileUp;
+use crate::books::{AccountId, Books};
+use crate::controller::{Part, Rollout, Run};
+use crate::simulation::Simulation;
+use crate::{Denial, ObjectId, Pace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Event {
+    NextRollout,
+    /// An update that makes a revision or a Helm release, and rolls nothing out.
+    NextUpdate,
+    /// Its autoscaler goes to its maximum.
+    Maximum,
+    /// All autoscalers do.
+    AllMaximums,
+    CronJobFires,
+    /// It fires while Jobs of other CronJobs, or its own, are running.
+    CronJobsMeet,
+    /// A workload that asks for no pod now, or that never rolls, needs one.
+    NextPod,
+    /// What stops it now is mended, and a cause behind that shows.
+    Unblocked,
+}
+
+/// How one workload fares in one event.
+pub struct Prospect {
+    pub object: ObjectId,
+    pub event: Event,
+    pub wanted: u64,
+    pub admitted: u64,
+    /// How many pods a stuck rollout takes away.
+    pub lost: u64,
+    pub denial: Option<Denial>,
+    pub rollout: Option<Rollout>,
+    /// The CronJobs whose Jobs run at the same time, this one included.
+    pub meets: Option<Arc<[ObjectId]>>,
+    /// Set when the refusal comes only once history has piled up.
+    pub pile_up: Option<Box<PileUp>>,
+}
+
+impl Prospect {
+    fn admitted(object: ObjectId, event: Event, pods: u64) -> Prospect {
+        Prospect {
+            object,
+            event,
+            wanted: pods,
+            admitted: pods,
+            lost: 0,
+            denial: None,
+            rollout: None,
+            meets: None,
+            pile_up: None,
+        }
+    }
+
+    fn refused(object: ObjectId, event: Event, denial: Denial) -> Prospect {
+        Prospect { admitted: 0, denial: Some(denial), ..Prospect::admitted(object, event, 1) }
+    }
+
+    fn of(object: ObjectId, event: Event, run: Run) -> Prospect {
+        let lost = run.lost_pods();
+        let denial = run.shortfall.or(run.unstarted.map(|(_, denial)| denial));
+        let rollout = if event == Event::NextRollout { run.rollout } else { None };
+        Prospect { wanted: run.wanted, lost, denial, rollout, ..Prospect::admitted(object, event, run.pods.count()) }
+    }
+
+    /// The refusal that stops it, or else the one that slows it.
+    pub fn first_denial(&self) -> Option<&Denial> {
+        self.denial.as_ref().or_else(|| self.rollout.as_ref()?.delay.as_ref())
+    }
+}
+
+/// A workload as an event finds it, before its controller acts.
+enum Start<'a> {
+    Workload(Run<'a>),
+    CronJob(CronJob<'a>),
+}
+
+impl<'a> Start<'a> {
+    fn settle(self, books: &mut Books) -> Run<'a> {
+        match self {
+            Start::Workload(mut run) => {
+                run.settle(books);
+                run
+            }
+            Start::CronJob(cron_job) => cron_job.fire(books, 1),
+        }
+    }
+}
+
+impl Event {
+    /// Those that a workload meets on its own, each from the resting state.
+    pub const SEPARATE: [Event; 3] = [Event::NextRollout, Event::Maximum, Event::CronJobFires];
+
+    /// `None` if the workload has no such event.
+    fn start<'a>(self, simulation: &Simulation<'a>, id: ObjectId) -> Option<Start<'a>> {
+        let resting = simulation.records[id].run.as_deref()?;
+        let wanted = match self {
+            Event::NextRollout if resting.strategy != Strategy::Never => resting.wanted,
+            Event::Maximum | Event::AllMaximums => simulation.autoscaler_of(id)?.1.max.into(),
+            Event::CronJobFires => return CronJob::of(simulation, id).map(Start::CronJob),
+            _ => return None,
+        };
+        let mut run = resting.clone();
+        (run.wanted, run.rollout) = (wanted, None);
+        if self == Event::NextRollout {
+            run.change_template();
+        }
+        Some(Start::Workload(run))
+    }
+
+    /// The most that each of its quotas would use while the workload goes through this event, if it has one.
+    pub fn peaks(self, simulation: &mut Simulation, id: ObjectId) -> Vec<(AccountId, ResourceList)> {
+        let (Some(start), Some(namespace)) = (self.start(simulation, id), simulation.scenario.namespace_of(id)) else {
+            return Vec::new();
+        };
+        let renews_pods = matches!(&start, Start::Workload(run) if run.has_unlike(&run.old_pods));
+        simulation.books.peaks_during(namespace, |books| {
+            let mut run = start.settle(books);
+            // New pods that are larger than the old ones make the rollout after this one need more.
+            if renews_pods && self == Event::NextRollout {
+                run.change_template();
+                run.needs_revision = false;
+                run.settle(books);
+            }
+        })
+    }
+
+    fn try_on(self, simulation: &mut Simulation, id: ObjectId) -> Option<Prospect> {
+        let (start, namespace) = (self.start(simulation, id)?, simulation.scenario.namespace_of(id)?);
+        Some(Prospect::of(id, self, simulation.books.trial(namespace, |books| start.settle(books))))
+    }
+}
+
+/// The books with every autoscaler at its maximum, and how each workload fares.
+pub fn at_all_maximums<'a>(simulation: &Simulation<'a>) -> (Books<'a>, Vec<Prospect>) {
+    let (mut books, mut prospects) = (simulation.books.clone(), Vec::new());
+    for (id, _) in simulation.runs() {
+        if let Some(start) = Event::AllMaximums.start(simulation, id) {
+            prospects.push(Prospect::of(id, Event::AllMaximums, start.settle(&mut books)));
+        }
+    }
+    (books, prospects)
+}
+
+/// Most rollouts need no simulation: the old pods are already short, or a second set of pods fits.
+fn obvious_pace(run: &Run, books: &Books) -> Option<Pace> {
+    if run.is_blocked() {
+        return Some(Pace::Stuck);
+    }
+    let revision_fits = run.blueprint.revision.is_none_or(|revision| books.room(run.namespace, revision.bundle()) > 0);
+    (revision_fits && run.blueprint.room(books, run.namespace) >= run.wanted).then_some(Pace::Fits)
+}
+
+enum Forecast {
+    Known(Prospect),
+    NeedsTrial(ObjectId, Event),
+}
+
+/// What can be told of a workload without touching the books.
+fn forecast(simulation: &Simulation, id: ObjectId) -> Vec<Forecast> {
+    let (record, mut forecasts) = (&simulation.records[id], Vec::new());
+    if let Some(run) = &record.run
+        && record.is_live
+    {
+        if run.strategy != Strategy::Never {
+            forecasts.push(match obvious_pace(run, &simulation.books) {
+                Some(pace) => Forecast::Known(Prospect {
+                    rollout: Some(Rollout { pace, ..Rollout::default() }),
+                    ..Prospect::admitted(id, Event::NextRollout, run.wanted)
+                }),
+                None => Forecast::NeedsTrial(id, Event::NextRollout),
+            });
+        }
+        if record.autoscaler.is_some() {
+            forecasts.push(Forecast::NeedsTrial(id, Event::Maximum));
+        }
+        if run.is(Controller::CronJob) {
+            forecasts.push(Forecast::NeedsTrial(id, Event::CronJobFires));
+        }
+        forecasts.extend(next_pod(simulation, id).map(Forecast::Known));
+    }
+    forecasts.extend(hidden_causes(simulation, id).into_iter().map(Forecast::Known));
+    forecasts
+}
+
+/// A pod that no other event tries, and that is refused however much room there is.
+fn next_pod(simulation: &Simulation, id: ObjectId) -> Option<Prospect> {
+    let run = simulation.records[id].run.as_deref()?;
+    let is_daemon_or_idle = run.wanted == 0 && (run.is(Controller::DaemonSet) || run.workload()?.replicas == Some(0));
+    let is_untried = if run.wanted == 0 {
+        is_daemon_or_idle && simulation.records[id].autoscaler.is_none()
+    } else {
+        run.strategy == Strategy::Never && !run.is(Controller::Job)
+    };
+    if !is_untried || run.is_blocked() {
+        return None;
+    }
+    let objections = run.blueprint.pod.objections(&simulation.books, run.namespace, || run.made_up_name());
+    objections.into_iter().next().map(|denial| Prospect::refused(id, Event::NextPod, denial))
+}
+
+/// The server tells only its first objection. These would come next.
+fn hidden_causes(simulation: &Simulation, id: ObjectId) -> Vec<Prospect> {
+    let (record, mut hidden) = (&simulation.records[id], Vec::new());
+    let Some(run) = record.run.as_deref().filter(|run| run.wanted > 0 && simulation.concerns(id)) else {
+        return hidden;
+    };
+    let Some(shown) = record.refusal.as_ref().or(run.shortfall.as_ref()) else { return hidden };
+    let name = |part: &Part| [part.name.as_str(), &run.made_up_name()].join("-").trim_start_matches('-').to_string();
+    let mut told = FxHashSet::from_iter([shown.likeness()]);
+    for part in run.blueprint.parts().chain(&run.blueprint.claims) {
+        for denial in part.objections(&simulation.books, run.namespace, || name(part)) {
+            if told.insert(denial.likeness()) {
+                hidden.push(Prospect::refused(id, Event::Unblocked, denial));
+            }
+        }
+    }
+    hidden
+}
+
+/// Tries each event on each of these workloads, and those that they go through together. Sorted by workload.
+fn try_events(simulation: &mut Simulation, ids: &[ObjectId]) -> Vec<Prospect> {
+    let forecasts: Vec<_> = if simulation.scenario.is_large() {
+        ids.par_iter().flat_map_iter(|id| forecast(simulation, *id)).collect()
+    } else {
+        ids.iter().flat_map(|id| forecast(simulation, *id)).collect()
+    };
+    let (mut prospects, mut cron_jobs, mut autoscalers) = (Vec::with_capacity(forecasts.len()), Vec::new(), 0);
+    for forecast in forecasts {
+        match forecast {
+            Forecast::Known(prospect) => prospects.push(prospect),
+            Forecast::NeedsTrial(id, event) => {
+                prospects.extend(event.try_on(simulation, id));
+                autoscalers += usize::from(event == Event::Maximum);
+                if event == Event::CronJobFires {
+                    cron_jobs.push(id);
+                }
+            }
+        }
+    }
+    if autoscalers > 1 {
+        prospects.extend(at_all_maximums(simulation).1);
+    }
+    prospects.extend(cron_jobs::fire_together(simulation, &cron_jobs));
+    prospects.sort_by_key(|prospect| prospect.object);
+    prospects
+}
+
+/// Sorted by workload. What only history brings about comes after a workload's other prospects.
+pub fn look(simulation: &mut Simulation) -> Vec<Prospect> {
+    let ids: Vec<ObjectId> = simulation.scenario.all().filter(|id| simulation.records[*id].run.is_some()).collect();
+    let mut prospects = try_events(simulation, &ids);
+    let later = history::look(simulation, &prospects);
+    if !later.is_empty() {
+        prospects.extend(later);
+        prospects.sort_by_key(|prospect| prospect.object);
+    }
+    prospects
+}
+
+fn of_object(prospects: &[Prospect], object: ObjectId) -> impl Iterator<Item = &Prospect> {
+    let own = &prospects[prospects.partition_point(|prospect| prospect.object < object)..];
+    own.iter().take_while(move |prospect| prospect.object == object)
+}
+
+pub fn find(prospects: &[Prospect], object: ObjectId, event: Event) -> Option<&Prospect> {
+    of_object(prospects, object).find(|prospect| prospect.event == event)
+}

@@ -1,0 +1,152 @@
+//! Fixes that set values on containers, which a tenant can make without an administrator.
+
+use std::collections::BTreeSet;
+
+use quotum_engine::model::PodSpec;
+use quotum_engine::{Cause, Name, Quantity, Side, names};
+
+use super::{SPELLED_OUT, raise_quotas, together};
+use crate::controller::Run;
+use crate::explain::needs::{Needs, Shortages};
+use crate::explain::trouble::Trouble;
+use crate::simulation::Simulation;
+use crate::{Edit, Fix, ObjectId, Scenario, list_of, repair, title};
+
+/// The pod that is refused, after defaults.
+pub fn refused_pod<'s>(simulation: &'s Simulation, trouble: &Trouble) -> Option<&'s PodSpec> {
+    if trouble.denial.refusal.subject.kind != "Pod" {
+        return None;
+    }
+    Some(&simulation.records[trouble.object].run.as_ref()?.blueprint.spec)
+}
+
+/// Writes into an object's template the values in which `mended` differs from `pod`. `None` if it lacks such a container.
+fn set_values(scenario: &Scenario, id: ObjectId, pod: &PodSpec, mended: &PodSpec) -> Option<Fix> {
+    let object = &scenario[id];
+    let template = object.pod_spec()?;
+    let (mut by_container, mut edits) = (Vec::new(), Vec::new());
+    for (old, new) in pod.all_containers().zip(mended.all_containers()).filter(|(old, new)| old != new) {
+        let lists = [("initContainers", &template.init_containers), ("containers", &template.containers)];
+        let (list, index) = lists
+            .into_iter()
+            .find_map(|(list, all)| Some((list, all.iter().position(|own| own.name == new.name)?.to_string())))?;
+        let prefix = object.workload().into_iter().flat_map(|workload| workload.template_path().split('.'));
+        let container: Vec<&str> = prefix.chain(["spec", list, &index, "resources"]).collect();
+        let mut phrases = Vec::new();
+        for resource in new.resources.requests.names() {
+            let is_changed = |side| old.resources.side(side).get(resource) != new.resources.side(side).get(resource);
+            if !Side::BOTH.into_iter().any(is_changed) {
+                continue;
+            }
+            // Both sides are written, since a limit that is set would become a request that is not.
+            for side in Side::BOTH {
+                let Some(value) = new.resources.side(side).get(resource) else { continue };
+                edits.push(Edit::set(id, &[container.as_slice(), &[side.as_str(), resource]].concat(), value));
+                phrases.push(format!("`{}.{resource}: {value}`", side.as_str()));
+            }
+        }
+        if !phrases.is_empty() {
+            by_container.push(format!("{} for container {}", list_of(phrases, SPELLED_OUT), new.name));
+        }
+    }
+    Some(Fix { summary: format!("set {} in {}", list_of(by_container, 3), title(object)), edits })
+}
+
+/// Moves a refused pod's values within the bounds of its LimitRanges.
+pub fn move_within_bounds(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
+    let refused = refused_pod(simulation, trouble)?;
+    let mended = repair::within_bounds(refused, simulation.admission(trouble.namespace?))?;
+    set_values(simulation.scenario, trouble.object, refused, &mended)
+}
+
+/// Gives a refused pod's containers the values that the suggested LimitRange would.
+pub fn specify(simulation: &Simulation, needs: &Needs, trouble: &Trouble) -> Option<Fix> {
+    let with_defaults = &needs.ideal.records[trouble.object].run.as_ref()?.blueprint;
+    if with_defaults.pod.is_faulty() {
+        return None;
+    }
+    set_values(simulation.scenario, trouble.object, refused_pod(simulation, trouble)?, &with_defaults.spec)
+}
+
+/// The pod with no init container's default above what its containers take together, if that makes it smaller.
+fn with_small_init_containers(simulation: &Simulation, run: &Run, keys: &[&Name]) -> Option<PodSpec> {
+    let (template, mut pod) = (run.object.pod_spec()?, run.blueprint.spec.clone());
+    for (side, resource) in keys.iter().map(|key| names::split_key(key)) {
+        let mut together = Quantity::ZERO;
+        for container in &pod.containers {
+            together += container.resources.side(side).amount(resource);
+        }
+        for container in pod.init_containers.iter_mut().filter(|container| !container.is_sidecar()) {
+            let Some(stated) = template.init_containers.iter().find(|own| own.name == container.name) else { continue };
+            let (stated, values) = (&stated.resources, &mut container.resources);
+            let is_default = !stated.side(side).contains(resource) && !stated.limits.contains(resource);
+            let value = (&together).max(stated.requests.amount(resource));
+            if is_default && together.is_positive() && values.side(side).amount(resource) > value {
+                values.side_mut(side).insert(resource, value.clone());
+                values.requests.insert(resource, values.requests.amount(resource).min(value).clone());
+            }
+        }
+    }
+    let is_changed = pod != run.blueprint.spec;
+    (is_changed && simulation.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
+}
+
+fn overrun_keys<'t>(trouble: &Trouble<'t>) -> Vec<&'t Name> {
+    match &trouble.denial.refusal.cause {
+        Cause::Exceeded { overruns, .. } => overruns.iter().map(|overrun| &overrun.key).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Says so when a LimitRange's default on an init container is what makes the refused pod as large as it is.
+pub fn note_on_init_containers(simulation: &Simulation, trouble: &Trouble) -> Option<String> {
+    let (run, keys) = (simulation.records[trouble.object].run.as_deref()?, overrun_keys(trouble));
+    let smaller = with_small_init_containers(simulation, run, &keys)?;
+    let (now, then) = (&run.blueprint.pod.request.usage.amounts, simulation.evaluator.pod_usage(&smaller).amounts);
+    let key = keys.into_iter().find(|key| then.amount(key) < now.amount(key))?;
+    let (now, then) = (now.amount(key), then.amount(key));
+    let pairs = run.blueprint.spec.init_containers.iter().zip(&smaller.init_containers);
+    let names = list_of(pairs.filter(|(old, new)| old != new).map(|(old, _)| &old.name), 3);
+    let times = if now.is_multiple_of(then) { format!(", {} times as much", now.holds(then)) } else { String::new() };
+    Some(format!(
+        "a LimitRange's default on init container {names} raises {key} of each pod from {then} to {now}{times}, \
+         for as long as the pod lives"
+    ))
+}
+
+/// Gives init containers values of their own, in each of the namespace's workloads that has no pod to replace.
+pub fn shrink_init_containers(
+    simulation: &Simulation,
+    needs: &Needs,
+    group: &[&Trouble],
+    shortages: &Shortages,
+) -> Option<Fix> {
+    note_on_init_containers(simulation, group[0])?;
+    let (scenario, ideal, keys) = (simulation.scenario, &needs.ideal, overrun_keys(group[0]));
+    let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
+    let (mut fixes, mut left) = (Vec::new(), shortages.clone());
+    for (id, run) in namespaces.into_iter().flat_map(|namespace| ideal.runs_in(namespace)) {
+        let is_fresh = scenario.stored(id).is_none() && !scenario.exists(id);
+        let has_no_pods = run.workload().is_some() && ideal.records[id].pods_before == 0 && run.rollout.is_none();
+        if !(is_fresh || has_no_pods) || !simulation.concerns(id) {
+            continue;
+        }
+        let Some(smaller) = with_small_init_containers(ideal, run, &keys) else { continue };
+        let Some(fix) = set_values(scenario, id, &run.blueprint.spec, &smaller) else { continue };
+        let mut saved = run.blueprint.pod.request.usage.clone();
+        saved.amounts.subtract(&ideal.evaluator.pod_usage(&smaller).amounts);
+        for account in ideal.books.governing(run.namespace) {
+            let Some(needed) = left.get_mut(&account) else { continue };
+            for (key, amount) in ideal.books.accounts[account].spec.charges(&saved) {
+                if let Some(need) = needed.get_mut(key) {
+                    *need -= &amount.times(run.pods.count());
+                }
+            }
+        }
+        fixes.push(fix);
+    }
+    if left == *shortages {
+        return None;
+    }
+    Some(together(fixes)?.and(raise_quotas(needs, &left)))
+}

@@ -1,0 +1,87 @@
+//! The fix that keeps less history.
+
+use std::collections::BTreeSet;
+
+use quotum_engine::ResourceList;
+
+use super::together;
+use crate::ahead::keepers::{self, Keeper};
+use crate::controller::Run;
+use crate::explain::needs::{Needs, Shortages};
+use crate::explain::trouble::Trouble;
+use crate::history::Limits;
+use crate::simulation::Simulation;
+use crate::{Edit, Fix, list_of, lots, title};
+
+/// A workload whose history limits can be lowered.
+struct Candidate<'s> {
+    keeper: &'s Keeper,
+    run: &'s Run<'s>,
+    limits: Limits,
+}
+
+/// A Deployment deletes old ReplicaSets only after a rollout that completes, so lower limits do not free a stuck one.
+fn cleans_up(run: &Run) -> bool {
+    !run.is_blocked() || run.revisions.count() == 0
+}
+
+/// Whether nothing is short any more when no candidate keeps more than `most` old objects.
+fn is_enough(needs: &Needs, candidates: &[Candidate], shortages: &Shortages, most: u32) -> bool {
+    let (books, mut left) = (&needs.ideal.books, shortages.clone());
+    for Candidate { keeper, run, limits } in candidates {
+        let Some(kept) = keepers::kept_under(run, limits.at_most(most)) else { continue };
+        for account in books.governing(keeper.namespace) {
+            let (Some(needed), spec) = (left.get_mut(&account), books.accounts[account].spec) else { continue };
+            for key in shortages[&account].names() {
+                *needed.entry(key) -= &(&keeper.at_most(spec, key) - &lots::held(spec, key, kept.iter()));
+            }
+        }
+    }
+    left.iter().all(|(id, needed)| needed.iter().all(|(key, need)| need <= books.accounts[*id].spec.hard.amount(key)))
+}
+
+/// Lowers the history limits in the group's namespaces as little as is enough, if that alone is.
+pub fn lower_limits(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Option<Fix> {
+    let (scenario, books) = (simulation.scenario, &needs.ideal.books);
+    let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
+    let mut candidates = Vec::new();
+    for keeper in namespaces.iter().flat_map(|namespace| needs.keepers_in(*namespace)) {
+        let takes_what_is_short = books.governing(keeper.namespace).any(|id| {
+            let mut keys = shortages.get(&id).into_iter().flat_map(ResourceList::names);
+            keys.any(|key| keeper.at_most(books.accounts[id].spec, key).is_positive())
+        });
+        if takes_what_is_short
+            && let Some(run) = needs.ideal.records[keeper.object].run.as_deref()
+            && let Some(limits) = run.workload().and_then(Limits::of)
+            && simulation.records[keeper.object].run.as_deref().is_none_or(cleans_up)
+        {
+            candidates.push(Candidate { keeper, run, limits });
+        }
+    }
+    let (mut enough, mut too_many) = (0, candidates.iter().map(|candidate| candidate.limits.total()).max()?);
+    if !is_enough(needs, &candidates, shortages, enough) {
+        return None;
+    }
+    while enough + 1 < too_many {
+        let middle = enough.midpoint(too_many);
+        if is_enough(needs, &candidates, shortages, middle) {
+            enough = middle;
+        } else {
+            too_many = middle;
+        }
+    }
+    let mut fixes = Vec::new();
+    for Candidate { keeper, limits, .. } in candidates {
+        let mut fields = limits.at_most(enough).fields();
+        fields.retain(|field| !limits.fields().contains(field));
+        if fields.is_empty() {
+            continue;
+        }
+        let values = list_of(fields.iter().map(|(field, value)| format!("`{field}: {value}`")), 2);
+        fixes.push(Fix {
+            summary: format!("set {values} in {}", title(&scenario[keeper.object])),
+            edits: fields.iter().map(|(field, value)| Edit::set(keeper.object, &["spec", field], value)).collect(),
+        });
+    }
+    together(fixes)
+}

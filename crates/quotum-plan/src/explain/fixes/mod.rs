@@ -1,0 +1,89 @@
+//! The ways out of a finding. Each also raises whichever quota would refuse next.
+
+mod containers;
+mod history;
+mod ranges;
+mod workloads;
+
+use quotum_engine::Cause;
+
+pub use self::containers::note_on_init_containers;
+use super::needs::{Needs, Shortages};
+use super::places::hard_path;
+use super::trouble::Trouble;
+use crate::simulation::Simulation;
+use crate::{Edit, Fix, defaults, list_of, title, units};
+
+/// How many edits a summary spells out.
+const SPELLED_OUT: usize = 6;
+
+pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Vec<Fix> {
+    let (scenario, raise) = (simulation.scenario, raise_quotas(needs, shortages));
+    let for_each = |fix: &dyn Fn(&Trouble) -> Option<Fix>| {
+        together(group.iter().map(|trouble| fix(trouble)).collect::<Option<_>>()?)
+    };
+    let mut fixes = Vec::new();
+    match group[0].denial.refusal.cause {
+        Cause::Exceeded { .. } => {
+            fixes.push(raise);
+            if let [only] = group {
+                fixes.extend(workloads::lower_replicas(simulation, only));
+            }
+            if group[0].pile_up.is_none() {
+                fixes.extend(for_each(&|trouble| {
+                    workloads::lower_maximum(simulation, trouble)
+                        .or_else(|| workloads::roll_gently(scenario, trouble))
+                        .or_else(|| workloads::shorten_grace(scenario, trouble))
+                        .or_else(|| workloads::forbid_concurrency(scenario, trouble))
+                }));
+            }
+            fixes.extend(history::lower_limits(simulation, needs, group, shortages));
+            fixes.extend(containers::shrink_init_containers(simulation, needs, group, shortages));
+        }
+        Cause::MustSpecify { .. } => {
+            fixes.extend(ranges::add_defaults(simulation, needs, group).map(|fix| fix.and(raise)));
+            // The containers' own values need no room for a LimitRange.
+            let (mut shortages, range) = (shortages.clone(), defaults::usage());
+            for needed in shortages.values_mut() {
+                needed.retain(|key, _| !range.amounts.contains(key));
+            }
+            let own = for_each(&|trouble| containers::specify(simulation, needs, trouble));
+            fixes.extend(own.filter(|fix| !fix.edits.is_empty()).map(|fix| fix.and(raise_quotas(needs, &shortages))));
+        }
+        Cause::Rejected(_) if group[0].denial.by.is_some() => {}
+        _ => {
+            let mended = for_each(&|trouble| containers::move_within_bounds(simulation, trouble));
+            for fix in [mended, ranges::widen(simulation, group)].into_iter().flatten() {
+                fixes.push(fix.and(raise.clone()));
+            }
+        }
+    }
+    // A policy whose update is refused cannot be edited before that update is mended.
+    let can_be_made = |edit: &Edit| !matches!(edit, Edit::Set { object, .. } if !scenario.is_latest(*object));
+    fixes.retain(|fix| !fix.edits.is_empty() && fix.edits.iter().all(can_be_made));
+    fixes
+}
+
+fn together(fixes: Vec<Fix>) -> Option<Fix> {
+    let summary = list_of(fixes.iter().map(|fix| &fix.summary), 3);
+    (!fixes.is_empty()).then(|| Fix { summary, edits: fixes.into_iter().flat_map(|fix| fix.edits).collect() })
+}
+
+fn raise_quotas(needs: &Needs, shortages: &Shortages) -> Fix {
+    let (mut phrases, mut edits) = (Vec::new(), Vec::new());
+    for (account, needed) in shortages {
+        let account = &needs.ideal.books.accounts[*account];
+        let Some(id) = account.object else { continue };
+        let quota = &needs.ideal.scenario[id];
+        let short = needed.iter().filter(|(key, need)| *need > account.spec.hard.amount(key));
+        let values: Vec<_> = short.map(|(key, need)| (key, units::readable(key, need))).collect();
+        if values.is_empty() {
+            continue;
+        }
+        let raised = list_of(values.iter().map(|(key, value)| format!("`{key}` to {value}")), SPELLED_OUT);
+        phrases.push(format!("{raised} in {}", title(quota)));
+        edits.extend(values.iter().map(|(key, value)| Edit::set(id, &hard_path(quota, key), value)));
+    }
+    let summary = if edits.is_empty() { String::new() } else { format!("raise {}", list_of(phrases, 3)) };
+    Fix { summary, edits }
+}

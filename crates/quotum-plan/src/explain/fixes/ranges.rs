@@ -1,0 +1,60 @@
+//! Fixes that add a LimitRange, or widen one.
+
+use std::collections::BTreeSet;
+
+use quotum_engine::model::PodSpec;
+use quotum_engine::{Admission, Cause};
+
+use super::containers::refused_pod;
+use super::together;
+use crate::explain::needs::Needs;
+use crate::explain::trouble::Trouble;
+use crate::range_edit::{Item, RangeEdit, widened};
+use crate::simulation::Simulation;
+use crate::{Fix, ObjectId, defaults};
+
+/// Offered only if the defaults mend these pods and break no other.
+pub fn add_defaults(simulation: &Simulation, needs: &Needs, group: &[&Trouble]) -> Option<Fix> {
+    let scenario = simulation.scenario;
+    let is_sound = |simulation: &Simulation, id: ObjectId| {
+        simulation.records[id].run.as_ref().is_some_and(|run| !run.blueprint.pod.is_faulty())
+    };
+    let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
+    let objects = namespaces.iter().flat_map(|namespace| &scenario.namespaces[*namespace].objects).copied();
+    let mut wanted = group.iter().map(|trouble| trouble.object).chain(objects.filter(|id| is_sound(simulation, *id)));
+    if !wanted.all(|id| is_sound(&needs.ideal, id)) {
+        return None;
+    }
+    let add = |namespace: &_| defaults::fix(scenario, *namespace, needs.ranges.get(namespace)?);
+    together(namespaces.iter().map(add).collect::<Option<_>>()?)
+}
+
+/// Offered only if the group's pods and claims then pass all of the namespace's ranges, in whichever order.
+pub fn widen(simulation: &Simulation, group: &[&Trouble]) -> Option<Fix> {
+    let (scenario, range, namespace) = (simulation.scenario, group[0].denial.by?, group[0].namespace?);
+    let items: Vec<Item> = Item::all_in(simulation, namespace).into_iter().filter(|item| item.id == range).collect();
+    let (mut edit, mut defaulted) = (RangeEdit::new(simulation, namespace), BTreeSet::new());
+    for trouble in group {
+        let Cause::OutOfBounds { violations, .. } = &trouble.denial.refusal.cause else { return None };
+        for violation in violations {
+            let resource = &violation.resource;
+            edit.widen(*items.get(violation.item)?, violation.bound, resource, &widened(violation)?);
+            let mut containers = scenario[trouble.object].pod_spec().into_iter().flat_map(PodSpec::all_containers);
+            if containers.any(|container| !container.resources.limits.contains(resource)) {
+                defaulted.insert(resource);
+            }
+        }
+    }
+    for resource in defaulted {
+        edit.agree_on_defaults(resource);
+    }
+    let is_admitted = |admission: Admission, trouble: &Trouble| {
+        if let Some(claim) = scenario[trouble.object].claim() {
+            let before = scenario.before(trouble.object).and_then(|id| scenario[id].claim());
+            return admission.admit_claim(&mut claim.clone(), before).is_ok();
+        }
+        refused_pod(simulation, trouble).is_none_or(|pod| admission.admit_pod(&mut pod.clone()).is_ok())
+    };
+    let works = edit.admits(|admission| group.iter().all(|trouble| is_admitted(admission, trouble)));
+    works.then(|| Fix { summary: edit.summary(), edits: edit.edits() })
+}

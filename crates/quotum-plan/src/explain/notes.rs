@@ -1,0 +1,120 @@
+//! What a finding about a refusal says beyond its message: who holds the quota, and what time has to do with it.
+
+use quotum_engine::{Cause, Overrun, counted_by};
+
+use super::fixes;
+use super::trouble::{Trouble, title_beside};
+use crate::ahead::PileUp;
+use crate::books::Account;
+use crate::history::Limits;
+use crate::simulation::Simulation;
+use crate::{ObjectId, Scenario, list_of};
+
+/// How many of the stopped objects, and of the largest consumers, a finding names.
+const NAMED: usize = 5;
+
+pub fn for_group(simulation: &Simulation, group: &[&Trouble]) -> Vec<String> {
+    let (scenario, first, mut notes) = (simulation.scenario, group[0], Vec::new());
+    if group.len() > 1 {
+        let described = group[1..].iter().map(|trouble| trouble.describe_beside(scenario, first));
+        notes.push(format!("also, {}", list_of(described, NAMED)));
+    }
+    if let Some(pile_up) = first.pile_up {
+        notes.extend(on_history(scenario, first, pile_up));
+    } else if let Cause::Exceeded { overruns, .. } = &first.denial.refusal.cause
+        && let Some(account) = simulation.books.account_of(first.denial.by)
+    {
+        let account = &simulation.books.accounts[account];
+        notes.extend(holders(simulation, account, first, &overruns[0]));
+        notes.extend(on_unexplained_use(scenario, account, first, &overruns[0]));
+        notes.extend(fixes::note_on_init_containers(simulation, first));
+    }
+    notes.extend(on_termination(first));
+    notes.extend(on_meeting(scenario, first));
+    if scenario.stored(first.object).is_some_and(|stored| stored.meta.patches.is_some()) {
+        notes.push("others have patched its copy in the cluster, and what the manifest omits of that stays".into());
+    }
+    notes
+}
+
+fn on_history(scenario: &Scenario, trouble: &Trouble, pile_up: &PileUp) -> Vec<String> {
+    let mut keepers = pile_up.keepers.clone();
+    keepers.sort_by(|a, b| b.1.cmp(&a.1));
+    let limits = |id: ObjectId| scenario[id].workload().and_then(Limits::of);
+    let described = keepers.iter().map(|(id, amount)| {
+        let reason = match limits(*id) {
+            Some(Limits::Revisions(limit)) => format!("the current revision and {limit} old"),
+            Some(Limits::Jobs { successful, failed }) => format!("{successful} successful Jobs and {failed} failed"),
+            None => "Helm's history".into(),
+        };
+        format!("{} ({amount}, for {reason})", title_beside(&scenario[*id], &scenario[trouble.object]))
+    });
+    let mut notes = vec![format!("in the end {} is taken by {}", pile_up.key, list_of(described, NAMED))];
+    if keepers.iter().any(|(id, _)| limits(*id).is_none()) {
+        notes.push("a lower `--history-max` makes Helm keep fewer Secrets".into());
+    }
+    notes
+}
+
+fn on_termination(trouble: &Trouble) -> Option<String> {
+    let rollout = trouble.rollout.filter(|rollout| rollout.waits_for_termination)?;
+    Some(format!(
+        "a terminating pod holds its quota for up to {} s, and a refused controller may back off for as long again",
+        rollout.grace_seconds
+    ))
+}
+
+fn on_meeting(scenario: &Scenario, trouble: &Trouble) -> Option<String> {
+    let others = trouble.meets?.iter().filter(|id| **id != trouble.object);
+    let names = list_of(others.map(|id| title_beside(&scenario[*id], &scenario[trouble.object])), NAMED);
+    Some(if names.is_empty() {
+        "its `activeDeadlineSeconds` lets a Job run past the next firing, and its `concurrencyPolicy` is `Allow`".into()
+    } else {
+        format!(
+            "its schedule meets that of {names}; a refused Job waits for theirs to end, unless its deadline comes first"
+        )
+    })
+}
+
+/// Tells a state that lacks objects from a status that is out of date.
+fn on_unexplained_use(scenario: &Scenario, account: &Account, trouble: &Trouble, overrun: &Overrun) -> Option<String> {
+    let (object, key) = (&scenario[trouble.object], &overrun.key);
+    let (_, unexplained) = account.unexplained.iter().find(|(namespace, _)| *namespace == object.meta.namespace)?;
+    if !unexplained.amount(key).is_positive() {
+        return None;
+    }
+    let mut existing = scenario.namespaces[trouble.namespace?].objects.iter().filter(|id| scenario.exists(**id));
+    if existing.clone().any(|id| Some(scenario.kind(*id).resource.name.as_str()) == counted_by(key)) {
+        return Some(format!(
+            "`status.used` has {} of {key} that no object explains: a create that failed stays charged until the quota \
+             controller counts again, within 5 minutes",
+            unexplained.amount(key)
+        ));
+    }
+    // A dump that lacks a whole kind leaves its objects in the quota's status, and the input then brings them again.
+    let has_kind = existing.any(|id| scenario[*id].kind == object.kind);
+    (!has_kind)
+        .then(|| format!("the state holds no {}, so this one is counted twice if it exists already", object.kind))
+}
+
+enum Holder<'a> {
+    Object(ObjectId),
+    /// What a status counts in a namespace beyond the objects given, or with no name in those that it does not list.
+    Unexplained(&'a str),
+}
+
+/// Names what takes up the key that ran out, largest first.
+fn holders(simulation: &Simulation, account: &Account, trouble: &Trouble, overrun: &Overrun) -> Option<String> {
+    let (scenario, key) = (simulation.scenario, &overrun.key);
+    let objects = simulation.holders(account, key).map(|(id, amount)| (amount, Holder::Object(id)));
+    let unexplained =
+        account.unexplained.iter().map(|(namespace, used)| (used.amount(key).clone(), Holder::Unexplained(namespace)));
+    let mut held: Vec<_> = objects.chain(unexplained).filter(|(amount, _)| amount.is_positive()).collect();
+    held.sort_by(|a, b| b.0.cmp(&a.0));
+    let names = held.iter().map(|(amount, holder)| match holder {
+        Holder::Object(id) => format!("{} ({amount})", title_beside(&scenario[*id], &scenario[trouble.object])),
+        Holder::Unexplained("") => format!("other namespaces ({amount})"),
+        Holder::Unexplained(namespace) => format!("other objects in {namespace} ({amount})"),
+    });
+    (!held.is_empty()).then(|| format!("{key} is taken by {}", list_of(names, NAMED)))
+}

@@ -1,0 +1,44 @@
+//! Whether what was given is enough to say what a cluster quota should be.
+
+use std::collections::BTreeSet;
+
+use quotum_engine::Name;
+
+use crate::books::Account;
+use crate::scenario::NamespaceId;
+use crate::simulation::Simulation;
+
+/// Why a cluster quota that is in place stays as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unseen {
+    /// It also holds these namespaces, whose workloads were not sized. An empty name stands for unlisted ones.
+    Namespaces(Vec<Name>),
+    /// Only one of its namespaces is known, and its selector may well choose more.
+    Siblings,
+}
+
+/// `None` when every namespace that the quota is known to hold is among the `sized`.
+pub fn unseen(simulation: &Simulation, account: &Account, sized: &BTreeSet<NamespaceId>) -> Option<Unseen> {
+    let scenario = simulation.scenario;
+    let selector = scenario[account.object?].quota()?.selector.as_ref()?;
+    let others = account.members.iter().filter(|namespace| !sized.contains(namespace));
+    let mut names: BTreeSet<Name> = others.map(|namespace| scenario.namespace_name(*namespace).clone()).collect();
+    for (name, used) in &account.unexplained {
+        let is_sized = scenario.namespaces.get_index_of(name).is_some_and(|namespace| sized.contains(&namespace));
+        if !is_sized && (!name.is_empty() || used.iter().any(|(_, amount)| amount.is_positive())) {
+            names.insert(name.clone());
+        }
+    }
+    // A selector that lists its namespaces by name tells of those that nothing else mentions.
+    let expressions = selector.labels.iter().flat_map(|labels| &labels.match_expressions);
+    for name in expressions.flat_map(|expression| &expression.values) {
+        if selector.selects_by_name(name) == Some(true) && !scenario.namespaces.contains_key(name) {
+            names.insert(name.clone());
+        }
+    }
+    if !names.is_empty() {
+        return Some(Unseen::Namespaces(names.into_iter().collect()));
+    }
+    let is_named = |namespace: &NamespaceId| selector.selects_by_name(scenario.namespace_name(*namespace)).is_some();
+    matches!(&account.members[..], [only] if !is_named(only)).then_some(Unseen::Siblings)
+}
