@@ -72,6 +72,7 @@ rules! {
     LoadBalancerPorts "load-balancer-ports" Warning "Load balancers are allowed, but their node ports are not",
     UncappedLimits "uncapped-limits" Note "A quota caps requests, but not limits",
     StaleStatus "stale-status" Warning "A quota's status, which the server enforces, has not caught up with its spec",
+    NotEnforced "not-enforced" Warning "A cluster quota has no enforcer, or one that only warns",
     QuotaOverdrawn "quota-overdrawn" Warning "More is in use than a quota allows",
     QuotaNearlyFull "quota-nearly-full" Note "More than 85% of a quota is in use",
     QuotasExceedNodes "quotas-exceed-nodes" Note "Quotas promise more than the nodes have",

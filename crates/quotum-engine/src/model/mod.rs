@@ -134,6 +134,14 @@ impl Object {
         held.map(|condition| condition.r#type.as_str()).find(|kind| matches!(*kind, "Complete" | "Failed"))
     }
 
+    /// The same, to be changed.
+    pub fn quota_mut(&mut self) -> Option<&mut Quota> {
+        match &mut self.body {
+            Body::Quota(quota) | Body::ClusterQuota(quota) | Body::AppliedQuota(quota) => Some(quota),
+            _ => None,
+        }
+    }
+
     pub fn is_default_priority_class(&self) -> bool {
         matches!(&self.body, Body::PriorityClass(class) if class.global_default)
     }

@@ -1,52 +1,50 @@
-//! Why existing workloads lack pods: what the plan says that a policy refuses, and else what statuses say.
+//! Why existing workloads lack running pods, and whether that will mend itself.
+//!
+//! ```text
+//! subjects ─► releases ─► a plan for when those have happened ─► what is still refused is blocked ─► remedies
+//!          └► statuses and events of the rest ─► blocked, waiting or a warning
+//! ```
+//!
+//! A [`Problem`] is data. Only `wording` turns it into sentences.
 
+mod autoscalers;
+mod covering;
+mod deletions;
+mod edits;
+mod headcount;
+mod outlook;
 mod patch;
+mod problem;
+mod progress;
 mod refusal;
+mod releases;
+mod remedies;
+mod reported;
+mod shortage;
+mod subject;
 mod symptoms;
+mod unenforced;
+mod waiting;
+mod what_if;
+mod wording;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use quotum_engine::{Body, Object};
-use serde::Serialize;
+use quotum_engine::Object;
+use quotum_engine::model::Controller;
 
+pub use headcount::{Headcount, Idle};
 pub use patch::{Change, Remedy};
-pub use refusal::{Layer, Shortage};
+pub use problem::{Evidence, Headline, Layer, Problem, State};
+pub use releases::{Release, ReleaseReason};
+pub use shortage::Shortage;
+pub use symptoms::{PodSymptom, Symptom};
+pub use unenforced::Unenforced;
 
-use crate::survey::{Coverage, Holder, Survey};
-use crate::{ObjectId, Options, Outcome, Scenario, count_of};
-
-/// One cause, with all the workloads that it touches.
-#[derive(Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Problem<'a> {
-    /// Something is held up now. Otherwise it lies ahead, or has passed.
-    pub blocked: bool,
-    pub summary: String,
-    pub workloads: Vec<Headcount<'a>>,
-    /// The quota or LimitRange that refuses, if one does.
-    pub layer: Option<Layer<'a>>,
-    /// What the API server says, word for word.
-    pub message: Option<String>,
-    /// What the next refused object lacks.
-    pub shortages: Vec<Shortage>,
-    pub notes: Vec<String>,
-    /// Alternatives, each enough on its own.
-    #[serde(skip)]
-    pub remedies: Vec<Remedy<'a>>,
-    /// Controllers that have been refused, and wait longer after each refusal.
-    #[serde(skip)]
-    pub backing_off: Vec<&'a Object>,
-}
-
-/// A workload or a bare pod, and how many pods of its current template it has.
-#[derive(Clone, Debug, Serialize)]
-pub struct Headcount<'a> {
-    pub namespace: &'a str,
-    #[serde(flatten)]
-    pub holder: Holder<'a>,
-    pub pods: Option<u64>,
-    pub wanted: Option<u64>,
-}
+use self::outlook::Outlook;
+use self::subject::{Cluster, Subject};
+use crate::survey::Coverage;
+use crate::{ObjectId, Options, Scenario};
 
 /// Which of the existing objects to explain.
 pub enum Question<'q> {
@@ -56,126 +54,111 @@ pub enum Question<'q> {
     Among(&'q dyn Fn(&Object) -> bool),
 }
 
+/// What was read of a cluster.
+#[derive(Clone, Copy)]
+pub struct Observed<'a> {
+    /// The objects, with no input. Warning events among them add to the answer.
+    pub scenario: &'a Scenario,
+    pub coverage: &'a Coverage,
+    /// The quotas that were [taken out](Unenforced::take_from) of the objects.
+    pub unenforced: &'a [Unenforced],
+}
+
+/// The answer to a [`Question`].
 #[derive(Debug)]
 pub struct Diagnosis<'a> {
-    /// Those that block come first.
+    /// Those that block come first, then those that wait.
     pub problems: Vec<Problem<'a>>,
+    /// For a question about one workload, only that one.
     pub examined: Vec<Headcount<'a>>,
 }
 
-/// A workload or a bare pod, with its pods.
-struct Subject {
-    id: ObjectId,
-    pods: Vec<ObjectId>,
-}
-
-pub fn diagnose<'a>(scenario: &'a Scenario, options: &Options, question: &Question) -> Diagnosis<'a> {
-    let subjects = subjects(scenario, options, question);
-    let is_named = matches!(question, Question::About(_));
-    let first = subjects.iter().filter(|_| is_named).map(|subject| subject.id).collect();
-    let options = Options { reviews_existing: true, speaks_first_of: first, ..options.clone() };
-    let outcome = crate::plan(scenario, &options);
-
-    let is_subject = |id: &ObjectId| subjects.binary_search_by_key(id, |subject| subject.id).is_ok();
-    let own = outcome.findings.iter().filter(|finding| finding.affected.iter().any(is_subject));
-    let (mut problems, mut refused) = (Vec::new(), Vec::new());
-    for (finding, problem) in
-        own.filter_map(|found| Some((found, refusal::explain(scenario, &outcome, found, is_named)?)))
-    {
-        refused.extend(finding.affected.iter().filter(|_| problem.blocked));
-        problems.push(problem);
-    }
-    refused.sort_unstable();
-    let is_refused = |subject: &Subject| refused.binary_search(&subject.id).is_ok();
-    problems.extend(subjects.iter().filter_map(|p| symptoms::explain(scenario, &outcome, p, is_refused(p))));
-    problems.sort_by_key(|problem| !problem.blocked);
-    Diagnosis {
-        problems,
-        examined: subjects.iter().map(|subject| Headcount::of(scenario, &outcome, subject.id)).collect(),
-    }
-}
-
-/// Sorted by id.
-fn subjects(scenario: &Scenario, options: &Options, question: &Question) -> Vec<Subject> {
-    let coverage = Coverage::default();
-    let survey = Survey::new(scenario.objects(), &coverage, options.release, None);
-    let id_of = |object: &Object| scenario.objects().element_offset(object).expect("one of the scenario's objects");
-    let mut subjects = Vec::new();
-    for namespace in survey.namespaces() {
-        let mut families: BTreeMap<Holder, Vec<&Object>> = BTreeMap::new();
-        for (holder, object) in survey.held_in(namespace).filter(|(_, object)| object.pod_spec().is_some()) {
-            families.entry(holder).or_default().push(object);
-        }
-        for family in families.values().filter(|family| question.covers(scenario, family)) {
-            let subject =
-                |(head, pods): (_, Vec<_>)| Subject { id: id_of(head), pods: pods.into_iter().map(id_of).collect() };
-            subjects.extend(heads(family).into_iter().map(subject));
-        }
-    }
-    subjects.sort_by_key(|subject| subject.id);
-    subjects
-}
-
-/// Those of one holder's objects that answer for pods: the topmost workloads, each Job of a CronJob, and pods that
-/// have no such workload.
-fn heads<'f>(family: &[&'f Object]) -> Vec<(&'f Object, Vec<&'f Object>)> {
-    let (pods, workloads): (Vec<&Object>, Vec<&Object>) = family.iter().partition(|object| object.pod().is_some());
-    let is_made_by = |object: &Object, maker: &Object| {
-        object.meta.controller().is_some_and(|owner| owner.kind == maker.kind && owner.name == maker.meta.name)
+/// Answers a question as of `options.now`.
+pub fn diagnose<'a>(observed: Observed<'a>, options: &'a Options, question: &Question) -> Diagnosis<'a> {
+    let cluster = Cluster::new(observed.scenario, observed.coverage, options);
+    let examined = question.subjects(&cluster);
+    let named = match question {
+        Question::About(_) => examined.first().map(|subject| subject.id),
+        Question::Among(_) => None,
     };
-    let is_head = |workload: &&Object| {
-        workload.kind == "Job"
-            || !workloads.iter().any(|other| !std::ptr::eq(*other, *workload) && is_made_by(workload, other))
-    };
-    let mut found: Vec<(&Object, Vec<&Object>)> =
-        workloads.iter().copied().filter(is_head).map(|head| (head, Vec::new())).collect();
-    for pod in pods {
-        // A pod that is not a head's own is one of its revisions'.
-        let direct = found.iter().position(|(head, _)| is_made_by(pod, head));
-        match direct.or((!workloads.is_empty() && !found.is_empty()).then_some(0)) {
-            Some(index) => found[index].1.push(pod),
-            None => found.push((pod, vec![pod])),
-        }
+    let chosen = with_relatives(&cluster, &examined, named);
+    let speaks_first_of = named.into_iter().collect();
+    let plan_options = Options { reviews_existing: true, speaks_first_of, ..options.clone() };
+    let present = crate::plan(observed.scenario, &plan_options);
+    let outlook = Outlook::new(&cluster, &present, &chosen, named);
+
+    let (mut problems, refused) = refusal::problems(&outlook, &chosen);
+    for subject in &chosen {
+        let problem = if refused.contains(&subject.id) {
+            progress::beside_a_refusal(&outlook, subject)
+        } else {
+            progress::problem(&outlook, subject)
+        };
+        problems.extend(problem);
     }
-    found
+    note_competition(&mut problems);
+    problems.extend(autoscalers::inactive(&cluster, &chosen, question));
+    let namespaces: BTreeSet<&str> = chosen.iter().map(|subject| subject.namespace()).collect();
+    let unenforced = observed.unenforced.iter().filter(|quota| quota.governs_any_of(&namespaces));
+    problems.extend(unenforced.map(|quota| Problem::new(State::Warning, Headline::Unenforced(quota))));
+    problems.sort_by_key(|problem| problem.state);
+    Diagnosis { problems, examined: examined.iter().map(|subject| outlook.headcount(subject)).collect() }
 }
 
 impl Question<'_> {
-    fn covers(&self, scenario: &Scenario, family: &[&Object]) -> bool {
+    /// Sorted by id.
+    fn subjects<'c, 'a>(&self, cluster: &'c Cluster<'a>) -> Vec<&'c Subject<'a>> {
+        let subjects = cluster.subjects.values();
+        let has_member = |subject: &Subject, is_wanted: &dyn Fn(ObjectId) -> bool| {
+            let revisions = subject.children.iter().filter(|id| !cluster.subjects.contains_key(id));
+            is_wanted(subject.id) || subject.pods.iter().map(|own| &own.id).chain(revisions).any(|id| is_wanted(*id))
+        };
         match self {
-            Question::Among(is_chosen) => family.iter().any(|object| is_chosen(object)),
-            Question::About(id) => {
-                let targets = if matches!(scenario[*id].body, Body::Autoscaler(_)) {
-                    scenario.scale_targets(*id)
-                } else {
-                    vec![*id]
-                };
-                family
-                    .iter()
-                    .any(|object| targets.iter().any(|target| std::ptr::eq(*object, &raw const scenario[*target])))
+            Question::Among(is_chosen) => {
+                let is_wanted = |id| is_chosen(&cluster.scenario[id]);
+                subjects.filter(|subject| has_member(subject, &is_wanted)).collect()
+            }
+            Question::About(named) => {
+                let targets = cluster.scenario.scale_targets(*named);
+                subjects.filter(|subject| has_member(subject, &|id| id == *named || targets.contains(&id))).collect()
             }
         }
     }
 }
 
-impl<'a> Headcount<'a> {
-    fn of(scenario: &'a Scenario, outcome: &Outcome, id: ObjectId) -> Self {
-        let (object, verdict) = (&scenario[id], outcome.verdict(id));
-        let wanted = verdict.replicas.map(|replicas| replicas.wanted);
-        let pods = wanted.map(|_| verdict.existing_pods);
-        Headcount { namespace: &object.meta.namespace, holder: Holder::itself(object), pods, wanted }
-    }
-
-    /// `Deployment web in shop has 2 of 5 pods`
-    pub fn sentence(&self) -> String {
-        let Headcount { namespace, holder: Holder { kind, name }, .. } = self;
-        match self.pods.zip(self.wanted) {
-            Some((pods, wanted)) => format!("{kind} {name} in {namespace} has {pods} of {}", count_of(wanted, "pod")),
-            None => format!("{kind} {name} in {namespace}"),
+/// A CronJob is as well as its running Jobs and its last one. The fix for a Job that got no pod is in its CronJob.
+fn with_relatives<'c, 'a>(
+    cluster: &'c Cluster<'a>,
+    examined: &[&'c Subject<'a>],
+    named: Option<ObjectId>,
+) -> Vec<&'c Subject<'a>> {
+    let mut chosen = examined.to_vec();
+    for subject in examined {
+        if subject.is(Controller::CronJob) {
+            chosen.extend(cluster.jobs_of(subject));
+        } else if subject.pods.is_empty() && subject.condition("Complete", "True").is_none() {
+            chosen.extend(subject.cron_job.map(|id| &cluster.subjects[&id]));
         }
     }
+    chosen.retain(|subject| {
+        let is_superseded =
+            subject.cron_job.is_some_and(|id| cluster.subjects[&id].children.last() != Some(&subject.id));
+        !is_superseded || subject.is_unfinished_job() || named == Some(subject.id)
+    });
+    chosen.sort_by_key(|subject| subject.id);
+    chosen.dedup_by_key(|subject| subject.id);
+    chosen
+}
 
-    fn is_short(&self) -> bool {
-        self.pods < self.wanted
+/// The plan gives freed room to the first workload in its order, but the cluster to the controller that tries first.
+fn note_competition(problems: &mut [Problem]) {
+    let is_rival = |problem: &&Problem| problem.state == State::Blocked && !problem.shortages.is_empty();
+    let rivals: Vec<_> = (problems.iter().filter(is_rival))
+        .filter_map(|problem| Some((problem.layer?, problem.workloads.first()?.workload)))
+        .collect();
+    for problem in problems.iter_mut().filter(|problem| problem.state == State::Waiting) {
+        if let Some((_, rival)) = rivals.iter().find(|(layer, _)| Some(*layer) == problem.layer) {
+            problem.evidence.push(Evidence::Competitor(*rival));
+        }
     }
 }

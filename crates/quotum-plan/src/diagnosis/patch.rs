@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 
 use crate::{Edit, Fix, Scenario};
 
+/// A fix as it can be made in a cluster.
 #[derive(Debug)]
 pub struct Remedy<'a> {
     pub summary: String,
     pub changes: Vec<Change<'a>>,
 }
 
+/// One request.
 #[derive(Debug)]
 pub enum Change<'a> {
     /// `style` is as `kubectl patch --type` takes it.
@@ -21,6 +23,8 @@ pub enum Change<'a> {
         body: Value,
     },
     Create(Value),
+    /// Objects of one kind in one namespace.
+    Delete(Vec<&'a Object>),
 }
 
 type Setting<'e> = (&'e [Name], &'e Value);

@@ -5,6 +5,7 @@ mod annotations;
 mod bounds;
 mod capacity;
 mod caps;
+mod enforcement;
 pub(crate) mod keys;
 mod qos;
 mod ranges;
@@ -30,6 +31,7 @@ pub fn lint(outcome: &Outcome) -> Vec<Finding> {
     let families = [
         vacuous::findings,
         status::findings,
+        enforcement::findings,
         keys::findings,
         scopes::findings,
         ranges::findings,

@@ -45,7 +45,7 @@ pub fn endpoints() -> &'static [Bundle; 2] {
 }
 
 /// Whether a pod was made from an earlier template than the workload has. `maker` is the pod's own controller.
-fn is_outdated(pod: &Object, maker: &Workload, owner: &Object, workload: &Workload) -> bool {
+pub fn is_outdated(pod: &Object, maker: &Workload, owner: &Object, workload: &Workload) -> bool {
     let differ = |own: Option<&str>, current: Option<&str>| {
         own.zip(current).is_some_and(|(own, current)| own != current && !current.is_empty())
     };

@@ -15,6 +15,7 @@ mod workloads;
 use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Object, Quantity, QuotaSpec, ResourceList};
 use rustc_hash::FxHashMap;
 
+pub use self::existing::{is_outdated, is_revision_of};
 use self::records::{Record, Records};
 use self::waiting::Waiting;
 use crate::books::{Account, Books};

@@ -7,6 +7,8 @@ mod coverage;
 mod holdings;
 mod layers;
 mod nodes;
+mod notices;
+mod owners;
 mod pods;
 pub(crate) mod promises;
 mod quotas;
@@ -21,9 +23,11 @@ use quotum_engine::{Body, Catalog, Evaluator, Object, Quota, Release};
 use crate::selection::NamespaceIndex;
 
 pub use coverage::Coverage;
-pub use holdings::Holder;
 pub use layers::{Bottleneck, Layers, RangeView};
 pub use nodes::{Commitment, NodeLoad, NodeLoads};
+pub use notices::Notice;
+pub use owners::ObjectRef;
+pub(crate) use owners::Owners;
 pub(crate) use pods::was_oom_killed;
 pub use pods::{ContainerLoad, Eviction, Load, PodLoad, rank_for_eviction};
 pub(crate) use quotas::scope_texts;
@@ -111,6 +115,10 @@ impl<'a> Survey<'a> {
         }
     }
 
+    pub(crate) fn evaluator(&self) -> &Evaluator {
+        &self.evaluator
+    }
+
     /// Every namespace that exists or holds something, sorted.
     pub fn namespaces(&self) -> impl Iterator<Item = &'a str> {
         self.namespaces.keys().copied()
@@ -122,7 +130,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The layers that could not be read for this namespace.
-    fn unknown_layers(&self, namespace: &str) -> Vec<&'static str> {
+    pub(crate) fn unknown_layers(&self, namespace: &str) -> Vec<&'static str> {
         let is_read = |resource| self.coverage.has(resource, Some(namespace));
         let knows_cluster_quotas = is_read("clusterresourcequotas.quota.openshift.io")
             || is_read("appliedclusterresourcequotas.quota.openshift.io");

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use quotum_engine::{
-    Body, Name, NamespaceSelector, Object, Quantity, Quota, QuotaSpec, Release, ResourceList, resources_counted_by,
+    Body, Name, NamespaceSelector, Object, Quantity, Quota, QuotaSpec, ResourceList, resources_counted_by,
 };
 use serde::Serialize;
 
-use super::{Holder, Survey};
+use super::notices::binds_by_status;
+use super::{Notice, ObjectRef, Survey};
 use crate::Gauge;
 
 #[derive(Clone, Debug, Serialize)]
@@ -21,7 +22,7 @@ pub struct Share<'a> {
 pub struct Consumer<'a> {
     pub namespace: &'a str,
     #[serde(flatten)]
-    pub holder: Holder<'a>,
+    pub holder: ObjectRef<'a>,
     pub used: ResourceList,
 }
 
@@ -35,6 +36,8 @@ pub struct QuotaView<'a> {
     pub selector: Option<String>,
     pub scopes: Vec<String>,
     pub resources: Vec<Gauge<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<Notice>,
     /// A cluster quota's namespaces, largest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub namespaces: Vec<Share<'a>>,
@@ -75,45 +78,17 @@ impl<'a> Survey<'a> {
     /// Of a ResourceQuota, or of one of [`Survey::cluster_quotas`].
     pub fn quota(&self, object: &'a Object) -> QuotaView<'a> {
         let quota = object.quota().expect("a quota");
-        let members = self.members(object);
         let is_local = matches!(object.body, Body::Quota(_));
-        let knows_members = is_local || self.coverage.has("namespaces", None);
-        let release = self.evaluator.release();
-        let is_countable = |key: &str| {
-            let is_read = |kind| members.iter().all(|member| self.coverage.has(kind, Some(member)));
-            knows_members && self.catalog.counts(key, release) && resources_counted_by(key, release).all(is_read)
-        };
-        let to_count = quota.spec.hard.names().filter(|key| !quota.status.used.contains(key) && is_countable(key));
-        let to_count: Vec<_> = to_count.collect();
-
-        let mut shares: BTreeMap<&str, ResourceList> =
-            members.iter().map(|name| (*name, ResourceList::new())).collect();
-        shares.extend(quota.shares.iter().map(|(namespace, used)| (namespace.as_str(), used.clone())));
-        let mut total = quota.status.used.clone();
-        for key in &to_count {
-            total.insert(key, Quantity::ZERO);
-        }
-        for (namespace, share) in shares.iter_mut().filter(|_| !to_count.is_empty()) {
-            let mut counted = ResourceList::new();
-            for holding in self.holdings(namespace) {
-                quota.spec.charge(&mut counted, &holding.usage, holding.count);
-            }
-            for key in &to_count {
-                *total.entry(key) += counted.amount(key);
-                share.insert(key, counted.amount(key).clone());
-            }
-        }
-
-        let gauge = |(key, hard): (&'a Name, _)| {
-            Gauge::new(key, total.get(key).cloned(), hard, is_ignored(quota, key, release))
-        };
+        let (mut total, shares) = self.usage_of(object, quota);
+        let gauge = |(key, hard)| Gauge::new(key, total.get(key).cloned(), hard, self.is_ignored(quota, key));
         let mut view = QuotaView {
             kind: if is_local { "ResourceQuota" } else { "ClusterResourceQuota" },
             namespace: is_local.then_some(&object.meta.namespace),
             name: &object.meta.name,
             selector: quota.selector.as_ref().map(selector_text),
             scopes: scope_texts(&quota.spec),
-            resources: quota.spec.hard.iter().map(gauge).collect(),
+            resources: limits_in_force(quota).into_iter().map(gauge).collect(),
+            notices: self.notices(object),
             namespaces: Vec::new(),
             elsewhere: ResourceList::new(),
             consumers: Vec::new(),
@@ -128,6 +103,58 @@ impl<'a> Survey<'a> {
             (view.namespaces, view.elsewhere) = (shares, total);
         }
         view
+    }
+
+    /// What is used in all and by each namespace: from the status, and from the objects for the keys that it lacks.
+    fn usage_of(&self, object: &'a Object, quota: &'a Quota) -> (ResourceList, BTreeMap<&'a str, ResourceList>) {
+        let members = self.members(object);
+        let mut shares: BTreeMap<&str, ResourceList> =
+            members.iter().map(|name| (*name, ResourceList::new())).collect();
+        shares.extend(quota.shares.iter().map(|(namespace, used)| (namespace.as_str(), used.clone())));
+        let mut total = quota.status.used.clone();
+
+        let knows_members = matches!(object.body, Body::Quota(_)) || self.coverage.has("namespaces", None);
+        let is_to_count = |key: &&Name| knows_members && !total.contains(key) && self.can_count(key, &members);
+        let to_count: Vec<&Name> = quota.spec.hard.names().filter(is_to_count).collect();
+        if to_count.is_empty() {
+            return (total, shares);
+        }
+        for key in &to_count {
+            total.insert(key, Quantity::ZERO);
+        }
+        for (namespace, share) in &mut shares {
+            let counted = self.count(&quota.spec, namespace);
+            for key in &to_count {
+                *total.entry(key) += counted.amount(key);
+                share.insert(key, counted.amount(key).clone());
+            }
+        }
+        (total, shares)
+    }
+
+    /// Whether all that a key counts was read in these namespaces.
+    pub(super) fn can_count(&self, key: &str, namespaces: &[&str]) -> bool {
+        let release = self.evaluator.release();
+        let is_read = |kind| namespaces.iter().all(|namespace| self.coverage.has(kind, Some(namespace)));
+        self.catalog.counts(key, release) && resources_counted_by(key, release).all(is_read)
+    }
+
+    /// What a quota charges for the objects that were read in a namespace.
+    pub(super) fn count(&self, spec: &QuotaSpec, namespace: &str) -> ResourceList {
+        let mut counted = ResourceList::new();
+        for holding in self.holdings(namespace) {
+            spec.charge(&mut counted, &holding.usage, holding.count);
+        }
+        counted
+    }
+
+    /// Whether the server accepts this key and counts nothing for it.
+    fn is_ignored(&self, quota: &Quota, key: &str) -> bool {
+        let is_passed_over = quota.selector.is_none()
+            && quota.status.hard.contains(key)
+            && !quota.status.used.contains(key)
+            && !self.is_status_unknown(quota, key);
+        resources_counted_by(key, self.evaluator.release()).next().is_none() || is_passed_over
     }
 
     /// The same, with the workloads and objects that hold it, among those that were read.
@@ -156,10 +183,13 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn is_ignored(quota: &Quota, key: &str, release: Release) -> bool {
-    let is_passed_over =
-        quota.selector.is_none() && quota.status.hard.contains(key) && !quota.status.used.contains(key);
-    resources_counted_by(key, release).next().is_none() || is_passed_over
+/// The limits of the spec, overruled by those of a status that the server goes by.
+fn limits_in_force(quota: &Quota) -> BTreeMap<&str, &Quantity> {
+    let mut limits: BTreeMap<_, _> = quota.spec.hard.iter().map(|(key, hard)| (key.as_str(), hard)).collect();
+    if binds_by_status(quota) {
+        limits.extend(quota.status.hard.iter().map(|(key, hard)| (key.as_str(), hard)));
+    }
+    limits
 }
 
 pub(crate) fn scope_texts(spec: &QuotaSpec) -> Vec<String> {

@@ -8,7 +8,7 @@ use quotum_plan::survey::RangeView;
 
 use crate::Exit;
 use crate::live::kinds::{APPLIED_QUOTAS, CLUSTER_QUOTAS, LIMIT_RANGES, NAMESPACES, QUOTAS};
-use crate::live::{Reader, Scope, Target, Want};
+use crate::live::{Keys, Reader, Scope, Target, Want};
 use crate::table::Format;
 use crate::views::{self, describe, say_none_found};
 
@@ -123,7 +123,7 @@ impl Describe {
         (what, scope): (&str, &Scope),
         is_chosen: impl Fn(&Object) -> bool,
     ) -> anyhow::Result<()> {
-        reader.read_counted(&is_chosen, true)?;
+        reader.read_counted(&is_chosen, Keys::All)?;
         let survey = reader.snapshot.survey();
         let quotas: Vec<_> =
             survey.all_quotas().filter(|q| is_chosen(q)).map(|q| survey.quota_with_consumers(q)).collect();
@@ -147,8 +147,8 @@ impl Describe {
         }
         reader.read_policies(&scope)?;
         let in_scope = reader.quotas_over(&scope);
-        reader.read_counted(|quota| matches!(quota.body, Body::Quota(_)), true)?;
-        reader.read_counted(in_scope, false)?;
+        reader.read_counted(|quota| matches!(quota.body, Body::Quota(_)), Keys::All)?;
+        reader.read_counted(in_scope, Keys::WithoutStatus)?;
         let survey = reader.snapshot.survey();
         let layers = survey.layers(&scope.names_in(&survey));
         self.print(out, (NAMESPACES, &Scope::All), (&layers, &reader), describe::namespace)

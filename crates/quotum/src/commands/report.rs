@@ -11,7 +11,7 @@ use quotum_plan::survey::Review;
 
 use crate::Exit;
 use crate::live::kinds::{NAMESPACES, NODES, PODS};
-use crate::live::{Reader, Scope, Target, Unread, Want};
+use crate::live::{Keys, Reader, Scope, Target, Unread, Want};
 use crate::table::{Format, Inert};
 use crate::views::{self, page::Page};
 
@@ -44,7 +44,7 @@ impl Report {
         reader.read_policies(&scope)?;
         let nodes = (scope == Scope::All).then(|| Want::expected(NODES, &scope));
         reader.read(nodes.into_iter().chain([Want::expected(PODS, &scope)]))?;
-        reader.read_counted(reader.quotas_over(&scope), false)?;
+        reader.read_counted(reader.quotas_over(&scope), Keys::WithoutStatus)?;
 
         let snapshot = &reader.snapshot;
         let survey = snapshot.survey();
@@ -63,6 +63,7 @@ impl Report {
         }
         out.flush()?;
         views::warn(&snapshot.unread);
+        views::page::notices(&review).for_each(crate::stderr::warn);
         Ok(Exit::Clean)
     }
 

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Exit;
 use crate::live::kinds::{NODES, PODS, QUOTAS};
-use crate::live::{Reader, Scope, Target, Want};
+use crate::live::{Keys, Reader, Scope, Target, Want};
 use crate::table::Format;
 use crate::views::top::Layout;
 use crate::views::{self, say_none_found};
@@ -154,11 +154,17 @@ impl Listing {
         reader.confirm_namespaces(&scope)?;
         let in_scope = reader.quotas_over(&scope);
         let is_chosen = |quota: &Object| in_scope(quota) && self.is_named(quota) && self.target.selects(quota);
-        reader.read_counted(is_chosen, false)?;
+        reader.read_counted(is_chosen, Keys::WithoutStatus)?;
         let survey = reader.snapshot.survey();
         let mut quotas: Vec<_> = survey.all_quotas().filter(|q| is_chosen(q)).map(|q| survey.quota(q)).collect();
         quotas.sort_by_cached_key(|quota| Reverse(quota.fullness()));
-        self.print(out, ("quotas", &scope), (&quotas, &reader), |out, layout| views::top::quotas(out, &quotas, layout))
+        self.print(out, ("quotas", &scope), (&quotas, &reader), |out, layout| {
+            views::top::quotas(out, &quotas, layout)
+        })?;
+        if !self.output.is_data() {
+            quotas.iter().flat_map(views::notices_of).for_each(crate::stderr::warn);
+        }
+        Ok(())
     }
 
     fn pods(&self, out: &mut dyn Write, options: &PodOptions) -> anyhow::Result<()> {

@@ -4,19 +4,19 @@ use std::io::Write;
 
 use anyhow::{Context, bail};
 use quotum_engine::{Body, Object};
-use quotum_plan::Scenario;
-use quotum_plan::diagnosis::{Question, diagnose};
+use quotum_plan::diagnosis::{Observed, Question, State, Unenforced, diagnose};
+use quotum_plan::{Options, Scenario};
 
-use crate::Exit;
 use crate::live::Target;
 use crate::table::Format;
 use crate::views::kubectl::Kubectl;
-use crate::views::{self, why::Answer};
+use crate::views::why::{Answer, Verdict};
+use crate::{Exit, views};
 
 /// Say why a workload lacks pods, and give the kubectl commands that mend it
 ///
-/// It covers missing replicas, stuck rollouts and stalled autoscalers, and needs no events. When no quota is the
-/// cause it passes on what the pods' statuses say. The exit code is 1 when something is blocked.
+/// It covers missing replicas, stuck rollouts, missed runs and stalled autoscalers. When no quota is the cause it passes
+/// on what statuses and events say. The exit code is 1 when something is blocked, and 0 when it is only waiting.
 #[derive(clap::Args)]
 pub struct Why {
     /// A workload, or one of its pods or its autoscaler [default: everything in the namespace]
@@ -36,7 +36,8 @@ impl Why {
             [] => (None, None),
             _ => bail!("name one workload, or none for all of them"),
         };
-        let (mut reader, scope) = self.target.open()?;
+        let config = self.target.config()?;
+        let (mut reader, scope) = self.target.open_with(&config)?;
         let kind = kind.map(|typed| reader.kind_named(typed)).transpose()?;
         let further: Vec<_> = kind.iter().map(ToString::to_string).collect();
         let options = reader.read_workloads(&scope, &further, &[])?;
@@ -44,6 +45,12 @@ impl Why {
         if let Some(gap) = reader.snapshot.unread.iter().find(|gap| further.contains(&gap.what)) {
             bail!("{gap}");
         }
+        let options =
+            Options { nodes: config.nodes, injectors: config.injectors(), settings: config.settings(), ..options };
+        let unenforced = Unenforced::in_survey(&reader.snapshot.survey());
+        Unenforced::take_from(&mut reader.snapshot.objects);
+        reader.read_warnings(&scope)?;
+        reader.read_neighbours(&scope)?;
 
         let scenario = Scenario::new(reader.snapshot.objects, Vec::new(), "default");
         let is_chosen = |object: &Object| {
@@ -66,13 +73,20 @@ impl Why {
                 Question::About(id)
             }
         };
-        let diagnosis = diagnose(&scenario, &options, &question);
+        let observed = Observed { scenario: &scenario, coverage: &reader.snapshot.coverage, unenforced: &unenforced };
+        let diagnosis = diagnose(observed, &options, &question);
         let kubectl = Kubectl::new(&self.target.access);
         let answers: Vec<_> = diagnosis.problems.iter().map(|problem| Answer::new(problem, &kubectl)).collect();
         let unread = &reader.snapshot.unread;
         views::print(out, self.output, &answers, unread, |out| {
-            views::why::write(out, &answers, &diagnosis.examined, &scope, !unread.is_empty())
+            answers.iter().try_for_each(|answer| answer.write(out))?;
+            Verdict { answers: &answers, examined: &diagnosis.examined, scope: &scope, has_gaps: !unread.is_empty() }
+                .write(out)
         })?;
-        Ok(if diagnosis.problems.iter().any(|problem| problem.blocked) { Exit::Findings } else { Exit::Clean })
+        Ok(if diagnosis.problems.iter().any(|problem| problem.state == State::Blocked) {
+            Exit::Findings
+        } else {
+            Exit::Clean
+        })
     }
 }

@@ -8,7 +8,7 @@ use quotum_engine::{Body, Catalog, Meta, Name, Object, Quantity, Release, names,
 use quotum_plan::{Options, list_of};
 
 use super::kinds::{LIMIT_RANGES, NAMESPACES, NODES, PODS, QUOTAS};
-use super::{Reader, Scope, Want, kinds};
+use super::{Keys, Reader, Scope, Want, kinds};
 
 const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
 const RUNTIME_CLASSES: &str = "runtimeclasses.node.k8s.io";
@@ -134,7 +134,7 @@ impl Reader {
 
         self.forget_other_cluster_quotas(scope, input);
         self.read(self.counted_and_classes(scope, input))?;
-        self.read_counted(|_| true, false)?;
+        self.read_counted(|_| true, Keys::WithoutStatus)?;
 
         let is_known = |kind| self.snapshot.coverage.has(kind, None);
         let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);

@@ -9,6 +9,15 @@ use super::kinds::{APPLIED_QUOTAS, CLUSTER_QUOTAS, DEVICE_CLASSES, LIMIT_RANGES,
 use super::source::home;
 use super::{Reader, Scope, Target, Want};
 
+/// Which keys of a quota to read the objects for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keys {
+    /// To name the consumers.
+    All,
+    /// To fill the gaps in a status.
+    WithoutStatus,
+}
+
 impl Reader {
     /// All three layers over these namespaces, which must exist.
     pub fn read_policies(&mut self, scope: &Scope) -> anyhow::Result<()> {
@@ -45,24 +54,29 @@ impl Reader {
         if has_real_ones && !self.snapshot.objects.iter().any(|object| matches!(object.body, Body::ClusterQuota(_))) {
             return Ok(());
         }
-        if has_real_ones {
-            return self.read([Want::expected(NAMESPACES, scope)]);
-        }
-        self.read([Want::useful(APPLIED_QUOTAS, scope)])?;
-        if self.live().is_none() {
+        self.read([if has_real_ones {
+            Want::expected(NAMESPACES, scope)
+        } else {
+            Want::useful(APPLIED_QUOTAS, scope)
+        }])?;
+        self.distrust_unenforced_quotas();
+        if !has_real_ones && self.live().is_none() {
             // Most clusters have no cluster quotas, so that is what a dump without them is taken to mean.
             self.snapshot.coverage.add(APPLIED_QUOTAS, None);
         }
         Ok(())
     }
 
-    /// Reads the objects that the chosen quotas count: for the keys that have no status, or for all if `to_name_holders`.
-    pub fn read_counted(&mut self, is_chosen: impl Fn(&Object) -> bool, to_name_holders: bool) -> anyhow::Result<()> {
+    /// Reads the objects that some keys of the chosen quotas count.
+    pub fn read_counted(&mut self, is_chosen: impl Fn(&Object) -> bool, wanted: Keys) -> anyhow::Result<()> {
         let release = self.snapshot.release;
         let keys = |object: &Object| -> Vec<(Name, bool)> {
-            let Some(quota) = object.quota().filter(|_| is_chosen(object)) else { return Vec::new() };
+            let Some(quota) = object.quota() else { return Vec::new() };
+            if !is_chosen(object) {
+                return Vec::new();
+            }
             let keys = quota.spec.hard.names().map(|key| (key, !quota.status.hard.contains(key)));
-            let keys = keys.filter(|(_, has_no_status)| *has_no_status || to_name_holders);
+            let keys = keys.filter(|(_, has_no_status)| *has_no_status || wanted == Keys::All);
             let mut resources = Vec::new();
             for (key, has_no_status) in keys {
                 resources.extend(resources_counted_by(key, release).map(|resource| (resource.into(), has_no_status)));

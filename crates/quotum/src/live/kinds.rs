@@ -6,6 +6,8 @@ use quotum_cluster::Resource;
 use quotum_engine::Catalog;
 
 pub const PODS: &str = "pods";
+pub const JOBS: &str = "jobs.batch";
+pub const EVENTS: &str = "events";
 pub const NODES: &str = "nodes";
 pub const NAMESPACES: &str = "namespaces";
 pub const QUOTAS: &str = "resourcequotas";
@@ -17,8 +19,8 @@ pub const APPLIED_QUOTAS: &str = "appliedclusterresourcequotas.quota.openshift.i
 const STABLE: [(&str, &str); 8] = [
     (
         "v1",
-        "ConfigMap LimitRange Namespace Node PersistentVolumeClaim Pod ReplicationController ResourceQuota Secret \
-         Service ServiceAccount",
+        "ConfigMap Event LimitRange Namespace Node PersistentVolumeClaim Pod ReplicationController ResourceQuota \
+         Secret Service ServiceAccount",
     ),
     ("apps/v1", "DaemonSet Deployment ReplicaSet StatefulSet"),
     ("autoscaling/v2", "HorizontalPodAutoscaler"),

@@ -2,6 +2,7 @@
 
 mod custom_kinds;
 mod deploy;
+mod enforcer;
 mod gather;
 pub mod kinds;
 mod progress;
@@ -9,6 +10,7 @@ mod reader;
 mod real_use;
 mod selector;
 mod source;
+mod symptoms;
 mod unread;
 
 use std::path::PathBuf;
@@ -18,6 +20,9 @@ use quotum_cluster::Access;
 use quotum_engine::{Name, Object, Release};
 use quotum_plan::survey::{Coverage, Survey};
 
+use crate::config::Config;
+
+pub use gather::Keys;
 pub use reader::{Reader, Want};
 pub use selector::Selector;
 pub use unread::Unread;
@@ -26,7 +31,7 @@ pub use unread::Unread;
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Target {
-    /// The namespace [default: the context's, or all that are in a dump]
+    /// The namespace [default: the one in quotum.toml, or the context's; all that are in a dump]
     #[arg(short, long)]
     pub namespace: Option<String>,
     /// Every namespace
@@ -41,23 +46,40 @@ pub struct Target {
     /// The Kubernetes release to follow where releases differ [default: the cluster's; for a dump, 1.34]
     #[arg(long, value_name = "VERSION")]
     pub kube_version: Option<Release>,
+    /// The project's settings [default: the nearest quotum.toml, from the working folder up]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     #[command(flatten)]
     pub access: Access,
 }
 
 impl Target {
     pub fn open(&self) -> anyhow::Result<(Reader, Scope)> {
-        let namespace = self.namespace.as_deref().filter(|name| !name.is_empty());
-        let mut reader = if self.state.is_empty() {
-            Reader::connect(&self.access)?
+        self.open_with(&self.config()?)
+    }
+
+    pub fn config(&self) -> anyhow::Result<Config> {
+        Config::find(self.config.as_deref())
+    }
+
+    /// A flag replaces the project's setting. As in `check --live`, its `state` and `kube-version` yield to a cluster.
+    pub fn open_with(&self, config: &Config) -> anyhow::Result<(Reader, Scope)> {
+        let typed = self.namespace.as_deref().filter(|name| !name.is_empty());
+        let namespace = typed.or(config.namespace.as_deref());
+        let (mut reader, release) = if self.state.is_empty() {
+            (Reader::connect(&self.access)?, self.kube_version)
         } else {
-            Reader::load(&self.state, namespace.unwrap_or("default"))?
+            (Reader::load(&self.state, namespace.unwrap_or("default"))?, self.kube_version.or(config.kube_version))
         };
-        if let Some(warning) = reader.follow_release(self.kube_version)?.warning() {
+        if let Some(warning) = reader.follow_release(release)?.warning() {
             crate::stderr::warn(warning);
         }
-        let namespace = namespace.or(reader.default_namespace()).filter(|_| !self.all_namespaces);
-        let scope = namespace.map_or(Scope::All, |name| Scope::of([name]));
+        // Only `-n` narrows a dump.
+        let chosen = reader.default_namespace().map(|of_context| namespace.unwrap_or(of_context)).or(typed);
+        let scope = match chosen {
+            Some(name) if !self.all_namespaces => Scope::of([name]),
+            _ => Scope::All,
+        };
         Ok((reader, scope))
     }
 
@@ -117,7 +139,7 @@ pub struct Snapshot {
     /// The server's address, or the dump's file names.
     pub source: String,
     pub release: Release,
-    /// A dump has no time.
+    /// When it was read. A dump is judged by the clock too, as in `check`.
     pub taken: Option<Timestamp>,
 }
 

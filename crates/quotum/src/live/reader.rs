@@ -19,6 +19,8 @@ pub struct Want {
     pub(super) resource: Name,
     pub(super) scope: Scope,
     pub(super) selector: Option<Selector>,
+    /// A field selector, which only saves a cluster work: a dump ignores it.
+    pub(super) fields: Option<&'static str>,
     pub(super) only_to_count: bool,
     need: Need,
 }
@@ -37,7 +39,14 @@ enum Need {
 
 impl Want {
     fn new(resource: &str, scope: &Scope, need: Need) -> Want {
-        Want { resource: resource.into(), scope: scope.clone(), selector: None, only_to_count: false, need }
+        Want {
+            resource: resource.into(),
+            scope: scope.clone(),
+            selector: None,
+            fields: None,
+            only_to_count: false,
+            need,
+        }
     }
 
     pub fn required(resource: &str, scope: &Scope) -> Want {
@@ -58,6 +67,10 @@ impl Want {
 
     pub fn selected_by(self, selector: Option<&Selector>) -> Want {
         Want { selector: selector.cloned(), ..self }
+    }
+
+    pub fn with_fields(self, fields: &'static str) -> Want {
+        Want { fields: Some(fields), ..self }
     }
 
     /// Of a custom kind, the metadata will do.
@@ -91,7 +104,10 @@ impl Reader {
         let mut dump = Dump::load(paths, default_namespace)?;
         let source = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
         let objects = std::mem::take(&mut dump.definitions);
-        Ok(Reader::new(Source::Dump(dump), Snapshot { objects, source, ..Snapshot::default() }))
+        Ok(Reader::new(
+            Source::Dump(dump),
+            Snapshot { objects, source, taken: Some(jiff::Timestamp::now()), ..Snapshot::default() },
+        ))
     }
 
     fn new(source: Source, snapshot: Snapshot) -> Reader {

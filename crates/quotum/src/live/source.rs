@@ -82,7 +82,10 @@ impl Live {
             self.cluster.object(resource, name).await.map(|object| on_page(resource, vec![object]))
         } else {
             let labels = want.selector.as_ref().map(|selector| selector.text.as_str());
-            let query = Query::new(resource.clone()).in_namespace(namespace).with_labels(labels);
+            let mut query = Query::new(resource.clone()).in_namespace(namespace).with_labels(labels);
+            if let Some(fields) = want.fields {
+                query = query.with_fields(fields);
+            }
             let is_counted = kinds::is_only_counted(resource)
                 || (want.only_to_count && !Catalog::is_built_in_group(&resource.group));
             let query = if is_counted { query.metadata_only() } else { query };

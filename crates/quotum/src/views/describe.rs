@@ -45,6 +45,9 @@ fn quota_body(out: &mut dyn Write, quota: &QuotaView, indent: &'static str, wide
         table.end_row();
     }
     table.write(out)?;
+    for notice in &quota.notices {
+        writeln!(out, "\n{indent}{BOLD}This quota {}.{BOLD:#}", Inert(notice))?;
+    }
 
     let most = |usual| if wide { usize::MAX } else { usual };
     let mut columns = quota.fullest_first();

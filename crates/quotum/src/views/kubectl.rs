@@ -31,6 +31,11 @@ impl Kubectl {
             Change::Patch { object, style, body } => {
                 format!("{} patch {} --type {style} -p {}", self.0, address(object), quoted(&body.to_string()))
             }
+            Change::Delete(objects) => {
+                let targets: Vec<_> = objects.iter().map(|object| target(object)).collect();
+                let namespace = objects.first().map_or("", |object| &object.meta.namespace);
+                format!("{} delete {} -n {}", self.0, targets.join(" "), quoted(namespace))
+            }
             Change::Create(manifest) => format!("printf %s {} | {} create -f -", quoted(&manifest.to_string()), self.0),
         }
     }
@@ -47,9 +52,13 @@ fn address(object: &Object) -> String {
     if matches!(object.body, Body::ClusterQuota(_) | Body::AppliedQuota(_)) {
         return quoted(&format!("clusterresourcequota/{name}")).into();
     }
+    format!("{} -n {}", target(object), quoted(&object.meta.namespace))
+}
+
+/// `deployment/web`
+fn target(object: &Object) -> String {
     let group = if Catalog::is_built_in_group(object.group()) { String::new() } else { format!(".{}", object.group()) };
-    let target = format!("{}{group}/{name}", object.kind.to_lowercase().trim_start_matches('-'));
-    format!("{} -n {}", quoted(&target), quoted(&object.meta.namespace))
+    quoted(&format!("{}{group}/{}", object.kind.to_lowercase().trim_start_matches('-'), object.meta.name)).into()
 }
 
 fn quoted(word: &str) -> Cow<'_, str> {

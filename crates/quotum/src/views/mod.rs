@@ -11,6 +11,7 @@ pub mod why;
 
 use std::io::{self, Write};
 
+use quotum_plan::survey::QuotaView;
 use serde::Serialize;
 
 use crate::live::Unread;
@@ -42,6 +43,12 @@ pub fn warn(unread: &[Unread]) {
     for gap in unread {
         stderr::warn(gap);
     }
+}
+
+/// A sentence for each of a quota's notices.
+pub fn notices_of(quota: &QuotaView) -> impl Iterator<Item = String> {
+    let place = quota.namespace.map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+    quota.notices.iter().map(move |notice| format!("{} {}{place} {notice}", quota.kind, quota.name))
 }
 
 /// As kubectl says it, on standard error, so that a pipe gets nothing.

@@ -19,6 +19,7 @@ const MOST_WORKLOADS: usize = 12;
 pub struct Page {
     subtitle: String,
     unread: Vec<String>,
+    notices: Vec<String>,
     tiles: Vec<Tile>,
     panels: [Panel; 3],
     qos: Vec<Line>,
@@ -104,6 +105,10 @@ pub fn extent(review: &Review) -> String {
     parts.into_iter().chain(pods).collect::<Vec<_>>().join(", ")
 }
 
+pub fn notices(review: &Review) -> impl Iterator<Item = String> {
+    review.teams.iter().chain(&review.namespaces).flat_map(|group| &group.quotas).flat_map(super::notices_of)
+}
+
 impl Page {
     pub fn new(review: &Review, snapshot: &Snapshot) -> Page {
         let quotas: Vec<_> = review.teams.iter().chain(&review.namespaces).flat_map(|group| &group.quotas).collect();
@@ -121,6 +126,7 @@ impl Page {
         Page {
             subtitle: format!("{} · {}{}", extent(review), Inert(&snapshot.source), when.unwrap_or_default()),
             unread: snapshot.unread.iter().map(text).collect(),
+            notices: notices(review).map(text).collect(),
             tiles: vec![
                 tile("full", "Nearly full", &full_hint, full.len()),
                 tile("unused", "Mostly unused", &unused_hint, unused.len()),

@@ -5,6 +5,8 @@ mod check;
 mod credentials;
 mod describe;
 mod differential;
+mod dumps;
+mod enforcement;
 mod failures;
 mod patches;
 mod real_use;

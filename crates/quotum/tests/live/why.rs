@@ -143,9 +143,11 @@ fn a_tenant_and_a_dump_get_the_same_answer_without_events() {
     let (cache, deployment) =
         (workload("Deployment", "short", "cache", 1, &pod_spec("cpu=1", "")), web("short", 4, "cpu=500m"));
     set_up(&[namespace("short", ""), resource_quota("short", "compute", "requests.cpu=2"), cache.clone()]);
-    wait_for_pods(&cache, 1);
+    make_available(plane().api(), &cache);
     set_up(std::slice::from_ref(&deployment));
-    let pod = wait_for_pods(&deployment, 2).remove(0);
+    let pods = wait_for_pods(&deployment, 2);
+    let pod = plane().api().mark_ready(&pods[0]).ok();
+    plane().api().mark_ready(&pods[1]).ok();
     wait_for_refusal(plane(), &deployment);
     plane().kubectl().args(["delete", "events", "--all", "-n", "short"]).run();
 
@@ -192,7 +194,11 @@ fn statuses_are_passed_on_when_quota_is_not_the_cause() {
     let name = &new_namespace("sick");
     set_up(&[resource_quota(name, "roomy", "pods=50"), web(name, 3, "memory=64Mi")]);
     let (pods, why) = (wait_for_pods(&web(name, 3, ""), 3), format!("why deploy/web -n {name}"));
-    assert!(quotum(plane(), &why).run().ends_with("has 3 of 3 pods: nothing is blocked\n"));
+    assert!(quotum(plane(), &why).run().ends_with("has 3 of 3 pods, 0 ready: waiting\n"));
+    for pod in &pods {
+        plane().api().mark_ready(pod).ok();
+    }
+    assert!(quotum(plane(), &why).run().ends_with("has 3 of 3 pods, 3 ready: nothing is blocked\n"));
 
     let unscheduled =
         json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no \u{1b}[2Jroom"});
@@ -209,7 +215,7 @@ fn statuses_are_passed_on_when_quota_is_not_the_cause() {
     let answer = quotum(plane(), &why).finish();
     assert_eq!(answer.code, Some(1));
     for said in [
-        "no quota or LimitRange blocks it",
+        "no quota or LimitRange is the cause",
         r"Unschedulable: no \u{1b}[2Jroom",
         "OOMKilled: container app has a memory limit of 64Mi, and 4 restarts",
         "Evicted: The node was low on resource: memory.",
@@ -234,7 +240,7 @@ fn a_refusal_that_the_engine_cannot_foresee_still_blocks() {
     deployment["status"]["conditions"] = json!([failure]);
     let answer = quotum_alone("why --state -").input(&deployment.to_string()).finish();
     assert!(answer.code == Some(1) && answer.stdout.contains(message), "{answer:?}");
-    assert!(answer.stdout.contains("has 0 of 2 pods: a quota refused its last try"), "{answer:?}");
+    assert!(answer.stdout.contains("has 0 of 2 pods: a quota or LimitRange refuses it"), "{answer:?}");
 }
 
 #[test]

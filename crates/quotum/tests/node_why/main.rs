@@ -1,0 +1,6 @@
+//! `why` on a node whose pods really run, end and take their time.
+
+mod generate;
+mod histories;
+mod inputs;
+mod namespace;
