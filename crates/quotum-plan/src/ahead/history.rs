@@ -1,6 +1,6 @@
 //! What is refused only once history has piled up.
 
-use quotum_engine::{Cause, Name, Overrun, Quantity};
+use quotum_engine::{Cause, Name, Overrun, Quantity, ResourceList};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keepers::{self, Keeper};
@@ -87,6 +87,17 @@ fn pile_up(books: &Books, account: AccountId, keepers: &[&Keeper], overrun: &Ove
     })
 }
 
+/// History stops growing when the quota is full, so the server never says that more is used.
+fn stop_at_hard(prospect: &mut Prospect, used_today: &ResourceList) {
+    let delay = prospect.rollout.iter_mut().flat_map(|rollout| &mut rollout.delay);
+    for denial in prospect.denial.iter_mut().chain(delay) {
+        let Cause::Exceeded { overruns, .. } = &mut denial.refusal.cause else { continue };
+        for Overrun { key, used, hard, .. } in overruns {
+            *used = (&*used).min((&*hard).max(used_today.amount(key))).clone();
+        }
+    }
+}
+
 /// For each object, the first refusal that history brings about. `today` are the prospects without it.
 pub fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
     let keepers = keepers::all(simulation);
@@ -121,6 +132,7 @@ pub fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
         }
         if found.is_some() && told.insert(prospect.object) {
             prospect.pile_up = found.map(Box::new);
+            stop_at_hard(&mut prospect, &books.accounts[account].used);
             caused.push(prospect);
         }
     }

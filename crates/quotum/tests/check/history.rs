@@ -56,6 +56,7 @@ fn finished_jobs_stop_both_cron_jobs_after_two_runs() {
     let report = check(&input);
     let finding = report.finding("history-fills-quota");
     assert!(message(finding).contains("will stop for good after 2 more runs"), "{finding:#}");
+    assert!(finding["serverMessage"].as_str().unwrap().contains("used: count/jobs.batch=4,"));
     assert_eq!((items(&finding["objects"]).len(), items(&finding["fixes"]).len()), (2, 2));
     assert_eq!(fix_summaries(finding)[0], "raise `count/jobs.batch` to 10 in ResourceQuota budget");
     assert_each_fix_lasts(&[], &input, finding);
