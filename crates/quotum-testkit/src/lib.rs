@@ -7,6 +7,7 @@
 mod api;
 mod balancer;
 mod bench;
+pub mod builders;
 mod bulk;
 pub mod cases;
 mod chart;

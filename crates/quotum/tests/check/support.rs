@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Parser;
+pub use quotum_testkit::builders::*;
 use quotum_testkit::cases::as_list;
-use quotum_testkit::objects::{self, map, pod_spec, with_spec};
-use serde_json::{Value, json};
+use quotum_testkit::objects;
+use serde_json::Value;
 use tempfile::TempDir;
-
-pub const NS: &str = "shop";
 
 pub struct Folder(TempDir);
 
@@ -95,96 +94,6 @@ pub fn fix_summaries(finding: &Value) -> Vec<&str> {
     items(&finding["fixes"]).iter().map(|fix| fix["summary"].as_str().unwrap()).collect()
 }
 
-pub trait Edit: Sized {
-    /// Sets the field at a path of keys and indices with `/` between them; `~` stands for a `/` in a key.
-    fn with(self, path: &str, value: impl serde::Serialize) -> Value;
-
-    fn annotated(self, pairs: &str) -> Value {
-        self.with("metadata/annotations", map(pairs))
-    }
-}
-
-impl Edit for Value {
-    fn with(mut self, path: &str, value: impl serde::Serialize) -> Value {
-        *quotum_testkit::fixes::field(&mut self, path.split('/').map(|step| step.replace('~', "/"))) = json!(value);
-        self
-    }
-}
-
-pub fn quota(hard: &str) -> Value {
-    objects::resource_quota(NS, "quota", hard)
-}
-
-/// For containers, with each field's values as `cpu=1,memory=1Gi`.
-pub fn limit_range(fields: &[(&str, &str)]) -> Value {
-    let limit =
-        fields.iter().fold(json!({"type": "Container"}), |limit, (field, values)| limit.with(field, map(values)));
-    with_spec("v1", "LimitRange", NS, "limits", json!({"limits": [limit]}))
-}
-
-pub fn workload(kind: &str, name: &str, replicas: u32, requests: &str) -> Value {
-    objects::workload(kind, NS, name, replicas, &pod_spec(requests, ""))
-}
-
-pub fn deployment(name: &str, replicas: u32, requests: &str) -> Value {
-    workload("Deployment", name, replicas, requests)
-}
-
-pub fn rolling(deployment: Value, surge: impl serde::Serialize, unavailable: impl serde::Serialize) -> Value {
-    deployment.with("spec/strategy/rollingUpdate", json!({"maxSurge": surge, "maxUnavailable": unavailable}))
-}
-
-pub fn with_new_image(workload: Value) -> Value {
-    workload.with("spec/template/spec/containers/0/image", "registry.example/app:next")
-}
-
-pub fn stateful_set(name: &str, replicas: u32, requests: &str, storage: &str) -> Value {
-    let claim = json!({"metadata": {"name": "data"}, "spec": claim_spec(storage)});
-    workload("StatefulSet", name, replicas, requests).with("spec/volumeClaimTemplates", [claim])
-}
-
-pub fn claim_spec(storage: &str) -> Value {
-    json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": storage}}})
-}
-
-fn job_spec(parallelism: u32, requests: &str) -> Value {
-    json!({"parallelism": parallelism, "template": {"spec": pod_spec(requests, "").with("restartPolicy", "Never")}})
-}
-
-pub fn job(name: &str, parallelism: u32, requests: &str) -> Value {
-    with_spec("batch/v1", "Job", NS, name, job_spec(parallelism, requests))
-}
-
-pub fn cron_job(name: &str, parallelism: u32, requests: &str) -> Value {
-    with_spec(
-        "batch/v1",
-        "CronJob",
-        NS,
-        name,
-        json!({"schedule": "0 0 29 2 *", "jobTemplate": {"spec": job_spec(parallelism, requests)}}),
-    )
-}
-
-pub fn daemon_set(name: &str, requests: &str) -> Value {
-    let mut set = workload("DaemonSet", name, 0, requests);
-    set["spec"].as_object_mut().unwrap().remove("replicas");
-    set
-}
-
-pub fn autoscaler(deployment: &str, min: u32, max: u32) -> Value {
-    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": deployment});
-    let spec = json!({"scaleTargetRef": target, "minReplicas": min, "maxReplicas": max});
-    with_spec("autoscaling/v2", "HorizontalPodAutoscaler", NS, &format!("{deployment}-scaler"), spec)
-}
-
-/// A running pod of a workload, as a dump holds it.
-pub fn pod_of(owner: &Value, name: &str, spec: &Value) -> Value {
-    let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "controller": true});
-    with_spec("v1", "Pod", NS, name, spec.clone())
-        .with("metadata/ownerReferences", [reference])
-        .with("status/phase", "Running")
-}
-
 /// The objects of a file in `inputs`.
 pub fn input(name: &str) -> Vec<Value> {
     let path = quotum_testkit::repository(&format!("crates/quotum/tests/check/inputs/{name}.yaml"));
@@ -211,10 +120,4 @@ pub fn exact_size(state: &[Value], input: &[Value], namespace: &str, key: &str) 
     let printed = objects::from_yaml(&run("size", state, input, &["-o", "yaml", "--headroom", "0"]).0);
     let quota = printed.iter().find(|it| it["kind"] == "ResourceQuota" && it["metadata"]["namespace"] == namespace);
     quota.unwrap()["spec"]["hard"][key].as_str().unwrap().into()
-}
-
-/// The object as a server returns it, with an owner.
-pub fn owned_by(object: Value, owner: &Value) -> Value {
-    let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "controller": true});
-    object.with("metadata/ownerReferences", [reference]).with("metadata/uid", "stored")
 }

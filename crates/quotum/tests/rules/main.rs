@@ -9,5 +9,6 @@ mod project;
 mod quotas;
 mod releases;
 mod silencing;
+mod snapshots;
 mod streams;
 mod text;

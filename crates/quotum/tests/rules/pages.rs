@@ -12,7 +12,7 @@ fn explain(args: &str) -> String {
 }
 
 /// The page's `diff` blocks, without the lines that begin with `dropped`.
-fn example(page: &str, dropped: char) -> Project {
+pub fn example(page: &str, dropped: char) -> Project {
     page.split("```diff\n").skip(1).fold(Project::empty(), |project, rest| {
         let lines = rest.lines().take_while(|line| *line != "```").filter(|line| !line.starts_with(dropped));
         let text = lines.map(|line| &line[1..]).collect::<Vec<_>>().join("\n");
@@ -23,13 +23,17 @@ fn example(page: &str, dropped: char) -> Project {
     })
 }
 
+/// A rule's part of the reference.
+pub fn page<'a>(reference: &'a str, id: &str) -> &'a str {
+    reference.split("\n### ").find(|page| page.lines().next() == Some(id)).unwrap_or_else(|| panic!("{id} has no page"))
+}
+
 #[test]
 fn every_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
     let reference = explain("--reference rules");
     for rule in Rule::ALL {
         let id = rule.id();
-        let page = reference.split("\n### ").find(|page| page.lines().next() == Some(id));
-        let page = page.unwrap_or_else(|| panic!("write a page `### {id}` in crates/quotum/src/manual"));
+        let page = page(&reference, id);
         assert!(page.contains("**To mend it,**"), "{id}");
         // This one needs a cluster, and the tests of --live have its cases.
         if *rule == Rule::Unread {

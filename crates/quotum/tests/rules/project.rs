@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use quotum_testkit::Run;
 use quotum_testkit::fixes::apply_fix;
+use quotum_testkit::{Finished, Run};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -44,9 +44,13 @@ impl Project {
         command
     }
 
-    pub fn check(&self) -> Value {
+    pub fn checked(&self, format: &str) -> Finished {
         let state = if self.read("state.yaml").is_some() { "--state state.yaml" } else { "" };
-        let ended = self.quotum(".", &format!("check -o json app {state}")).finish();
+        self.quotum(".", &format!("check -o {format} app {state}")).finish()
+    }
+
+    pub fn check(&self) -> Value {
+        let ended = self.checked("json");
         serde_json::from_str(&ended.stdout).unwrap_or_else(|_| panic!("{}", ended.stderr))
     }
 

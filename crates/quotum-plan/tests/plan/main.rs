@@ -1,0 +1,6 @@
+//! The planner, called directly.
+
+mod findings;
+mod outcomes;
+mod schedules;
+mod support;
