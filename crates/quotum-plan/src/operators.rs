@@ -22,7 +22,6 @@ const KNOWN: &[(&str, &str)] = &[
     ("flink.apache.org", "FlinkDeployment"),
     ("grafana.integreatly.org", "Grafana"),
     ("helm.cattle.io", "HelmChart"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease"),
     ("jaegertracing.io", "Jaeger"),
     ("jobset.x-k8s.io", "JobSet"),
     ("k8s.keycloak.org", "Keycloak"),

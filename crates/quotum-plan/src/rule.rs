@@ -62,6 +62,7 @@ rules! {
     UnknownScaleTarget "unknown-scale-target" Warning "An autoscaler scales a workload that is not known",
     Ungoverned "ungoverned" Warning "A workload is checked against no quota and no LimitRange",
     SkippedFile "skipped-file" Warning "A template or patch in a folder was not checked",
+    NotFollowed "not-followed" Warning "What an application deploys could not be followed",
     Unread "unread" Warning "Some objects could not be read from the cluster",
     UnknownRelease "unknown-release" Warning "The Kubernetes release is newer than quotum knows",
     InjectedSidecar "injected-sidecar" Note "Pods are counted with a container that a webhook adds",

@@ -8,6 +8,7 @@ pub enum Step {
     /// Creates or updates an object of the input.
     Apply(ObjectId),
     /// The object's pods go, and the object stays: a hook has run to its end, or a workload is about to be pruned.
+    /// For an object of the input, this waits until it has all its pods.
     EndPods(ObjectId),
     /// Deletes an existing object, or a hook of the input. A StatefulSet's claims stay.
     Delete(ObjectId),

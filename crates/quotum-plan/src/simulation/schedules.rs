@@ -53,6 +53,7 @@ impl Simulation<'_> {
                     progress.applied.push(id);
                 }
                 Step::Apply(_) => {}
+                Step::EndPods(id) if !self.scenario.exists(id) && !self.is_healthy(id) => return,
                 Step::EndPods(id) => self.end_pods(id),
                 Step::Delete(id) => self.prune(id),
                 Step::AwaitAdmission => {
