@@ -7,12 +7,14 @@
 //! ```
 //!
 //! A piece is a document, or one item of a long list. Pieces are parsed in parallel, each onto a flat array that the
-//! next one reuses. Only the texts are kept: an [`Origin`] finds its object again by parsing that one piece.
+//! next one reuses. Only the texts are kept: an [`Origin`] finds its object again by parsing that one piece. Of a
+//! long list not even the text is kept, but read again from its file.
 
 mod classify;
 mod de;
 mod error;
 mod excerpt;
+mod found;
 mod json;
 pub mod limits;
 mod node;
@@ -26,6 +28,7 @@ mod sources;
 mod split;
 mod tape;
 mod walk;
+mod window;
 mod yaml;
 
 pub use error::{Error, ReadError};

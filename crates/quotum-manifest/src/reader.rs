@@ -1,6 +1,5 @@
 //! Reads one text into the caller's objects, on every core if it is long.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
@@ -8,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::error::{Fault, FaultKind};
+use crate::found::{Found, Joiner};
 use crate::objects::{self, Object};
 use crate::piece::{Piece, Position};
 use crate::tape::{Tape, Value};
@@ -22,60 +22,11 @@ const BATCH_BYTES: usize = 48 << 10;
 
 pub(crate) type Read<'r, T> = dyn Fn(Item<'_>) -> Result<T, ReadError> + Sync + 'r;
 
-/// What a stretch of text held.
-pub(crate) struct Found<T> {
-    pub items: Vec<T>,
-    pub origins: Vec<Origin>,
-    /// The pieces that origins refer to, in order.
-    pub pieces: Vec<Piece>,
-    pub oddities: Vec<Oddity>,
-    /// The first document that is no manifest.
-    foreign: Option<Fault>,
-}
-
-impl<T> Found<T> {
-    fn with_room_for(pieces: &[Piece]) -> Self {
-        let count = pieces.len();
-        Self {
-            items: Vec::with_capacity(count),
-            origins: Vec::with_capacity(count),
-            pieces: Vec::with_capacity(count),
-            oddities: Vec::new(),
-            foreign: None,
-        }
-    }
-
-    fn append(&mut self, mut later: Self) {
-        self.items.append(&mut later.items);
-        self.origins.append(&mut later.origins);
-        self.pieces.append(&mut later.pieces);
-        self.oddities.append(&mut later.oddities);
-        self.foreign = self.foreign.take().or(later.foreign);
-    }
-}
-
-/// Joins batches in the order of the text as soon as it can, so that the next batch takes over their memory.
-struct Joiner<T> {
-    all: Found<T>,
-    next: usize,
-    early: BTreeMap<usize, Result<Found<T>, Fault>>,
-}
-
-impl<T> Joiner<T> {
-    /// Fails only with the first fault of the text.
-    fn take(&mut self, number: usize, batch: Result<Found<T>, Fault>) -> Result<(), Fault> {
-        self.early.insert(number, batch);
-        while let Some(batch) = self.early.remove(&self.next) {
-            self.all.append(batch?);
-            self.next += 1;
-        }
-        Ok(())
-    }
-}
-
 pub(crate) struct Reader<'r, T> {
     pub text: &'r str,
     pub source: u32,
+    /// Where `text` begins in its source.
+    pub start: u32,
     pub read: &'r Read<'r, T>,
 }
 
@@ -98,18 +49,19 @@ impl<T: Send> Reader<'_, T> {
             return self.read_batch(pieces);
         }
         let batch_of = |piece: &Piece| piece.bytes().start / BATCH_BYTES;
-        let joiner = Mutex::new(Joiner { all: Found::with_room_for(pieces), next: 0, early: BTreeMap::new() });
+        let joiner = Mutex::new(Joiner::with_room_for(pieces.len()));
         pieces.chunk_by(|a, b| batch_of(a) == batch_of(b)).enumerate().par_bridge().try_for_each(
             |(number, batch)| {
                 let found = self.read_batch(batch);
                 joiner.lock().unwrap_or_else(PoisonError::into_inner).take(number, found)
             },
         )?;
-        Ok(joiner.into_inner().unwrap_or_else(PoisonError::into_inner).all)
+        Ok(joiner.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
     }
 
-    fn read_batch(&self, pieces: &[Piece]) -> Result<Found<T>, Fault> {
-        let (mut found, mut yaml, mut tape) = (Found::with_room_for(pieces), YamlParser::default(), Tape::default());
+    pub fn read_batch(&self, pieces: &[Piece]) -> Result<Found<T>, Fault> {
+        let (mut found, mut yaml, mut tape) =
+            (Found::with_room_for(pieces.len()), YamlParser::default(), Tape::default());
         for piece in pieces {
             if let Some(items) = split::list_items(self.text, piece) {
                 match self.read_pieces(&items) {
@@ -131,7 +83,7 @@ impl<T: Send> Reader<'_, T> {
 
     fn read_tape(&self, piece: &Piece, tape: &Tape, found: &mut Found<T>) -> Result<(), Fault> {
         let mut lines = Lines { text: self.text, start: piece.start, last: piece.start };
-        let origin_at = |slot, line| Origin { source: self.source, piece: piece.start.offset, slot, line };
+        let origin_at = |slot, line| Origin { source: self.source, piece: self.start + piece.start.offset, slot, line };
         let is_odd = !tape.duplicates.is_empty() || tape.dropped.is_some();
         let mut owners = Vec::new();
         if let Some(root) = piece.root(tape).filter(|root| !root.is_null() || piece.list.is_some()) {

@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::error::FaultKind;
+use crate::found::Found;
 use crate::limits::narrow;
 use crate::piece::{Piece, Position};
-use crate::reader::{Found, Read, Reader};
+use crate::reader::{Read, Reader};
 use crate::tape::Tape;
+use crate::window::{self, Window};
 use crate::yaml::YamlParser;
 use crate::{Error, Excerpt, Input, Node, ReadError, excerpt, objects};
 
@@ -96,8 +98,8 @@ pub struct Sources {
 #[derive(Default)]
 struct Source {
     name: String,
-    text: String,
-    pieces: Vec<Piece>,
+    /// In order.
+    windows: Vec<Window>,
 }
 
 enum Outcome<T> {
@@ -135,7 +137,10 @@ impl Sources {
         for outcome in outcomes {
             match outcome? {
                 Outcome::Read(source, mut found) => {
-                    loaded.blank.extend(source.text.trim_start().is_empty().then(|| source.name.clone()));
+                    if matches!(source.windows.as_slice(), [only] if only.text().is_some_and(|text| text.trim().is_empty()))
+                    {
+                        loaded.blank.push(source.name.clone());
+                    }
                     self.sources.push(source);
                     loaded.oddities.append(&mut found.oddities);
                     loaded.origins.append(&mut found.origins);
@@ -162,7 +167,7 @@ impl Sources {
 
     /// The template that Helm says the object's document was rendered from.
     pub fn template(&self, origin: Origin) -> Option<&str> {
-        let (text, piece) = self.piece(origin);
+        let (text, piece) = self.piece(origin)?;
         let lines = text[piece.document as usize..piece.end as usize].split_inclusive('\n').map(str::trim_start);
         let mut comments = lines.take_while(|line| line.is_empty() || line.starts_with('#'));
         comments.find_map(|line| line.strip_prefix("# Source: ")).map(str::trim)
@@ -170,18 +175,17 @@ impl Sources {
 
     /// The line of the field at `path`, made of keys and decimal indices, or of its deepest ancestor that exists.
     pub fn locate(&self, origin: Origin, path: &[&str]) -> Excerpt {
-        let (text, piece) = self.piece(origin);
-        let tape = self.tape(origin);
-        let Some(root) = piece.root(&tape).filter(|root| root.is_map()) else {
-            return Excerpt { line: origin.line, column: 1, ..Excerpt::default() };
-        };
+        let unquoted = Excerpt { line: origin.line, column: 1, ..Excerpt::default() };
+        let Some((text, piece)) = self.piece(origin) else { return unquoted };
+        let tape = self.tape(origin, text, piece);
+        let Some(root) = piece.root(&tape).filter(|root| root.is_map()) else { return unquoted };
         excerpt::quote(text, piece, Node::new(&tape, origin.slot as usize), root.index() == origin.slot, path)
     }
 
     /// The whole object, private values included, as kubectl would send it.
     pub fn value(&self, origin: Origin) -> serde_json::Value {
-        let (_, piece) = self.piece(origin);
-        let tape = self.tape(origin);
+        let Some((text, piece)) = self.piece(origin) else { return serde_json::Value::Null };
+        let tape = self.tape(origin, text, piece);
         let Some(root) = piece.root(&tape) else { return serde_json::Value::Null };
         let node = Node::new(&tape, origin.slot as usize);
         let mut value = serde_json::Value::deserialize(node).unwrap_or_default();
@@ -197,13 +201,15 @@ impl Sources {
         value
     }
 
-    fn piece(&self, origin: Origin) -> (&str, &Piece) {
-        let Source { text, pieces, .. } = &self.sources[origin.source as usize];
-        (text, &pieces[pieces.partition_point(|piece| piece.start.offset < origin.piece)])
+    /// An object's piece and the text around it, unless that is in a file which has changed since.
+    fn piece(&self, origin: Origin) -> Option<(&str, &Piece)> {
+        let windows = &self.sources[origin.source as usize].windows;
+        let window = &windows[windows.partition_point(|window| window.start <= origin.piece) - 1];
+        let index = window.pieces.partition_point(|piece| window.start + piece.start.offset < origin.piece);
+        Some((window.text()?, &window.pieces[index]))
     }
 
-    fn tape(&self, origin: Origin) -> Arc<Tape> {
-        let (text, piece) = self.piece(origin);
+    fn tape(&self, origin: Origin, text: &str, piece: &Piece) -> Arc<Tape> {
         let parse = || {
             let mut tape = Tape::default();
             piece.parse(text, &mut YamlParser::default(), &mut tape).expect("the piece parsed when it was loaded");
@@ -219,12 +225,20 @@ impl Sources {
 
 fn load_one<T: Send>(input: Input, source: u32, read: &Read<'_, T>) -> Result<Outcome<T>, Error> {
     let (name, may_skip) = (input.name(), matches!(input, Input::Found(_)));
+    if let Input::Path(path) = &input
+        && let Some((windows, found)) = window::read_list(path, source, read)
+    {
+        return Ok(Outcome::Read(Source { name, windows }, found));
+    }
     let text = input.into_text().map_err(|error| Error::in_file(&name, error))?;
-    match (Reader { text: &text, source, read }).read_all() {
+    match (Reader { text: &text, source, start: 0, read }).read_all() {
         Ok(found) if may_skip && found.items.is_empty() && found.oddities.is_empty() => {
             Ok(Outcome::Skipped(Skipped { path: name, reason: SkipReason::NotAManifest }))
         }
-        Ok(mut found) => Ok(Outcome::Read(Source { name, text, pieces: std::mem::take(&mut found.pieces) }, found)),
+        Ok(mut found) => {
+            let windows = vec![Window::whole(text, std::mem::take(&mut found.pieces))];
+            Ok(Outcome::Read(Source { name, windows }, found))
+        }
         Err(fault) => match fault.kind {
             FaultKind::Skippable(reason) if may_skip => Ok(Outcome::Skipped(Skipped { path: name, reason })),
             _ => {

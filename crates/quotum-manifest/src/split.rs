@@ -56,8 +56,7 @@ pub(crate) fn list_items(text: &str, document: &Piece) -> Option<Vec<Piece>> {
         return None;
     }
     let body = &text[bytes.clone()];
-    let key = if body.starts_with("items:") { 0 } else { memmem::find(body.as_bytes(), b"\nitems:")? + 1 };
-    let first = key + body[key..].find('\n')? + 1;
+    let Range { start: key, end: first } = items_line(body)?;
     let starts = item_starts(body, first)?;
     let list = Arc::new(list_type(&body[..first], key, &body[*starts.last()?..])?);
     let mut cutter = Cutter { text, position: document.start, pieces: Vec::with_capacity(starts.len()) };
@@ -67,8 +66,14 @@ pub(crate) fn list_items(text: &str, document: &Piece) -> Option<Vec<Piece>> {
     Some(cutter.pieces)
 }
 
+/// The first line that begins with `items:`, with its line break.
+pub(crate) fn items_line(body: &str) -> Option<Range<usize>> {
+    let key = if body.starts_with("items:") { 0 } else { memmem::find(body.as_bytes(), b"\nitems:")? + 1 };
+    Some(key..key + body[key..].find('\n')? + 1)
+}
+
 /// Where each element of the block sequence at `from` begins, and last where the sequence ends.
-fn item_starts(body: &str, from: usize) -> Option<Vec<usize>> {
+pub(crate) fn item_starts(body: &str, from: usize) -> Option<Vec<usize>> {
     let is_dash = |rest: &[u8]| matches!(rest, [b'-', b' ' | b'\r' | b'\n', ..]);
     let first = from + first_content(&body[from..])?;
     let indent = first - body[..first].rfind('\n')? - 1;
@@ -93,7 +98,7 @@ fn item_starts(body: &str, from: usize) -> Option<Vec<usize>> {
 }
 
 /// Reads what stands around a list's items. `head` ends with the line of `items:`, which begins at `key`.
-fn list_type(head: &str, key: usize, tail: &str) -> Option<ListType> {
+pub(crate) fn list_type(head: &str, key: usize, tail: &str) -> Option<ListType> {
     if first_content(&head[key + "items:".len()..]).is_some() {
         return None;
     }

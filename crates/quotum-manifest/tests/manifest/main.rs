@@ -1,5 +1,6 @@
 //! The loader, through its public interface. Expected values are what kubectl 1.34 reads from the same bytes.
 
+mod dumps;
 mod errors;
 mod excerpts;
 mod folders;
