@@ -1,8 +1,11 @@
 //! Amounts by resource name.
 
+use std::cell::RefCell;
 use std::fmt;
+use std::hash::BuildHasher;
 
 use ecow::EcoVec;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Name, Quantity, sorted, wire};
@@ -109,6 +112,27 @@ impl ResourceList {
 
     pub fn times(&self, count: u64) -> ResourceList {
         ResourceList(self.iter().map(|(name, amount)| (name.clone(), amount.times(count))).collect())
+    }
+
+    /// Shares its memory with an identical list that this thread has seen lately, if there is one. Most of a cluster's
+    /// pods have the amounts of the pod before them.
+    pub(crate) fn share(&mut self) {
+        const SLOTS: usize = 256;
+        thread_local! {
+            static RECENT: RefCell<[ResourceList; SLOTS]> = const { RefCell::new([const { ResourceList::new() }; SLOTS]) };
+        }
+        if self.is_empty() {
+            return;
+        }
+        let slot = usize::from(FxBuildHasher.hash_one(&*self).to_le_bytes()[0]);
+        RECENT.with_borrow_mut(|recent| {
+            let known = &mut recent[slot];
+            if known == self && known.iter().zip(self.iter()).all(|((_, a), (_, b))| a.is_written_like(b)) {
+                self.clone_from(known);
+            } else {
+                known.clone_from(self);
+            }
+        });
     }
 
     /// See [`Quantity::store`].

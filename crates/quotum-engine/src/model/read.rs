@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use super::patches::Patches;
 use super::salvage::{self, Schema};
-use super::{Autoscaler, Body, Controller, Meta, Object, PodSpec, Workload, devices, group_of, pod_hints, revision};
-use crate::{Catalog, LabelSelector, Labels, Quota};
+use super::{
+    Autoscaler, Body, Controller, Meta, Object, Pod, PodSpec, Workload, devices, group_of, pod_hints, revision,
+};
+use crate::{Catalog, LabelSelector, Labels, Quota, Requirements};
 
 wire_struct! {
     struct Header {
@@ -114,7 +116,7 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         Ok(Body::Workload(Box::new(Workload { selector, ..Workload::read(controller, document)? })))
     };
     Ok(match (group, kind) {
-        ("", "Pod") => Body::Pod(Deserialize::deserialize(document)?),
+        ("", "Pod") => Body::Pod(read_pod(document)?),
         ("", "PersistentVolumeClaim") => Body::Claim(Deserialize::deserialize(document)?),
         ("", "Service") => Body::Service(spec(document)?),
         ("", "LimitRange") => Body::LimitRange(spec::<crate::LimitRange, D>(document)?.filled_in()),
@@ -149,6 +151,21 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         _ if Catalog::is_built_in_group(group) => Body::Other,
         _ => read_custom(group, kind, document),
     })
+}
+
+fn read_pod<'de, D: Deserializer<'de>>(document: D) -> Result<Box<Pod>, D::Error> {
+    let mut pod = Box::<Pod>::deserialize(document)?;
+    let Pod { spec, status } = &mut *pod;
+    let mut values: Vec<_> = spec.all_containers_mut().map(|container| &mut container.resources).collect();
+    for container in status.container_statuses.iter_mut().chain(&mut status.init_container_statuses) {
+        container.allocated_resources.share();
+        values.extend(&mut container.resources);
+    }
+    for Requirements { requests, limits } in values {
+        requests.share();
+        limits.share();
+    }
+    Ok(pod)
 }
 
 /// Any controller may keep anything in a revision's data, so data that is no template is no error.

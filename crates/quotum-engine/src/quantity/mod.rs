@@ -164,6 +164,11 @@ impl Quantity {
         }
     }
 
+    /// Whether two equal quantities also print alike.
+    pub(crate) fn is_written_like(&self, other: &Quantity) -> bool {
+        self.notation == other.notation && self.spelling == other.spelling && self.written_scale == other.written_scale
+    }
+
     fn magnitude(&self) -> dashu_int::UBig {
         (&self.nanos).unsigned_abs()
     }
