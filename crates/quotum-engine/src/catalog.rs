@@ -169,6 +169,7 @@ impl Catalog {
 pub fn resources_counted_by(key: &str, release: Release) -> impl Iterator<Item = &str> {
     let resource = counted_by(key).filter(|resource| match *resource {
         "podcertificaterequests.certificates.k8s.io" => release.has_pod_certificate_requests(),
+        names::RESOURCE_CLAIMS | "resourceclaimtemplates.resource.k8s.io" => release.has_device_claims(),
         _ => release.counts_device_class_requests() || !names::is_device_class_request_key(key),
     });
     let has_devices = resource == Some("pods") && names::is_extended_key(key) && release.has_extended_resource_claims();

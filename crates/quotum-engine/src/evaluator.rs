@@ -4,7 +4,7 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 
 use crate::device_classes::DeviceClasses;
-use crate::model::{Body, Devices, Object, Pod, PodSpec};
+use crate::model::{Body, Claim, Devices, Object, Pod, PodSpec};
 use crate::usage::{Request, Usage, unspecified};
 use crate::{Name, Qos, Quantity, Release, ResourceList, Side, Traits, names};
 
@@ -56,9 +56,10 @@ impl Evaluator {
                 if is_overdue || pod.status.is_finished() {
                     usage.amounts.retain(|key, _| key == "count/pods");
                 }
+                usage.amounts.share();
                 usage
             }
-            Body::Claim(claim) => Usage::of_claim(claim),
+            Body::Claim(claim) => self.claim_usage(claim),
             Body::Service(service) => Usage::of_service(service),
             Body::DeviceClaim(devices) => self.device_usage(devices),
             _ => Usage::of_counted(resource),
@@ -110,6 +111,12 @@ impl Evaluator {
             priority_class: spec.priority_class_name.clone(),
         };
         Usage { amounts: amounts.into_iter().collect(), traits }
+    }
+
+    /// Of a PersistentVolumeClaim.
+    pub fn claim_usage(&self, claim: &Claim) -> Usage {
+        let usage = Usage::of_claim(claim);
+        if self.release.has_volume_attributes_classes() { usage } else { Usage { traits: Traits::None, ..usage } }
     }
 
     /// Of a ResourceClaim that asks for these devices.

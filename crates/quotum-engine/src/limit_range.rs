@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::model::{Claim, PodSpec};
-use crate::{Name, Quantity, Requirements, ResourceList, Side};
+use crate::{Name, Quantity, Requirements, ResourceList, Side, names};
 
 wire_struct! {
     /// A LimitRange's spec, filled in as the server stores it.
@@ -182,8 +182,15 @@ impl LimitRange {
             limit.default.fill_from(&limit.max);
             limit.default_request.fill_from(&limit.default);
             limit.default_request.fill_from(&limit.min);
-            limit.default.store();
-            limit.default_request.store();
+            for defaults in [&mut limit.default, &mut limit.default_request] {
+                defaults.store();
+                // Older releases show the stored form of a fraction of a device when they refuse a pod that got it.
+                for (name, amount) in defaults.clone().iter() {
+                    if !amount.is_whole() && names::is_extended(name) {
+                        defaults.insert(name, amount.in_notation(amount.notation()));
+                    }
+                }
+            }
         }
         self
     }

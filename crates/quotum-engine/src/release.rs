@@ -30,7 +30,7 @@ impl Release {
 
     /// Before, a StatefulSet's `revisionHistoryLimit` is not among the fields that may change.
     pub(crate) fn lets_history_limit_change(self) -> bool {
-        self.0 >= 32
+        self.0 >= 33
     }
 
     /// Before, a quota with the scope `VolumeAttributesClass` is invalid.
@@ -48,13 +48,23 @@ impl Release {
         self.0 >= 34
     }
 
-    /// Before, the server drops a claim's `volumeAttributesClassName`.
+    /// Before, the server drops a claim's `volumeAttributesClassName`, and no claim is in any scope.
     pub fn has_volume_attributes_classes(self) -> bool {
         self.0 >= 34
     }
 
     /// Before, a StatefulSet with an invalid template is accepted, and its pods or claims are refused.
     pub(crate) fn validates_stateful_templates(self) -> bool {
+        self.0 >= 34
+    }
+
+    /// Before, the server has no ResourceClaims or ResourceClaimTemplates to count.
+    pub(crate) fn has_device_claims(self) -> bool {
+        self.0 >= 34
+    }
+
+    /// Before, an init container's `restartPolicy` can only be `Always`.
+    pub(crate) fn accepts_any_restart_policy(self) -> bool {
         self.0 >= 34
     }
 
@@ -119,7 +129,7 @@ impl Release {
     }
 
     /// Before, a StatefulSet replaces one pod at a time whatever its `maxUnavailable` says.
-    pub fn has_stateful_max_unavailable(self) -> bool {
+    pub(crate) fn has_stateful_max_unavailable(self) -> bool {
         self.0 >= 37
     }
 }

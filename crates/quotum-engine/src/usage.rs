@@ -26,7 +26,7 @@ impl Usage {
         }
     }
 
-    pub fn of_claim(claim: &Claim) -> Usage {
+    pub(crate) fn of_claim(claim: &Claim) -> Usage {
         let mut amounts = vec![one("count/persistentvolumeclaims")];
         let class = claim.storage_class().filter(|class| !class.is_empty());
         let by_class = class.map(|class| format!("{class}{}", names::BY_STORAGE_CLASS));

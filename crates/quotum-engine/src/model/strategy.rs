@@ -5,8 +5,8 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 use super::Controller;
-use crate::Name;
 use crate::wire::Present;
+use crate::{Name, Release};
 
 /// A number of pods, or a percentage of the replicas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,9 +75,23 @@ pub enum Strategy {
     /// A StatefulSet's way: each pod from the last down to `partition` goes, then comes back.
     OneByOne {
         partition: u64,
+        /// How many pods may go at once.
+        unavailable: Portion,
     },
     /// A changed template reaches only pods that are made later.
     Never,
+}
+
+impl Strategy {
+    /// As the server stores it, without what its release does not have.
+    pub fn in_release(self, release: Release) -> Strategy {
+        match self {
+            Strategy::OneByOne { partition, .. } if !release.has_stateful_max_unavailable() => {
+                Strategy::OneByOne { partition, unavailable: Portion::Pods(1) }
+            }
+            _ => self,
+        }
+    }
 }
 
 wire_struct! {
@@ -121,7 +135,10 @@ impl StrategySpec {
             Controller::ReplicaSet | Controller::Job | Controller::CronJob => Strategy::Never,
             _ if self.r#type == "OnDelete" => Strategy::Never,
             _ if self.r#type == "Recreate" => Strategy::Recreate,
-            Controller::StatefulSet => Strategy::OneByOne { partition: rolling.partition },
+            Controller::StatefulSet => Strategy::OneByOne {
+                partition: rolling.partition,
+                unavailable: rolling.max_unavailable.unwrap_or(Portion::Pods(1)),
+            },
             Controller::DaemonSet => rolling.or(Portion::Pods(0), Portion::Pods(1)),
             Controller::Rollout if self.blue_green.is_some() || keeps_stable_pods => Strategy::SideBySide,
             Controller::Rollout => self.canary.or(QUARTER, QUARTER),

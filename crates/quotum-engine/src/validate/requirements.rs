@@ -16,6 +16,13 @@ impl Errors {
                 self.check_requirements(format_args!("{path}.{field}[{index}].resources"), &container.resources, false);
             }
         }
+        for (index, container) in spec.init_containers.iter().enumerate() {
+            let policy = &container.restart_policy;
+            if !policy.is_empty() && !container.is_sidecar() && !self.release.accepts_any_restart_policy() {
+                let problem = format_args!(r#"Unsupported value: {policy:?}: supported values: "Always""#);
+                self.add(format_args!("{path}.initContainers[{index}].restartPolicy"), problem);
+            }
+        }
         if let Some(own) = spec.resources.as_ref().filter(|_| self.release.has_pod_level_resources()) {
             let path = format_args!("{path}.resources");
             self.check_requirements(path, own, true);

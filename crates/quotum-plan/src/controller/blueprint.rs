@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use quotum_engine::model::PodSpec;
+use quotum_engine::model::{PodSpec, Strategy};
 use quotum_engine::{Name, Request, Subject, Usage};
 
 use crate::Denial;
@@ -84,6 +84,7 @@ pub struct Blueprint {
     pub claims: Vec<Part>,
     /// What the controller makes before any pod: a ReplicaSet, a ControllerRevision, a CronJob's Job.
     pub revision: Option<&'static Part>,
+    pub strategy: Strategy,
 }
 
 impl Blueprint {

@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
         Run {
             object,
             namespace,
-            strategy: object.workload().map_or(Strategy::Never, |workload| workload.strategy),
+            strategy: blueprint.strategy,
             wanted: 0,
             pods: Lots::default(),
             old_pods: Lots::default(),
@@ -120,7 +120,7 @@ impl<'a> Run<'a> {
         let position =
             split_ordinal(&pod.meta.name).and_then(|(_, ordinal)| ordinal.checked_sub(self.first_ordinal().into()));
         let stays = match self.strategy {
-            Strategy::OneByOne { partition } => position < Some(partition),
+            Strategy::OneByOne { partition, .. } => position < Some(partition),
             strategy => strategy == Strategy::Never,
         };
         (if is_outdated && !stays { &mut self.old_pods } else { &mut self.pods }).add(bundle, 1);
@@ -163,7 +163,8 @@ impl<'a> Run<'a> {
         self.follow_first_ordinal(previous.object.workload().map_or(0, |workload| workload.first_ordinal));
         if changes_template {
             let grace_seconds = previous.blueprint.spec.grace_period_seconds();
-            self.stable = matches!(self.strategy, Strategy::OneByOne { partition: 1.. }).then_some(previous.blueprint);
+            self.stable =
+                matches!(self.strategy, Strategy::OneByOne { partition: 1.., .. }).then_some(previous.blueprint);
             self.change_template();
             if let Some(rollout) = &mut self.rollout {
                 rollout.grace_seconds = grace_seconds;
@@ -176,7 +177,7 @@ impl<'a> Run<'a> {
         self.needs_revision = self.blueprint.revision.is_some();
         let kept = match self.strategy {
             Strategy::Never => return,
-            Strategy::OneByOne { partition } => partition,
+            Strategy::OneByOne { partition, .. } => partition,
             _ => 0,
         };
         self.old_pods.append(&self.pods.split_off(kept));

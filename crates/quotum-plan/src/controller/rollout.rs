@@ -27,7 +27,8 @@ impl<'r, 'a> Course<'r, 'a> {
             }
             Strategy::Rolling { surge, unavailable } => (surge.rounded_up(wanted), unavailable.rounded_down(wanted)),
             Strategy::SideBySide => (wanted, 0),
-            Strategy::Recreate | Strategy::OneByOne { .. } | Strategy::Never => (0, 1),
+            Strategy::OneByOne { unavailable, .. } => (0, unavailable.rounded_down(wanted)),
+            Strategy::Recreate | Strategy::Never => (0, 1),
         };
         Course { run, surge: surge.min(wanted), unavailable: unavailable.max(u64::from(surge == 0)).min(wanted) }
     }
@@ -178,7 +179,7 @@ impl Run<'_> {
     /// What the server says to the pod after `created` new ones, or to one of its attachments.
     fn judge_next(&self, books: &Books, created: u64) -> Result<(), Denial> {
         let name = || match self.strategy {
-            Strategy::OneByOne { partition } => {
+            Strategy::OneByOne { partition, .. } => {
                 self.name_at((self.wanted + partition.min(created)).saturating_sub(created + 1))
             }
             _ => self.made_up_name(),

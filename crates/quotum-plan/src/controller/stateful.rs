@@ -42,7 +42,7 @@ impl Run<'_> {
             self.condemned.append(&removed);
         }
         self.old_size = self.old_pods.count();
-        if let (Some(stable), Strategy::OneByOne { partition }) = (self.stable.clone(), self.strategy) {
+        if let (Some(stable), Strategy::OneByOne { partition, .. }) = (self.stable.clone(), self.strategy) {
             let current = std::mem::replace(&mut self.blueprint, stable);
             let made = self.create_below(books, partition.min(self.wanted));
             self.blueprint = current;

@@ -142,7 +142,7 @@ impl Simulation<'_> {
         let mut claim = claim.clone();
         match self.admission(namespace).admit_claim(&mut claim, before) {
             Err(cause) if !self.books.unbounded => Err(self.fault_of(namespace, cause)),
-            _ => Ok(Usage::of_claim(&claim)),
+            _ => Ok(self.evaluator.claim_usage(&claim)),
         }
     }
 

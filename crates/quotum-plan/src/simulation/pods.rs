@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use quotum_engine::model::{Claim, Controller, Devices, PodSpec};
+use quotum_engine::model::{Claim, Controller, Devices, PodSpec, Strategy};
 use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
@@ -81,6 +81,7 @@ impl Simulation<'_> {
         Blueprint {
             claims: claim_templates.map(|claim| self.claim_part(namespace, claim.name(), claim)).collect(),
             revision: workload.and_then(|workload| revision_of(workload.controller)),
+            strategy: workload.map_or(Strategy::Never, |workload| workload.strategy.in_release(self.options.release)),
             spec,
             injected_by,
             pod,
@@ -93,7 +94,13 @@ impl Simulation<'_> {
         let mut claim = template.clone();
         let fault =
             self.admission(namespace).admit_claim(&mut claim, None).err().map(|cause| self.fault_of(namespace, cause));
-        Part::new("PersistentVolumeClaim", "persistentvolumeclaims", name, Usage::of_claim(&claim).into(), fault)
+        Part::new(
+            "PersistentVolumeClaim",
+            "persistentvolumeclaims",
+            name,
+            self.evaluator.claim_usage(&claim).into(),
+            fault,
+        )
     }
 
     fn device_parts(&self, namespace: NamespaceId, spec: &PodSpec) -> impl Iterator<Item = Part> {

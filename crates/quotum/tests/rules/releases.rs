@@ -200,3 +200,40 @@ fn a_newer_release_is_named_in_a_warning() {
         assert!(ended.code == Some(0) && ended.stderr.contains(warning), "{command}: {ended:?}");
     }
 }
+
+#[test]
+fn a_stateful_set_lets_several_pods_go_at_once() {
+    let set = |cpu: u32| {
+        let template =
+            format!("{{spec: {{containers: [{{name: a, image: a, resources: {{requests: {{cpu: {cpu}}}}}}}]}}}}");
+        let strategy = "{rollingUpdate: {maxUnavailable: 75%}}";
+        object(
+            "apps/v1",
+            "StatefulSet",
+            "db",
+            &format!("spec: {{replicas: 4, updateStrategy: {strategy}, template: {template}}}"),
+        )
+    };
+    for (release, lost, new) in [("1.36", 1, 0), ("1.37", 3, 1)] {
+        let findings = on(release, &[set(3)]).with_state(&[quota("q", "cpu: 4"), set(1)]).findings();
+        let expected = format!("loses {lost} of its 4 pods, and is stuck in its rollout at {new} of 4 new pods");
+        assert!(findings[0]["message"].as_str().unwrap().contains(&expected), "{findings:#?}");
+    }
+}
+
+#[test]
+fn a_changed_claim_template_is_named() {
+    let set = |size: &str| {
+        let claims = format!("[{{metadata: {{name: d}}, spec: {{resources: {{requests: {{storage: {size}}}}}}}}}]");
+        let template = "{spec: {containers: [{name: a, image: a}]}}";
+        object(
+            "apps/v1",
+            "StatefulSet",
+            "db",
+            &format!("spec: {{template: {template}, volumeClaimTemplates: {claims}}}"),
+        )
+    };
+    let report = on("1.37", &[set("2Gi")]).with_state(&[set("1Gi")]).check();
+    let expected = "StatefulSet.apps \"db\" is invalid: spec.volumeClaimTemplates: Invalid value: field is immutable";
+    assert_eq!(report["objects"][0]["message"], expected);
+}
