@@ -1,18 +1,38 @@
 #!/usr/bin/env bash
 # Builds dist/quotum-TARGET.tar.gz and its checksum: archive.sh [TARGET]
 # TARGET is a Rust target that this machine can run, by default its own. On Linux the binary is static.
+# It is built twice: first to record which code train.py's runs spend their time in, then optimised for that.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 target=${1:-$(rustc --print host-tuple)}
 stage=dist/$target
+mkdir -p "${CARGO_TARGET_DIR:-target}/profile-guided"
+work=$(cd "${CARGO_TARGET_DIR:-target}/profile-guided" && pwd)
+binary=$work/../$target/release/quotum
 flags=()
 [[ $target != *-linux-* ]] || flags=(-C target-feature=+crt-static)
 
-rm -rf "$stage"
-mkdir -p "$stage/completions"
-cargo rustc --locked --release --package quotum --bin quotum ${1:+--target "$1"} -- ${flags[@]+"${flags[@]}"}
-cp "${CARGO_TARGET_DIR:-target}/${1:+$1/}release/quotum" LICENSE README.md "$stage"
+# The argument is one more flag for every crate, beside those of .cargo/config.toml.
+build() {
+  cargo rustc --locked --release --package quotum --bin quotum --target "$target" \
+    --config "build.rustflags = ['$1']" -- ${flags[@]+"${flags[@]}"}
+}
+
+# Only the compiler's own version of LLVM can merge its profiles.
+llvm=$(rustc --version --verbose | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
+python3 -m venv "$work/python"
+"$work/python/bin/pip" install --quiet py-rattler==0.30.0
+"$work/python/bin/python" crates/quotum-testkit/src/install.py "$work/llvm" "$work/downloads" "llvm-tools=$llvm"
+
+rm -rf "$stage" "$work/runs"
+mkdir -p "$stage/completions" "$work/runs"
+build "-Cprofile-generate=$work/runs"
+python3 packaging/train.py "$binary" "$work/runs"
+"$work/llvm/bin/llvm-profdata" merge --output "$work/quotum.profdata" "$work"/runs/*.profraw
+build "-Cprofile-use=$work/quotum.profdata"
+
+cp "$binary" LICENSE README.md "$stage"
 "$stage/quotum" completions bash >"$stage/completions/quotum.bash"
 "$stage/quotum" completions zsh >"$stage/completions/_quotum"
 "$stage/quotum" completions fish >"$stage/completions/quotum.fish"

@@ -2,10 +2,11 @@
 //!
 //! `cargo bench --bench check [-- SCENARIO...]`. It fails if a target is missed. `QUOTUM_BENCH_APPLICATION`,
 //! `QUOTUM_BENCH_FLEET` and `QUOTUM_BENCH_TENFOLD_FLEET` name files to use in place of the generated ones.
+//! `QUOTUM_BENCH_ARCHIVED` names the binary of a release archive, to be timed on the fleet beside the plain build.
 
 mod inputs;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 use std::{env, fs};
@@ -13,6 +14,7 @@ use std::{env, fs};
 use quotum_testkit::{Targets, Tool, chosen_scenarios, peak_memory};
 use tempfile::TempDir;
 
+const QUOTUM: &str = env!("CARGO_BIN_EXE_quotum");
 const SCENARIOS: [&str; 8] = ["application", "fleet", "growth", "files", "yaml-dump", "json-dump", "crowded", "teams"];
 
 const COMMANDS: [&str; 8] = [
@@ -35,12 +37,16 @@ fn main() -> ExitCode {
         match scenario.as_str() {
             "application" => {
                 let input = scratch.given_or("QUOTUM_BENCH_APPLICATION", || inputs::fleet(1));
-                targets.judge("5 times as fast as kubectl", race_kubectl(&input, 21) >= 5.0);
+                targets.judge("5 times as fast as kubectl", race_kubectl(QUOTUM.as_ref(), &input, 21) >= 5.0);
                 every_format(&input, 11);
             }
             "fleet" => {
                 let input = fleet();
-                targets.judge("10 times as fast as kubectl", race_kubectl(&input, 5) >= 10.0);
+                targets.judge("10 times as fast as kubectl", race_kubectl(QUOTUM.as_ref(), &input, 5) >= 10.0);
+                if let Some(archived) = env::var_os("QUOTUM_BENCH_ARCHIVED") {
+                    let met = race_kubectl(archived.as_ref(), &input, 5) >= 12.0;
+                    targets.judge("the archive's binary 12 times as fast", met);
+                }
                 targets.judge("under 150 MiB", mebibytes(&quotum("check", &input)) < 150.0);
                 every_format(&input, 3);
             }
@@ -48,15 +54,14 @@ fn main() -> ExitCode {
                 let tenfold = scratch.given_or("QUOTUM_BENCH_TENFOLD_FLEET", || inputs::fleet(5000));
                 targets.judge("at most twelvefold", growth(&fleet(), &tenfold) <= 12.0);
             }
-            "files" => shape(|tenths| {
-                let folder = scratch.0.path().join(tenths.to_string());
-                inputs::write_small_files(&folder, 500 * tenths);
-                vec![folder]
-            }),
-            "yaml-dump" => shape(|tenths| scratch.state(&inputs::yaml_dump(15_000 * tenths))),
-            "json-dump" => shape(|tenths| scratch.state(&inputs::json_dump(15_000 * tenths))),
-            "crowded" => shape(|tenths| vec![scratch.file(&inputs::crowded_namespace(1000 * tenths))]),
-            "teams" => shape(|tenths| vec![scratch.file(&inputs::cluster_quotas(100 * tenths))]),
+            "files" => _ = shape(|tenths| vec![scratch.folder(500 * tenths)]),
+            "yaml-dump" | "json-dump" => {
+                let dump = if scenario == "yaml-dump" { inputs::yaml_dump } else { inputs::json_dump };
+                let input = shape(|tenths| scratch.state(&dump(15_000 * tenths)));
+                targets.judge("under 400 MiB", mebibytes(&quotum("check", &input)) < 400.0);
+            }
+            "crowded" => _ = shape(|tenths| vec![scratch.file(&inputs::crowded_namespace(1000 * tenths))]),
+            "teams" => _ = shape(|tenths| vec![scratch.file(&inputs::cluster_quotas(100 * tenths))]),
             other => panic!("{other} is none of {SCENARIOS:?}"),
         }
     }
@@ -72,6 +77,12 @@ impl Scratch {
         path
     }
 
+    fn folder(&self, files: usize) -> PathBuf {
+        let folder = self.0.path().join(files.to_string());
+        inputs::write_small_files(&folder, files);
+        folder
+    }
+
     fn given_or(&self, variable: &str, generate: impl Fn() -> String) -> Vec<PathBuf> {
         vec![env::var_os(variable).map_or_else(|| self.file(&generate()), PathBuf::from)]
     }
@@ -83,7 +94,7 @@ impl Scratch {
 }
 
 fn quotum(command: &str, input: &[PathBuf]) -> Command {
-    let mut quotum = Command::new(env!("CARGO_BIN_EXE_quotum"));
+    let mut quotum = Command::new(QUOTUM);
     quotum.args(command.split(' ')).args(input);
     quotum
 }
@@ -93,7 +104,7 @@ fn seconds(command: &mut Command) -> f64 {
     let start = Instant::now();
     let output = command.stdout(Stdio::null()).output().unwrap();
     let elapsed = start.elapsed();
-    let has_findings = output.status.code() == Some(1) && command.get_program() == env!("CARGO_BIN_EXE_quotum");
+    let has_findings = output.status.code() == Some(1) && command.get_program() != Tool::Kubectl.path();
     assert!(output.status.success() || has_findings, "{}", String::from_utf8_lossy(&output.stderr));
     elapsed.as_secs_f64()
 }
@@ -114,10 +125,12 @@ fn mebibytes(command: &Command) -> f64 {
     f64::from(u32::try_from(peak_memory(&with_findings).1 >> 10).unwrap()) / 1024.0
 }
 
-fn race_kubectl(input: &[PathBuf], rounds: usize) -> f64 {
+fn race_kubectl(binary: &Path, input: &[PathBuf], rounds: usize) -> f64 {
     let mut kubectl = Tool::Kubectl.command();
     kubectl.args(["label", "--local", "a=b", "-o", "name", "-f"]).args(input);
-    let [theirs, ours] = medians([kubectl, quotum("check", input)], rounds);
+    let mut check = Command::new(binary);
+    check.arg("check").args(input);
+    let [theirs, ours] = medians([kubectl, check], rounds);
     println!("  {} KB", fs::metadata(&input[0]).unwrap().len() / 1000);
     println!("  kubectl {:.1} ms, check {:.1} ms: {:.1} times as fast", theirs * 1e3, ours * 1e3, theirs / ours);
     theirs / ours
@@ -139,9 +152,10 @@ fn growth(input: &[PathBuf], tenfold: &[PathBuf]) -> f64 {
     factors[0].max(factors[1])
 }
 
-/// Times a shape in every format, and its growth from a tenth of its size.
-fn shape(write: impl Fn(usize) -> Vec<PathBuf>) {
+/// Times a shape in every format, and its growth from a tenth of its size. Returns the arguments for all of it.
+fn shape(write: impl Fn(usize) -> Vec<PathBuf>) -> Vec<PathBuf> {
     let (tenth, whole) = (write(1), write(10));
     every_format(&whole, 1);
     growth(&tenth, &whole);
+    whole
 }
