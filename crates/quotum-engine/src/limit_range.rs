@@ -176,6 +176,11 @@ impl Limit {
 }
 
 impl LimitRange {
+    /// Where a field of one of its items stands, such as `max`.
+    pub fn path(item: usize, field: &str) -> crate::FieldPath {
+        crate::FieldPath::of("spec.limits").index(item).key(field)
+    }
+
     /// `max` gives `default`, which gives `defaultRequest`; failing that, `min` does.
     pub fn filled_in(mut self) -> LimitRange {
         for limit in self.limits.iter_mut().filter(|limit| limit.r#type == Limit::CONTAINER) {

@@ -42,7 +42,8 @@ pub fn suggest(
 ) -> Option<LimitRange> {
     let records = simulation.scenario.namespaces[namespace].objects.iter().map(|id| &simulation.records[*id]);
     let specs = records
-        .filter_map(|record| Some(&record.run.as_ref()?.blueprint.spec))
+        .flat_map(|record| &record.runs)
+        .map(|run| &run.blueprint.spec)
         .filter(|spec| !spec.has_pod_level_values());
     let containers: Vec<_> = specs.flat_map(PodSpec::all_containers).map(|container| &container.resources).collect();
     let present: Vec<_> =

@@ -1,6 +1,6 @@
 //! The one model that every output format draws from.
 
-use quotum_engine::{Name, Quantity};
+use quotum_engine::{FieldPath, Name, Quantity};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -89,17 +89,13 @@ pub struct Place {
 
 #[derive(Clone, Debug)]
 pub enum At {
-    /// A path of keys and decimal indices. An empty one is the object as a whole.
-    Field(ObjectId, Vec<Name>),
-    File {
-        name: String,
-        line: Option<u32>,
-    },
+    Field(ObjectId, FieldPath),
+    File { name: String, line: Option<u32> },
 }
 
 impl Place {
-    pub fn new(object: ObjectId, path: &[&str], label: impl Into<String>) -> Place {
-        Place { at: At::Field(object, path.iter().copied().map(Name::from).collect()), label: label.into() }
+    pub fn new(object: ObjectId, path: FieldPath, label: impl Into<String>) -> Place {
+        Place { at: At::Field(object, path), label: label.into() }
     }
 
     pub fn object(&self) -> Option<ObjectId> {
@@ -132,23 +128,19 @@ pub enum Edit {
     /// Mappings that are missing on the way are made.
     Set {
         object: ObjectId,
-        path: Vec<Name>,
+        path: FieldPath,
         value: Value,
     },
     Remove {
         object: ObjectId,
-        path: Vec<Name>,
+        path: FieldPath,
     },
     /// A new object.
     Add(Value),
 }
 
 impl Edit {
-    pub fn remove(object: ObjectId, path: &[&str]) -> Edit {
-        Edit::Remove { object, path: path.iter().copied().map(Name::from).collect() }
-    }
-
-    pub fn set(object: ObjectId, path: &[&str], value: impl Serialize) -> Edit {
-        Edit::Set { object, path: path.iter().copied().map(Name::from).collect(), value: serde_json::json!(value) }
+    pub fn set(object: ObjectId, path: FieldPath, value: impl Serialize) -> Edit {
+        Edit::Set { object, path, value: serde_json::json!(value) }
     }
 }

@@ -1,6 +1,6 @@
 //! What a workload keeps of its past: old ReplicaSets and revisions, and finished Jobs with their pods.
 
-use quotum_engine::model::{Controller, CronSettings, Workload, WorkloadStatus};
+use quotum_engine::model::{PodSet, WorkloadStatus};
 
 use crate::cron::CronSchedule;
 
@@ -24,15 +24,14 @@ pub enum Limits {
 
 impl Limits {
     /// `None` for a kind that keeps nothing.
-    pub fn of(workload: &Workload) -> Option<Limits> {
-        if let Some(cron) = &workload.cron {
+    pub fn of(set: &PodSet) -> Option<Limits> {
+        if let Some(cron) = set.cron() {
             return Some(Limits::Jobs {
                 successful: cron.successful_jobs_history_limit.unwrap_or(3),
                 failed: cron.failed_jobs_history_limit.unwrap_or(1),
             });
         }
-        kept_resource(workload.controller)?;
-        Some(Limits::Revisions(workload.revision_history_limit.unwrap_or(10)))
+        Some(Limits::Revisions(set.revisions?.history_limit.unwrap_or(10)))
     }
 
     /// How many old objects that is in all.
@@ -63,50 +62,27 @@ impl Limits {
     }
 }
 
-fn kept_resource(controller: Controller) -> Option<&'static str> {
-    match controller {
-        Controller::Deployment | Controller::Rollout => Some("replicasets.apps"),
-        Controller::StatefulSet | Controller::DaemonSet => Some("controllerrevisions.apps"),
-        Controller::DeploymentConfig => Some("replicationcontrollers"),
-        Controller::CronJob => Some("jobs.batch"),
-        Controller::ReplicaSet | Controller::Job | Controller::Custom => None,
-    }
-}
-
-/// What a workload holds once its history is full.
+/// What a pod set holds once its history is full.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct History {
-    /// Such as `replicasets.apps` or `jobs.batch`.
-    pub resource: &'static str,
-    /// How many of those are there between updates or firings, the current revision included.
+    /// How many revisions or Jobs are there between updates or firings, the current revision included.
     pub kept: u64,
-    /// How many more an update or a firing makes before any old one is deleted.
-    pub added: u64,
     /// The pods of the kept Jobs, which only `count/pods` counts. Their ephemeral volumes keep their claims.
     pub finished_pods: u64,
 }
 
 impl History {
-    /// `None` for a kind that keeps nothing.
-    pub fn of(workload: &Workload) -> Option<History> {
-        History::under(workload, Limits::of(workload)?)
-    }
-
-    /// What the workload would hold with other limits.
-    pub fn under(workload: &Workload, limits: Limits) -> Option<History> {
-        let resource = kept_resource(workload.controller)?;
+    /// What the set would hold with these limits.
+    pub fn under(set: &PodSet, limits: Limits) -> Option<History> {
         match limits {
-            Limits::Revisions(limit) => {
-                Some(History { resource, kept: u64::from(limit) + 1, added: 1, finished_pods: 0 })
-            }
-            Limits::Jobs { successful, failed } => {
-                Some(History::of_jobs(workload, workload.cron.as_ref()?, successful.into(), failed.into()))
-            }
+            Limits::Revisions(limit) => Some(History { kept: u64::from(limit) + 1, finished_pods: 0 }),
+            Limits::Jobs { successful, failed } => History::of_jobs(set, successful.into(), failed.into()),
         }
     }
 
-    fn of_jobs(workload: &Workload, cron: &CronSettings, mut successful: u64, mut failed: u64) -> History {
-        let (job, schedule) = (&workload.job, CronSchedule::of(cron, &workload.job));
+    fn of_jobs(set: &PodSet, mut successful: u64, mut failed: u64) -> Option<History> {
+        let job = set.job()?;
+        let schedule = CronSchedule::of(set.cron()?, job);
         if let Some(seconds) = job.ttl_seconds_after_finished
             && let Some(most) = schedule.most_earlier_jobs(seconds.unsigned_abs().into())
         {
@@ -116,20 +92,11 @@ impl History {
         let running = job.pods(&WorkloadStatus::default());
         let completions = job.completions.map_or(running, |count| count.unsigned_abs().into());
         // Under `OnFailure` a container restarts within its pod, and a Job that fails deletes that pod.
-        let failures = match workload.template.spec.restart_policy.as_str() {
+        let failures = match set.template.spec.restart_policy.as_str() {
             "OnFailure" => 0,
             _ => u64::from(job.backoff_limit.unwrap_or(6).unsigned_abs()) + running,
         };
-        History {
-            resource: "jobs.batch",
-            kept: successful + failed,
-            added: schedule.most_running(),
-            finished_pods: successful.saturating_mul(completions).saturating_add(failed.saturating_mul(failures)),
-        }
-    }
-
-    /// The most objects of [`History::resource`] that it ever has.
-    pub fn peak(self) -> u64 {
-        self.kept + self.added
+        let finished_pods = successful.saturating_mul(completions).saturating_add(failed.saturating_mul(failures));
+        Some(History { kept: successful + failed, finished_pods })
     }
 }

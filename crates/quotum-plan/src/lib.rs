@@ -23,6 +23,7 @@ mod lots;
 mod operators;
 mod orphans;
 mod outcome;
+mod owners;
 mod range_edit;
 mod repair;
 mod rule;

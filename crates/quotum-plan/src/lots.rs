@@ -21,6 +21,12 @@ pub struct Lots {
 }
 
 impl Lots {
+    pub fn of(bundle: &Bundle, count: u64) -> Lots {
+        let mut lots = Lots::default();
+        lots.add(bundle, count);
+        lots
+    }
+
     pub fn add(&mut self, bundle: &Bundle, count: u64) {
         self.count += count;
         match self.lots.last_mut() {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use quotum_engine::model::{Controller, PodSpec};
+use quotum_engine::model::PodSpec;
 use quotum_engine::{Name, QuotaSpec, Refusal, ResourceList, Subject};
 use serde::Serialize;
 
-use crate::ahead::{self, Event, Prospect};
+use crate::ahead::{self, Event, PodSetId, Prospect};
 use crate::books::{Account, Fault};
 use crate::simulation::Simulation;
 use crate::{Finding, Gauge, ObjectId, Scenario, Severity};
@@ -32,7 +32,7 @@ impl Denial {
 }
 
 /// How a rollout goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pace {
     #[default]
@@ -175,26 +175,27 @@ impl<'a> Outcome<'a> {
 
     pub fn verdict(&self, id: ObjectId) -> Verdict<'_> {
         let record = &self.simulation.records[id];
-        let run = record.run.as_deref();
-        let prospect = |event| ahead::find(&self.prospects, id, event);
+        let prospect = |position, event| ahead::find(&self.prospects, PodSetId { object: id, position }, event);
         let stored_pod = || self.scenario[self.scenario.before(id).unwrap_or(id)].pod().map(|pod| &pod.spec);
-        let rollout =
-            run.and_then(|run| run.rollout.as_ref()).or_else(|| prospect(Event::NextRollout)?.rollout.as_ref());
+        let (mut replicas, mut rollout): (Option<Replicas>, _) = (None, None);
+        for run in &record.runs {
+            let next = || prospect(run.position, Event::NextRollout)?.rollout.as_ref();
+            rollout = rollout.max(run.rollout.as_ref().or_else(next).map(|rollout| rollout.pace));
+            if record.is_live && run.set.is_some() && !run.is_scheduled() {
+                let all = replicas.get_or_insert(Replicas { wanted: 0, admitted: 0, denial: None });
+                let keeping_their_names = if run.has_ordinals() { run.old_pods.count() } else { 0 };
+                all.wanted += run.wanted + run.ended_pods;
+                all.admitted += run.pods.count() + run.ended_pods + keeping_their_names;
+                all.denial = all.denial.or(run.denials().next());
+            }
+        }
         Verdict {
             denial: record.refusal.as_ref(),
-            pod: run.map(|run| &run.blueprint.spec).or_else(stored_pod),
-            replicas: run.filter(|run| record.is_live && run.workload().is_some() && !run.is(Controller::CronJob)).map(
-                |run| Replicas {
-                    wanted: run.wanted + record.ended_pods,
-                    admitted: run.pods.count()
-                        + record.ended_pods
-                        + if run.is(Controller::StatefulSet) { run.old_pods.count() } else { 0 },
-                    denial: run.shortfall.as_ref().or(run.unstarted.as_ref().map(|(_, denial)| denial)),
-                },
-            ),
-            existing_pods: record.pods_before,
-            rollout: rollout.map(|rollout| rollout.pace),
-            autoscale: prospect(Event::Maximum).map(|at| Replicas {
+            pod: record.runs.first().map(|run| &run.blueprint.spec).or_else(stored_pod),
+            replicas,
+            existing_pods: record.runs.iter().map(|run| run.pods_before).sum(),
+            rollout,
+            autoscale: prospect(0, Event::Maximum).map(|at| Replicas {
                 wanted: at.wanted,
                 admitted: at.admitted,
                 denial: at.denial.as_ref(),

@@ -70,7 +70,7 @@ impl<'a> Item<'a> {
     }
 
     pub fn place(&self, field: &str, resource: &str, label: impl Into<String>) -> Place {
-        Place::new(self.id, &["spec", "limits", &self.index.to_string(), field, resource], label)
+        Place::new(self.id, LimitRange::path(self.index, field).key(resource), label)
     }
 
     /// The line that a default comes from. The server fills in a missing one from the next field.
@@ -190,7 +190,7 @@ impl<'s, 'a> RangeEdit<'s, 'a> {
     pub fn harms_nobody(&self) -> bool {
         let runs = self.simulation.runs_in(self.namespace).map(|(_, run)| run);
         let sound = runs.filter(|run| !run.blueprint.pod.is_faulty());
-        let mut pods = sound.flat_map(|run| run.object.pod_spec().into_iter().chain([&run.blueprint.spec]));
+        let mut pods = sound.flat_map(|run| run.template().into_iter().chain([&run.blueprint.spec]));
         self.admits(|admission| {
             bare_pod(admission).1.is_ok() && pods.all(|pod| admission.admit_pod(&mut pod.clone()).is_ok())
         })
@@ -209,7 +209,7 @@ impl<'s, 'a> RangeEdit<'s, 'a> {
 
     pub fn edits(&self) -> Vec<Edit> {
         let edit = |Change { item, field, resource, value }: &Change| {
-            Edit::set(item.id, &["spec", "limits", &item.index.to_string(), field, resource], value)
+            Edit::set(item.id, LimitRange::path(item.index, field).key(resource), value)
         };
         self.changes.iter().map(edit).collect()
     }

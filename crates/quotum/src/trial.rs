@@ -1,6 +1,6 @@
 //! Tries out the fixes that write what an author meant, since what was meant need not fit.
 
-use quotum_engine::Name;
+use quotum_engine::{FieldPath, Name};
 use quotum_plan::{Edit, Finding, Fix, ObjectId, Outcome, Rule, Scenario, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -34,9 +34,9 @@ fn writes_what_was_meant(finding: &Finding) -> bool {
         && finding.fixes.iter().flat_map(fields_set_by).next().is_some()
 }
 
-fn fields_set_by(fix: &Fix) -> impl Iterator<Item = (ObjectId, &[Name])> {
+fn fields_set_by(fix: &Fix) -> impl Iterator<Item = (ObjectId, &FieldPath)> {
     fix.edits.iter().filter_map(|edit| match edit {
-        Edit::Set { object, path, .. } => Some((*object, path.as_slice())),
+        Edit::Set { object, path, .. } => Some((*object, path)),
         _ => None,
     })
 }
@@ -77,7 +77,7 @@ fn after(fix: &Fix, Loaded { scenario, files, .. }: &Loaded) -> Option<Scenario>
             Edit::Add(_) => return None,
         };
         let origin = files.origin(id)?;
-        put(documents.entry(id).or_insert_with(|| files.sources.value(origin)), path, value)?;
+        put(documents.entry(id).or_insert_with(|| files.sources.value(origin)), &path.texts(), value)?;
     }
     let mut objects = scenario.objects().to_vec();
     for (id, document) in documents {

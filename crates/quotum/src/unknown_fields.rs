@@ -3,6 +3,7 @@
 //! Policies and `resources` are known in full. Elsewhere releases add fields, so only the names that a verdict depends
 //! on are looked for.
 
+use quotum_engine::PathStep;
 use quotum_manifest::{Item, Node, Origin};
 use quotum_plan::{Finding, Place, Rule, Scenario, Severity, nearest, title};
 use rustc_hash::FxHashMap;
@@ -220,10 +221,10 @@ pub fn findings(files: &Files, scenario: &Scenario) -> Vec<Finding> {
     let mut findings = Vec::new();
     for UnknownField { origin, path, meant } in fields {
         let Some(&id) = objects.get(origin) else { continue };
-        let steps: Vec<&str> = path.iter().map(String::as_str).collect();
+        let steps = path.iter().map(|step| step.parse().map_or(PathStep::Key(step), PathStep::Index)).collect();
         let meant = meant.as_ref().map_or_else(String::new, |meant| format!("; the field is `{meant}`"));
         let message = format!("{} has the unknown field `{}`{meant}", title(&scenario[id]), dotted(path));
-        let mut finding = Finding::new(Rule::UnknownField, Place::new(id, &steps, "is not counted"), message);
+        let mut finding = Finding::new(Rule::UnknownField, Place::new(id, steps, "is not counted"), message);
         if files.sources.template(*origin).is_some() {
             finding.severity = Severity::Warning;
             finding = finding.with_note("Helm applies the object without this field; `kubectl apply` refuses it");

@@ -1,8 +1,5 @@
 //! What Jobs and CronJobs say beyond their pod template.
 
-use serde::Deserializer;
-
-use super::read::spec;
 use super::{Condition, WorkloadStatus};
 use crate::Name;
 
@@ -38,12 +35,11 @@ wire_struct! {
         pub successful_jobs_history_limit: Option<u32>,
         /// By default one.
         pub failed_jobs_history_limit: Option<u32>,
-        suspend: bool,
-        job_template: JobTemplate,
+        pub(super) job_template: JobTemplate,
     }
 
-    struct JobTemplate {
-        spec: JobSettings,
+    pub(super) struct JobTemplate {
+        pub spec: JobSettings,
     }
 }
 
@@ -63,14 +59,6 @@ impl JobSettings {
 }
 
 impl CronSettings {
-    /// Reads a CronJob's own settings, and those of its Jobs.
-    pub(super) fn read<'de, D: Deserializer<'de>>(document: D) -> Result<(CronSettings, JobSettings), D::Error> {
-        let mut cron: CronSettings = spec(document)?;
-        let mut job = std::mem::take(&mut cron.job_template.spec);
-        job.suspended |= cron.suspend;
-        Ok((cron, job))
-    }
-
     /// Whether a new Job starts beside one that is still running.
     pub fn allows_concurrency(&self) -> bool {
         !matches!(self.concurrency_policy.as_str(), "Forbid" | "Replace")

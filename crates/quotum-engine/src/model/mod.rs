@@ -6,12 +6,14 @@ mod cluster;
 mod devices;
 mod event;
 mod job;
+pub(crate) mod kinds;
 mod managers;
 mod meta;
 mod patches;
 mod placement;
 mod pod;
 mod pod_hints;
+mod pod_set;
 mod pod_status;
 mod probe;
 mod read;
@@ -32,13 +34,14 @@ pub use job::{CronSettings, JobSettings};
 pub use meta::{Meta, Owner};
 pub use patches::Patches;
 pub use pod::{Container, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume};
+pub use pod_set::{Count, Lifetime, Ordinals, PodSet, RevisionKind, RevisionMark, Revisions, Source};
 pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, StateDetail};
 pub use probe::Probe;
 pub use service::{Service, ServicePort};
 pub use strategy::{Portion, Strategy};
-pub use workload::{Controller, Workload, WorkloadStatus};
+pub use workload::{Workload, WorkloadStatus};
 
-use crate::{LimitRange, Name, Quota, ResourceList};
+use crate::{FieldPath, LimitRange, Name, Quota, ResourceList};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
@@ -58,8 +61,8 @@ pub enum Body {
     DeviceClaimTemplate(Devices),
     DeviceClass(DeviceClass),
     Workload(Box<Workload>),
-    /// A ControllerRevision that has no controller, as the workload that it recalls. Only after [`Object::read`].
-    Revision(Box<Workload>),
+    /// A ControllerRevision that has no controller, as the pod set that it records. Only after [`Object::read`].
+    Revision(Box<PodSet>),
     Autoscaler(Box<Autoscaler>),
     LimitRange(LimitRange),
     Quota(Box<Quota>),
@@ -120,6 +123,16 @@ impl Object {
         self.meta.controller().filter(|owner| is_marked && owner.api_version == "v1" && owner.kind == "Pod")
     }
 
+    /// Where a quota's `hard` and scopes stand.
+    pub fn quota_spec_path(&self) -> FieldPath {
+        FieldPath::of(if matches!(self.body, Body::Quota(_)) { "spec" } else { "spec.quota" })
+    }
+
+    /// Where a key of a quota stands.
+    pub fn hard_path(&self, key: &str) -> FieldPath {
+        self.quota_spec_path().key("hard").key(key)
+    }
+
     /// The limits that the server enforces of a stored ResourceQuota, which are those of its status. `None` for a
     /// manifest, which has neither a status nor a uid, and binds by its spec.
     pub fn enforced_hard(&self) -> Option<&ResourceList> {
@@ -146,8 +159,23 @@ impl Object {
         matches!(&self.body, Body::PriorityClass(class) if class.global_default)
     }
 
-    /// The spec of a pod, or of a workload's pods.
+    /// Of a workload. Any other object has none.
+    pub fn pod_sets(&self) -> &[PodSet] {
+        self.workload().map_or(&[], |workload| &workload.pod_sets)
+    }
+
+    /// A workload's first pod set, which is the only one of every built-in kind.
+    pub fn pod_set(&self) -> Option<&PodSet> {
+        self.pod_sets().first()
+    }
+
+    /// The spec of a pod, or of the pods of each of a workload's sets.
+    pub fn pod_specs(&self) -> impl Iterator<Item = &PodSpec> {
+        self.pod().map(|pod| &pod.spec).into_iter().chain(self.pod_sets().iter().map(|set| &set.template.spec))
+    }
+
+    /// The first of those.
     pub fn pod_spec(&self) -> Option<&PodSpec> {
-        self.pod().map(|pod| &pod.spec).or_else(|| self.workload().map(|workload| &workload.template.spec))
+        self.pod_specs().next()
     }
 }

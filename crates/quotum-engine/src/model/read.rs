@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::patches::Patches;
 use super::salvage::{self, Schema};
 use super::{
-    Autoscaler, Body, Controller, Meta, Object, Pod, PodSpec, Workload, devices, group_of, pod_hints, revision,
+    Autoscaler, Body, Meta, Object, Pod, PodSet, PodSpec, Workload, devices, group_of, kinds, pod_hints, revision,
 };
-use crate::{Catalog, LabelSelector, Labels, Quota, Requirements};
+use crate::{Catalog, FieldPath, Quota, Requirements};
 
 wire_struct! {
     struct Header {
@@ -19,15 +19,6 @@ wire_struct! {
 
     struct Revision {
         data: Value,
-    }
-
-    struct Selecting {
-        selector: Option<LabelSelector>,
-    }
-
-    /// A ReplicationController's selector is plain labels, by default its template's.
-    struct SelectingByLabels {
-        selector: Labels,
     }
 }
 
@@ -51,7 +42,7 @@ impl Object {
     ) -> Result<Object, D::Error> {
         let mut object = Object::read_new(api_version, kind, document)?;
         if let Body::Workload(workload) = &mut object.body {
-            workload.revision = Some(revision::of(document)?);
+            hash_templates(workload, document)?;
         }
         if (object.group(), kind) == ("apps", "ControllerRevision") && object.meta.controller().is_none() {
             object.body = read_revision(document).map_or(Body::Other, |recalled| Body::Revision(Box::new(recalled)));
@@ -65,18 +56,20 @@ impl Object {
 
     /// What applying a manifest of this stored object leaves: fields that others patched in stay, unless it states them.
     pub fn read_update(&self, mut manifest: Value) -> serde_json::Result<Body> {
-        let template = self.workload().map_or("", Workload::template_path).replace('.', "/");
-        let own = manifest.pointer(&format!("/{template}/spec")).and_then(|spec| PodSpec::deserialize(spec).ok());
+        let written = self.pod_set().and_then(|set| set.source.template.as_ref());
+        let own = written.and_then(|path| PodSpec::deserialize(manifest.pointer(&path.key("spec").pointer())?).ok());
         if let Some((patches, spec)) = self.meta.patches.as_ref().zip(manifest.get_mut("spec")) {
             patches.keep_in(spec);
         }
         let mut body = Object::read(&self.api_version, &self.kind, &manifest)?.body;
-        if let Body::Workload(workload) = &mut body {
+        if let Body::Workload(workload) = &mut body
+            && let ([set], Some(own)) = (workload.pod_sets.as_mut_slice(), own)
+        {
             // Findings and fixes point at a container by its place in the manifest, so the template keeps only those.
-            let (own, spec) = (own.unwrap_or_default(), &mut workload.template.spec);
+            let spec = &mut set.template.spec;
             for (containers, is_init) in [(&mut spec.containers, false), (&mut spec.init_containers, true)] {
                 let added = containers.extract_if(.., |it| own.all_containers().all(|own| own.name != it.name));
-                workload.patched_in.extend(added.map(|container| (container, is_init)));
+                set.patched_in.extend(added.map(|container| (container, is_init)));
             }
         }
         Ok(body)
@@ -110,11 +103,6 @@ impl Object {
 }
 
 fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document: D) -> Result<Body, D::Error> {
-    let workload = |controller| Ok(Body::Workload(Box::new(Workload::read(controller, document)?)));
-    let adopting = |controller| {
-        let selector = spec::<Selecting, D>(document)?.selector;
-        Ok(Body::Workload(Box::new(Workload { selector, ..Workload::read(controller, document)? })))
-    };
     Ok(match (group, kind) {
         ("", "Pod") => Body::Pod(read_pod(document)?),
         ("", "PersistentVolumeClaim") => Body::Claim(Deserialize::deserialize(document)?),
@@ -124,13 +112,6 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         ("", "Event") => Body::Event(Deserialize::deserialize(document)?),
         ("", "Namespace") => Body::Namespace,
         ("", "Node") => Body::Node(Deserialize::deserialize(document)?),
-        ("", "ReplicationController") => Body::Workload(Box::new(read_replication_controller(document)?)),
-        ("apps", "ReplicaSet") => return adopting(Controller::ReplicaSet),
-        ("apps", "Deployment") => return adopting(Controller::Deployment),
-        ("apps", "StatefulSet") => return adopting(Controller::StatefulSet),
-        ("apps", "DaemonSet") => return adopting(Controller::DaemonSet),
-        ("batch", "Job") => return workload(Controller::Job),
-        ("batch", "CronJob") => return workload(Controller::CronJob),
         ("autoscaling", "HorizontalPodAutoscaler") => {
             Body::Autoscaler(Box::new(Autoscaler::read_horizontal(document)?))
         }
@@ -148,8 +129,9 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         ("node.k8s.io", "RuntimeClass") => Body::RuntimeClass(Deserialize::deserialize(document)?),
         ("storage.k8s.io", "StorageClass") => Body::StorageClass(Deserialize::deserialize(document)?),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => Body::Definition(spec(document)?),
-        _ if Catalog::is_built_in_group(group) => Body::Other,
-        _ => read_custom(group, kind, document),
+        _ if !Catalog::is_built_in_group(group) => read_custom(group, kind, document),
+        _ if kinds::is_known(group, kind) => Body::Workload(Box::new(kinds::read(group, kind, document)?)),
+        _ => Body::Other,
     })
 }
 
@@ -168,38 +150,39 @@ fn read_pod<'de, D: Deserializer<'de>>(document: D) -> Result<Box<Pod>, D::Error
     Ok(pod)
 }
 
-/// Any controller may keep anything in a revision's data, so data that is no template is no error.
-fn read_revision<'de, D: Deserializer<'de>>(document: D) -> Option<Workload> {
-    let data = &Revision::deserialize(document).ok()?.data;
-    let recalled = Workload { revision: revision::of(data).ok(), ..Workload::read(Controller::Custom, data).ok()? };
-    (!recalled.template.spec.containers.is_empty()).then_some(recalled)
+/// Gives each pod set whose template stands in the document the hash of that template.
+fn hash_templates<'de, D: Deserializer<'de>>(workload: &mut Workload, document: D) -> Result<(), D::Error> {
+    let mut document = Value::from_iter([("spec", spec::<Value, D>(document)?)]);
+    for set in &mut workload.pod_sets {
+        let written = set.source.template.as_ref().map(FieldPath::pointer);
+        if let Some(template) = written.and_then(|pointer| document.pointer_mut(&pointer)) {
+            set.template_hash = Some(revision::hash(template.take()));
+        }
+    }
+    Ok(())
 }
 
-fn read_replication_controller<'de, D: Deserializer<'de> + Copy>(document: D) -> Result<Workload, D::Error> {
-    let workload = Workload::read(Controller::ReplicaSet, document)?;
-    let stated = spec::<SelectingByLabels, D>(document)?.selector;
-    let match_labels = if stated.is_empty() { workload.template.metadata.labels.clone() } else { stated };
-    Ok(Workload { selector: Some(LabelSelector { match_labels, match_expressions: Vec::new() }), ..workload })
+/// Any controller may keep anything in a revision's data, so data that is no template is no error.
+fn read_revision<'de, D: Deserializer<'de>>(document: D) -> Option<PodSet> {
+    let data = &Revision::deserialize(document).ok()?.data;
+    let mut recalled = kinds::unlisted::read(data).ok()?;
+    hash_templates(&mut recalled, data).ok()?;
+    recalled.pod_sets.pop().filter(|set| !set.template.spec.containers.is_empty())
 }
 
 /// A custom resource may mean anything by a field, so one that does not read as a workload is no error.
 fn read_custom<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document: D) -> Body {
-    let controller = match (group, kind) {
-        ("argoproj.io", "Rollout") => Controller::Rollout,
-        ("apps.openshift.io", "DeploymentConfig") => Controller::DeploymentConfig,
-        _ => Controller::Custom,
-    };
-    let workload = Workload::read(controller, document).ok().or_else(|| {
-        let read = |value: &Value| Workload::read(controller, value).ok();
+    let is_known = kinds::is_known(group, kind);
+    let workload = kinds::read(group, kind, document).ok().or_else(|| {
+        let read = |value: &Value| kinds::read(group, kind, value).ok();
         read(&salvage::readable_part(document, Schema::Custom, &|value| read(value).is_some())?)
     });
     match workload {
-        Some(workload) if !workload.template.spec.containers.is_empty() => {
-            let countable = workload.replicas.is_some() || controller != Controller::Custom;
-            if countable { Body::Workload(Box::new(workload)) } else { Body::PodMaker }
+        Some(workload) if workload.pod_sets.iter().all(|set| !set.template.spec.containers.is_empty()) => {
+            let is_countable = is_known || workload.pod_sets[0].replicas().is_some();
+            if is_countable { Body::Workload(Box::new(workload)) } else { Body::PodMaker }
         }
-        _ if controller != Controller::Custom => Body::PodMaker,
-        _ if pod_hints::are_in(document) => Body::PodMaker,
+        _ if is_known || pod_hints::are_in(document) => Body::PodMaker,
         _ => Body::Other,
     }
 }

@@ -3,10 +3,9 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use serde::Deserializer;
+
 use serde_json::{Map, Value};
 
-use super::read::spec;
 use crate::Quantity;
 
 /// Parent field, field, and the value that the server gives it. A parent of `*` is any.
@@ -62,16 +61,10 @@ const DROPPED_WHEN_ZERO: [&str; 13] = [
     "tty",
 ];
 
-wire_struct! {
-    struct Spec {
-        template: Value,
-    }
-}
-
-pub(super) fn of<'de, D: Deserializer<'de>>(workload: D) -> Result<u64, D::Error> {
-    let mut template = spec::<Spec, D>(workload)?.template;
+/// Equal for templates that differ only in what the server fills in, and in the marks of controllers and restarts.
+pub(super) fn hash(mut template: Value) -> u64 {
     normalize("template", &mut template);
-    Ok(FxBuildHasher.hash_one(template))
+    FxBuildHasher.hash_one(template)
 }
 
 fn normalize(parent: &str, value: &mut Value) {

@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
-use super::Controller;
-use crate::wire::Present;
 use crate::{Name, Release};
 
 /// A number of pods, or a percentage of the replicas.
@@ -16,6 +14,14 @@ pub enum Portion {
 }
 
 impl Portion {
+    /// The default of both bounds of a rolling update.
+    pub const QUARTER: Portion = Portion::Percent(25);
+
+    /// Whether it is no pod of any number of replicas.
+    pub fn is_zero(self) -> bool {
+        matches!(self, Portion::Pods(0) | Portion::Percent(0))
+    }
+
     pub fn rounded_up(self, replicas: u64) -> u64 {
         match self {
             Portion::Pods(count) => count,
@@ -95,26 +101,22 @@ impl Strategy {
 }
 
 wire_struct! {
-    /// `strategy` or `updateStrategy`, in the spellings of all supported kinds.
+    /// `strategy` or `updateStrategy`, as the kinds of the group `apps` write it.
     pub(super) struct StrategySpec {
         r#type: Name,
-        rolling_update: Option<Bounds>,
-        rolling_params: Bounds,
-        canary: Bounds,
-        blue_green: Option<Present>,
+        pub rolling_update: Option<Bounds>,
     }
 
-    struct Bounds {
-        max_surge: Option<Portion>,
-        max_unavailable: Option<Portion>,
-        partition: u64,
-        traffic_routing: Option<Present>,
-        dynamic_stable_scale: bool,
+    pub(super) struct Bounds {
+        pub max_surge: Option<Portion>,
+        pub max_unavailable: Option<Portion>,
+        pub partition: u64,
     }
 }
 
 impl Bounds {
-    fn or(&self, surge: Portion, unavailable: Portion) -> Strategy {
+    /// A rolling update, with these defaults for the bounds that are left out.
+    pub fn or(&self, surge: Portion, unavailable: Portion) -> Strategy {
         Strategy::Rolling {
             surge: self.max_surge.unwrap_or(surge),
             unavailable: self.max_unavailable.unwrap_or(unavailable),
@@ -123,27 +125,16 @@ impl Bounds {
 }
 
 impl StrategySpec {
-    pub(super) fn has_rolling_bounds(&self) -> bool {
-        self.rolling_update.is_some()
+    pub fn bounds(&self) -> Bounds {
+        self.rolling_update.clone().unwrap_or_default()
     }
 
-    pub(super) fn for_controller(&self, controller: Controller) -> Strategy {
-        const QUARTER: Portion = Portion::Percent(25);
-        let rolling = self.rolling_update.clone().unwrap_or_default();
-        let keeps_stable_pods = self.canary.traffic_routing.is_some() && !self.canary.dynamic_stable_scale;
-        match controller {
-            Controller::ReplicaSet | Controller::Job | Controller::CronJob => Strategy::Never,
-            _ if self.r#type == "OnDelete" => Strategy::Never,
-            _ if self.r#type == "Recreate" => Strategy::Recreate,
-            Controller::StatefulSet => Strategy::OneByOne {
-                partition: rolling.partition,
-                unavailable: rolling.max_unavailable.unwrap_or(Portion::Pods(1)),
-            },
-            Controller::DaemonSet => rolling.or(Portion::Pods(0), Portion::Pods(1)),
-            Controller::Rollout if self.blue_green.is_some() || keeps_stable_pods => Strategy::SideBySide,
-            Controller::Rollout => self.canary.or(QUARTER, QUARTER),
-            Controller::DeploymentConfig => self.rolling_params.or(QUARTER, QUARTER),
-            Controller::Deployment | Controller::Custom => rolling.or(QUARTER, QUARTER),
+    /// The kind's rolling update, unless `type` names another strategy.
+    pub fn unless_named(&self, rolling: Strategy) -> Strategy {
+        match self.r#type.as_str() {
+            "OnDelete" => Strategy::Never,
+            "Recreate" => Strategy::Recreate,
+            _ => rolling,
         }
     }
 }

@@ -1,59 +1,25 @@
-//! Objects whose controller makes pods from a template.
+//! Objects whose controller makes pods.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
 
-use super::strategy::StrategySpec;
-use super::{Claim, Condition, Container, CronSettings, JobSettings, Strategy, Template, read};
-use crate::{LabelSelector, Name};
+use super::{Condition, PodSet};
+use crate::{FieldPath, Name};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Controller {
-    Deployment,
-    /// A ReplicaSet or a ReplicationController.
-    ReplicaSet,
-    StatefulSet,
-    DaemonSet,
-    Job,
-    CronJob,
-    /// Argo's Rollout.
-    Rollout,
-    DeploymentConfig,
-    /// Any other kind with `replicas` and a pod template.
-    Custom,
-}
-
+/// What any kind of workload is read into. Each kind has its file in `kinds`.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(clippy::struct_excessive_bools, reason = "they are independent fields of the API")]
 pub struct Workload {
-    pub controller: Controller,
-    pub replicas: Option<i32>,
-    /// Of the kinds that adopt what it matches.
-    pub selector: Option<LabelSelector>,
-    pub template: Template,
-    /// Containers that the manifest lacks and an update keeps, each with whether it is an init container.
-    pub patched_in: Vec<(Container, bool)>,
-    /// Equal for templates that differ only in what the server fills in, and in `kubectl rollout restart`'s mark.
-    /// Unknown after [`super::Object::read_new`].
-    pub revision: Option<u64>,
-    pub strategy: Strategy,
-    /// Whether `rollingUpdate` is set, whichever the strategy.
-    pub(crate) has_rolling_bounds: bool,
-    pub claim_templates: Vec<Claim>,
-    /// A StatefulSet's `podManagementPolicy: Parallel`.
-    pub parallel: bool,
-    pub first_ordinal: u32,
-    pub deletes_claims_when_scaled: bool,
-    pub revision_history_limit: Option<u32>,
+    /// An autoscaler scales the first of them.
+    pub pod_sets: Vec<PodSet>,
     /// Whether rollouts are held back by `spec.paused`.
     pub paused: bool,
-    pub job: JobSettings,
-    /// Only a CronJob has these.
-    pub cron: Option<Box<CronSettings>>,
+    /// Empty in a manifest.
     pub status: WorkloadStatus,
+    /// Whether `rollingUpdate` stands beside the strategy `Recreate`, which validation refuses.
+    pub(crate) has_needless_bounds: bool,
 }
 
 wire_struct! {
+    /// The fields of all built-in kinds' statuses.
     pub struct WorkloadStatus {
         pub conditions: Vec<Condition>,
         pub replicas: u32,
@@ -68,89 +34,34 @@ wire_struct! {
         pub desired_number_scheduled: Option<u32>,
         pub update_revision: Name,
     }
-
-    struct Document {
-        spec: Spec,
-        status: WorkloadStatus,
-    }
-
-    struct Spec {
-        replicas: Option<i32>,
-        template: Template,
-        strategy: StrategySpec,
-        update_strategy: Option<StrategySpec>,
-        volume_claim_templates: Vec<Claim>,
-        pod_management_policy: Name,
-        ordinals: Ordinals,
-        persistent_volume_claim_retention_policy: Retention,
-        revision_history_limit: Option<u32>,
-        paused: bool,
-        job_template: Option<Box<Document>>,
-    }
-
-    struct Ordinals {
-        start: u32,
-    }
-
-    struct Retention {
-        when_scaled: Name,
-    }
 }
 
 impl Workload {
-    pub(super) fn read<'de, D: Deserializer<'de> + Copy>(
-        controller: Controller,
-        document: D,
-    ) -> Result<Workload, D::Error> {
-        let Document { mut spec, status } = Document::deserialize(document)?;
-        let (mut job, mut cron) = (JobSettings::default(), None);
-        if controller == Controller::CronJob {
-            spec = spec.job_template.take().unwrap_or_default().spec;
-            let (own, of_jobs) = CronSettings::read(document)?;
-            (cron, job) = (Some(Box::new(own)), of_jobs);
-        } else if controller == Controller::Job {
-            job = read::spec(document)?;
+    /// With no status. Amounts take the notations that they have after being stored.
+    pub fn new(mut pod_sets: Vec<PodSet>) -> Workload {
+        for set in &mut pod_sets {
+            set.template.spec.store();
+            for claim in &mut set.claim_templates {
+                claim.spec.resources.store();
+            }
         }
-        spec.template.spec.store();
-        spec.volume_claim_templates.iter_mut().for_each(|claim| claim.spec.resources.store());
-        let strategy = match controller {
-            Controller::StatefulSet | Controller::DaemonSet => spec.update_strategy.unwrap_or_default(),
-            Controller::Custom => spec.update_strategy.unwrap_or(spec.strategy),
-            _ => spec.strategy,
+        Workload { pod_sets, paused: false, status: WorkloadStatus::default(), has_needless_bounds: false }
+    }
+
+    /// The position of the set that a field of the manifest is about.
+    pub fn position_at(&self, path: &FieldPath) -> usize {
+        let is_about = |PodSet { source, .. }: &PodSet| {
+            [&source.template, &source.count, &source.rolling_update]
+                .into_iter()
+                .flatten()
+                .any(|own| path.starts_with(own))
         };
-        Ok(Workload {
-            controller,
-            replicas: spec.replicas,
-            selector: None,
-            template: spec.template,
-            patched_in: Vec::new(),
-            revision: None,
-            strategy: strategy.for_controller(controller),
-            has_rolling_bounds: strategy.has_rolling_bounds(),
-            claim_templates: spec.volume_claim_templates,
-            parallel: spec.pod_management_policy == "Parallel",
-            first_ordinal: spec.ordinals.start,
-            deletes_claims_when_scaled: spec.persistent_volume_claim_retention_policy.when_scaled == "Delete",
-            revision_history_limit: spec.revision_history_limit,
-            paused: spec.paused,
-            job,
-            cron,
-            status,
-        })
+        self.pod_sets.iter().position(is_about).unwrap_or(0)
     }
 
-    /// Where the pod template stands in the object.
-    pub fn template_path(&self) -> &'static str {
-        if self.controller == Controller::CronJob { "spec.jobTemplate.spec.template" } else { "spec.template" }
-    }
-
-    /// When `kubectl rollout restart` was last run, which counts as a change of the template.
-    pub fn restarted_at(&self) -> Option<&str> {
-        self.template.metadata.annotations.get(super::revision::RESTARTED_AT)
-    }
-
-    /// How many pods a Job with this status runs at once.
-    pub fn job_pods(&self, status: &WorkloadStatus) -> u64 {
-        self.job.pods(status)
+    /// The position of the set that an existing pod or revision belongs to, which the start of its name tells.
+    pub fn position_of(&self, name: &str) -> usize {
+        let matching = self.pod_sets.iter().enumerate().filter(|(_, set)| name.starts_with(set.name.as_str()));
+        matching.max_by_key(|(_, set)| set.name.len()).map_or(0, |(position, _)| position)
     }
 }

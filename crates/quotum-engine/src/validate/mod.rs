@@ -11,13 +11,13 @@ use std::fmt::Display;
 
 pub use names::is_qualified;
 
-use crate::model::{Claim, PodSpec};
+use crate::model::{Claim, PodSpec, kinds};
 use crate::{Body, Cause, FieldError, Object, Quantity, Release};
 
 /// Gathers every fault, as the server does.
-struct Errors {
+pub struct Errors {
     found: Vec<FieldError>,
-    release: Release,
+    pub release: Release,
 }
 
 impl Errors {
@@ -25,7 +25,7 @@ impl Errors {
         Errors { found: Vec::new(), release }
     }
 
-    fn add(&mut self, field: impl Display, problem: impl Display) {
+    pub fn add(&mut self, field: impl Display, problem: impl Display) {
         self.found.push(FieldError { field: field.to_string(), problem: problem.to_string() });
     }
 
@@ -94,10 +94,7 @@ impl Object {
             Body::LimitRange(range) => errors.check_limit_range(range),
             Body::Quota(quota) => errors.check_quota(quota, before.and_then(Object::quota)),
             Body::ClusterQuota(quota) => errors.check_cluster_quota(quota),
-            Body::Workload(workload) => {
-                errors.check_workload(&self.kind, workload);
-                before.and_then(Object::workload).inspect(|before| errors.check_workload_update(workload, before));
-            }
+            Body::Workload(_) => kinds::validate(self, before.and_then(Object::workload), &mut errors),
             Body::Pod(pod) => {
                 before.and_then(Object::pod).inspect(|before| errors.check_pod_update(&pod.spec, &before.spec));
             }

@@ -7,7 +7,7 @@ use crate::model::{Claim, PodSpec};
 use crate::{Quantity, Requirements, Side, names};
 
 impl Errors {
-    pub(super) fn check_pod_spec(&mut self, path: &str, spec: &PodSpec) {
+    pub fn check_pod_spec(&mut self, path: &str, spec: &PodSpec) {
         if spec.containers.is_empty() {
             self.add(format_args!("{path}.containers"), "Required value");
         }
@@ -40,7 +40,7 @@ impl Errors {
         }
     }
 
-    pub(super) fn check_claim(&mut self, path: impl Display, claim: &Claim) {
+    pub fn check_claim(&mut self, path: impl Display, claim: &Claim) {
         let field = format_args!("{path}.resources[storage]");
         match claim.spec.resources.requests.get("storage") {
             None => self.add(field, "Required value"),

@@ -2,7 +2,7 @@
 //! these messages.
 
 use super::Errors;
-use crate::model::{Claim, Container, Controller, PodSpec, Workload};
+use crate::model::{Claim, Container, PodSpec};
 use crate::{Requirements, Side};
 
 /// Whether an update states an amount that the stored object lacks. What it omits stays, as defaults do.
@@ -61,26 +61,6 @@ impl Errors {
             } else if claim.size() <= capacity {
                 self.add(field, "Forbidden: field can not be less than status.capacity");
             }
-        }
-    }
-
-    pub(super) fn check_workload_update(&mut self, workload: &Workload, before: &Workload) {
-        let (new, old) = (&workload.claim_templates, &before.claim_templates);
-        let keeps_claims = new.len() == old.len() && new.iter().zip(old).all(|(new, old)| new.asks_the_same_as(old));
-        if workload.controller != Controller::StatefulSet || keeps_claims {
-            return;
-        }
-        if self.release.names_immutable_stateful_fields() {
-            self.add("spec.volumeClaimTemplates", "Invalid value: field is immutable");
-        } else {
-            let history = if self.release.lets_history_limit_change() { "'revisionHistoryLimit', " } else { "" };
-            self.add(
-                "spec",
-                format_args!(
-                    "Forbidden: updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', \
-                     'updateStrategy', {history}'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"
-                ),
-            );
         }
     }
 }

@@ -5,7 +5,7 @@ use quotum_engine::model::WorkloadStatus;
 use quotum_engine::{Name, Quantity, ResourceList};
 use rustc_hash::FxHashMap;
 
-use super::{Event, Prospect};
+use super::{Event, PodSetId, Prospect};
 use crate::ObjectId;
 use crate::books::{AccountId, Books};
 use crate::controller::Run;
@@ -15,7 +15,7 @@ use crate::simulation::Simulation;
 
 /// A CronJob as it is at rest.
 pub struct CronJob<'a> {
-    pub object: ObjectId,
+    id: PodSetId,
     run: Run<'a>,
     schedule: CronSchedule,
     pods_per_job: u64,
@@ -27,16 +27,15 @@ pub struct CronJob<'a> {
 
 impl<'a> CronJob<'a> {
     /// `None` for any other object, and for a CronJob that makes no pods.
-    pub fn of(simulation: &Simulation<'a>, id: ObjectId) -> Option<CronJob<'a>> {
-        let run = simulation.records[id].run.as_deref()?;
-        let workload = run.workload()?;
-        let cron = workload.cron.as_deref()?;
-        let pods_per_job = workload.job_pods(&WorkloadStatus::default());
+    pub fn of(simulation: &Simulation<'a>, id: PodSetId) -> Option<CronJob<'a>> {
+        let run = simulation.records[id.object].runs.get(id.position)?;
+        let (cron, job) = (run.set?.cron()?, run.set?.job()?);
+        let pods_per_job = job.pods(&WorkloadStatus::default());
         if pods_per_job == 0 {
             return None;
         }
         let (mut running_jobs, mut ending) = (0, Lots::default());
-        for job in simulation.jobs_of(id).filter(|job| simulation.scenario[*job].job_outcome().is_none()) {
+        for job in simulation.jobs_of(id.object).filter(|job| simulation.scenario[*job].job_outcome().is_none()) {
             if cron.allows_concurrency() {
                 running_jobs += 1;
             } else {
@@ -45,8 +44,8 @@ impl<'a> CronJob<'a> {
                 }
             }
         }
-        let schedule = CronSchedule::of(cron, &workload.job);
-        Some(CronJob { object: id, run: run.clone(), schedule, pods_per_job, running_jobs, ending })
+        let schedule = CronSchedule::of(cron, job);
+        Some(CronJob { id, run: run.clone(), schedule, pods_per_job, running_jobs, ending })
     }
 
     /// How many Jobs it has to make for so many to be running.
@@ -142,7 +141,7 @@ pub fn meetings(books: &Books, account: AccountId, cron_jobs: &[CronJob], govern
 }
 
 /// How each CronJob fares in the minutes in which they take most.
-pub fn fire_together(simulation: &mut Simulation, ids: &[ObjectId]) -> Vec<Prospect> {
+pub fn fire_together(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
     let cron_jobs: Vec<CronJob> = ids.iter().filter_map(|id| CronJob::of(simulation, *id)).collect();
     let books = &mut simulation.books;
     let mut distinct = IndexSet::new();
@@ -153,21 +152,21 @@ pub fn fire_together(simulation: &mut Simulation, ids: &[ObjectId]) -> Vec<Prosp
     for running in distinct {
         let namespaces = running.iter().map(|(position, _)| cron_jobs[*position].run.namespace);
         let objects: std::sync::Arc<[ObjectId]> =
-            running.iter().map(|(position, _)| cron_jobs[*position].object).collect();
+            running.iter().map(|(position, _)| cron_jobs[*position].id.object).collect();
         // Any of them may come last, so those that the report speaks of do.
         let mut in_order = running.clone();
-        in_order.sort_by_key(|(position, _)| !simulation.scenario.exists(cron_jobs[*position].object));
+        in_order.sort_by_key(|(position, _)| !simulation.scenario.exists(cron_jobs[*position].id.object));
         books.trial_across(namespaces, |books| {
             for (position, count) in in_order {
                 let cron_job = &cron_jobs[position];
-                let prospect = Prospect::of(cron_job.object, Event::CronJobsMeet, cron_job.fire(books, count));
+                let prospect = Prospect::of(cron_job.id, Event::CronJobsMeet, cron_job.fire(books, count));
                 if prospect.denial.is_some() {
                     prospects.push(Prospect { meets: Some(objects.clone()), ..prospect });
                 }
             }
         });
     }
-    prospects.sort_by_key(|prospect| prospect.object);
-    prospects.dedup_by_key(|prospect| prospect.object);
+    prospects.sort_by_key(|prospect| prospect.set);
+    prospects.dedup_by_key(|prospect| prospect.set);
     prospects
 }

@@ -6,7 +6,7 @@ use quotum_engine::{Quantity, ResourceList};
 use rustc_hash::FxHashMap;
 
 use super::cron_jobs::{self, CronJob, Meeting};
-use super::{Event, keepers};
+use super::{Event, PodSetId, keepers};
 use crate::books::{Account, AccountId};
 use crate::simulation::Simulation;
 use crate::{ObjectId, lots};
@@ -66,17 +66,17 @@ impl Demand {
         for keeper in keepers::all(ideal) {
             for account in ideal.books.governing(keeper.namespace) {
                 let growth = lots::charged(ideal.books.accounts[account].spec, keeper.growth.iter());
-                add(account, keeper.object, Stage::History, growth);
+                add(account, keeper.id.object, Stage::History, growth);
             }
         }
         let is_governed = |namespace| ideal.books.governing(namespace).any(|account| accounts.contains(&account));
-        let workloads = ideal.runs().filter(|(_, run)| run.workload().is_some() && is_governed(run.namespace));
-        let workloads: Vec<ObjectId> = workloads.map(|(id, _)| id).collect();
-        for &object in &workloads {
+        let workloads = ideal.runs().filter(|(_, run)| run.set.is_some() && is_governed(run.namespace));
+        let workloads: Vec<PodSetId> = workloads.map(|(object, run)| PodSetId::of(object, run)).collect();
+        for &set in &workloads {
             for (event, stage) in Event::SEPARATE.into_iter().zip([Stage::Rollout, Stage::Maximum, Stage::CronJob]) {
-                for (account, mut amounts) in event.peaks(ideal, object) {
+                for (account, mut amounts) in event.peaks(ideal, set) {
                     amounts.subtract(&ideal.books.accounts[account].used);
-                    add(account, object, stage, amounts);
+                    add(account, set.object, stage, amounts);
                 }
             }
         }

@@ -4,8 +4,7 @@ use quotum_engine::{Cause, Name, Overrun, Quantity, ResourceList};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keepers::{self, Keeper};
-use super::{Event, Prospect};
-use crate::ObjectId;
+use super::{Event, PodSetId, Prospect};
 use crate::books::{AccountId, Books};
 use crate::lots::Lots;
 use crate::simulation::Simulation;
@@ -19,7 +18,7 @@ pub struct PileUp {
     /// Whether no room is left between the updates or firings, so that waiting does not help.
     pub is_for_good: bool,
     /// Each with how much of the key its full history takes.
-    pub keepers: Vec<(ObjectId, Quantity)>,
+    pub keepers: Vec<(PodSetId, Quantity)>,
 }
 
 /// For each quota, the keepers in its namespaces.
@@ -42,15 +41,14 @@ fn overruns(prospect: &Prospect) -> &[Overrun] {
 
 /// Tries the last object of a history that ends with an update.
 fn last_update(simulation: &mut Simulation, keeper: &Keeper) -> Option<Prospect> {
-    let mut last = Lots::default();
-    last.add(keeper.part.bundle(), 1);
-    let name = &simulation.scenario[keeper.object].meta.name;
+    let last = Lots::of(keeper.part.bundle(), 1);
+    let name = &simulation.scenario[keeper.id.object].meta.name;
     let made_up = || format!("{}*", name.trim_end_matches(|c: char| c.is_ascii_digit()));
     let verdict = simulation.books.trial(keeper.namespace, |books| {
         books.release(keeper.namespace, &last);
         keeper.part.judge(books, keeper.namespace, made_up)
     });
-    Some(Prospect::refused(keeper.object, Event::NextUpdate, verdict.err()?))
+    Some(Prospect::refused(keeper.id, Event::NextUpdate, verdict.err()?))
 }
 
 /// `None` if the key is not one that history takes more of. `books` are today's.
@@ -78,7 +76,7 @@ fn pile_up(books: &Books, account: AccountId, keepers: &[&Keeper], overrun: &Ove
             fitting = middle + 1;
         }
     }
-    let shares = keepers.iter().map(|keeper| (keeper.object, keeper.at_most(account.spec, key)));
+    let shares = keepers.iter().map(|keeper| (keeper.id, keeper.at_most(account.spec, key)));
     Some(PileUp {
         key: key.clone(),
         steps: refused,
@@ -106,7 +104,11 @@ pub fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
     }
     let by_account = by_account(&simulation.books, &keepers);
     let is_affected = |namespace| simulation.books.governing(namespace).any(|id| by_account.contains_key(&id));
-    let affected: Vec<_> = simulation.runs().filter(|(_, run)| is_affected(run.namespace)).map(|(id, _)| id).collect();
+    let affected: Vec<_> = simulation
+        .runs()
+        .filter(|(_, run)| is_affected(run.namespace))
+        .map(|(object, run)| PodSetId::of(object, run))
+        .collect();
 
     let full = keepers::with_full_history(&simulation.books, &keepers);
     let resting = std::mem::replace(&mut simulation.books, full);
@@ -124,13 +126,13 @@ pub fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
         let Some(account) = prospect.first_denial().and_then(|denial| books.account_of(denial.by)) else { continue };
         let keepers = by_account.get(&account).map_or(&[][..], Vec::as_slice);
         let lacks_today =
-            |key: &Name| super::of_object(today, prospect.object).flat_map(overruns).any(|overrun| overrun.key == *key);
+            |key: &Name| super::of_set(today, prospect.set).flat_map(overruns).any(|overrun| overrun.key == *key);
         let mut found = None;
         for overrun in overruns(&prospect).iter().filter(|overrun| !lacks_today(&overrun.key)) {
             let known = pile_ups.entry((account, overrun.key.clone(), overrun.used.clone(), overrun.requested.clone()));
             found = found.or(known.or_insert_with(|| pile_up(books, account, keepers, overrun)).clone());
         }
-        if found.is_some() && told.insert(prospect.object) {
+        if found.is_some() && told.insert(prospect.set) {
             prospect.pile_up = found.map(Box::new);
             stop_at_hard(&mut prospect, &books.accounts[account].used);
             caused.push(prospect);

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use quotum_engine::model::Strategy;
 use quotum_engine::{Object, Quantity, QuotaSpec, Usage};
 
+use super::PodSetId;
 use crate::ObjectId;
 use crate::books::Books;
 use crate::controller::{Part, Run};
@@ -22,8 +23,8 @@ static RELEASE_SECRET: LazyLock<Part> = LazyLock::new(|| Part::counted("Secret",
 
 /// A workload or a Helm release, with the old objects that it has and those that are still to come.
 pub struct Keeper {
-    /// The workload, or the release's newest Secret.
-    pub object: ObjectId,
+    /// The workload's pod set, or the release's newest Secret.
+    pub id: PodSetId,
     pub namespace: NamespaceId,
     /// What it makes for each update or firing.
     pub part: &'static Part,
@@ -57,7 +58,7 @@ fn finished_pod(run: &Run) -> Bundle {
 
 /// What a workload keeps once its history is full under these limits.
 pub fn kept_under(run: &Run, limits: Limits) -> Option<Lots> {
-    let history = History::under(run.workload()?, limits)?;
+    let history = History::under(run.set?, limits)?;
     let mut lots = Lots::default();
     lots.add(run.blueprint.revision?.bundle(), history.kept + u64::from(includes_update(run)));
     if history.finished_pods > 0 {
@@ -68,16 +69,16 @@ pub fn kept_under(run: &Run, limits: Limits) -> Option<Lots> {
 
 /// Under `OnDelete` an update makes a revision, but there is no rollout to try.
 fn includes_update(run: &Run) -> bool {
-    run.strategy == Strategy::Never && run.workload().is_some_and(|workload| workload.cron.is_none())
+    run.strategy == Strategy::Never && !run.is_scheduled()
 }
 
 fn of_workload(simulation: &Simulation, id: ObjectId, run: &Run) -> Option<Keeper> {
-    let (workload, part, books) = (run.workload()?, run.blueprint.revision?, &simulation.books);
-    let pod = if workload.cron.is_some() { finished_pod(run) } else { Arc::default() };
-    if workload.job.suspended || !(books.counts(run.namespace, part.bundle()) || books.counts(run.namespace, &pod)) {
+    let (set, part, books) = (run.set?, run.blueprint.revision?, &simulation.books);
+    let pod = if run.is_scheduled() { finished_pod(run) } else { Arc::default() };
+    if set.is_suspended() || !(books.counts(run.namespace, part.bundle()) || books.counts(run.namespace, &pod)) {
         return None;
     }
-    let history = History::of(workload)?;
+    let history = History::under(set, Limits::of(set)?)?;
     let (mut objects, mut pods) = (run.revisions.count(), 0);
     for job in simulation.jobs_of(id).filter(|job| simulation.scenario[*job].job_outcome().is_some()) {
         objects += 1;
@@ -91,7 +92,7 @@ fn of_workload(simulation: &Simulation, id: ObjectId, run: &Run) -> Option<Keepe
     growth.add(part.bundle(), steps);
     growth.add(&pod, history.finished_pods.saturating_sub(pods));
     let steps = steps.max(u64::from(growth.count() > 0));
-    Some(Keeper { object: id, namespace: run.namespace, part, present, growth, steps, includes_update })
+    Some(Keeper { id: PodSetId::of(id, run), namespace: run.namespace, part, present, growth, steps, includes_update })
 }
 
 /// Splits the name of Helm's Secret into that of the release and the revision.
@@ -119,7 +120,8 @@ fn of_releases(simulation: &Simulation, namespace: NamespaceId) -> Vec<Keeper> {
         let (mut present, mut growth) = (Lots::default(), Lots::default());
         present.add(RELEASE_SECRET.bundle(), count);
         growth.add(RELEASE_SECRET.bundle(), steps);
-        Some(Keeper { object, namespace, part: &RELEASE_SECRET, present, growth, steps, includes_update: true })
+        let id = PodSetId { object, position: 0 };
+        Some(Keeper { id, namespace, part: &RELEASE_SECRET, present, growth, steps, includes_update: true })
     };
     releases.values().filter_map(keeper).collect()
 }

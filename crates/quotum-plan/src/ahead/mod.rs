@@ -8,7 +8,7 @@ pub mod keepers;
 use std::sync::Arc;
 
 use quotum_engine::ResourceList;
-use quotum_engine::model::{Controller, Strategy};
+use quotum_engine::model::{PodSet, Strategy};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -16,6 +16,7 @@ use self::cron_jobs::CronJob;
 pub use self::demand::{Demand, Stage, Term};
 pub use self::history::PileUp;
 use crate::books::{AccountId, Books};
+pub use crate::controller::PodSetId;
 use crate::controller::{Part, Rollout, Run};
 use crate::simulation::Simulation;
 use crate::{Denial, ObjectId, Pace};
@@ -38,9 +39,9 @@ pub enum Event {
     Unblocked,
 }
 
-/// How one workload fares in one event.
+/// How one pod set fares in one event.
 pub struct Prospect {
-    pub object: ObjectId,
+    pub set: PodSetId,
     pub event: Event,
     pub wanted: u64,
     pub admitted: u64,
@@ -55,29 +56,20 @@ pub struct Prospect {
 }
 
 impl Prospect {
-    fn admitted(object: ObjectId, event: Event, pods: u64) -> Prospect {
-        Prospect {
-            object,
-            event,
-            wanted: pods,
-            admitted: pods,
-            lost: 0,
-            denial: None,
-            rollout: None,
-            meets: None,
-            pile_up: None,
-        }
+    fn admitted(set: PodSetId, event: Event, pods: u64) -> Prospect {
+        let (wanted, admitted) = (pods, pods);
+        Prospect { set, event, wanted, admitted, lost: 0, denial: None, rollout: None, meets: None, pile_up: None }
     }
 
-    fn refused(object: ObjectId, event: Event, denial: Denial) -> Prospect {
-        Prospect { admitted: 0, denial: Some(denial), ..Prospect::admitted(object, event, 1) }
+    fn refused(set: PodSetId, event: Event, denial: Denial) -> Prospect {
+        Prospect { admitted: 0, denial: Some(denial), ..Prospect::admitted(set, event, 1) }
     }
 
-    fn of(object: ObjectId, event: Event, run: Run) -> Prospect {
+    fn of(set: PodSetId, event: Event, run: Run) -> Prospect {
         let lost = run.lost_pods();
         let denial = run.shortfall.or(run.unstarted.map(|(_, denial)| denial));
         let rollout = if event == Event::NextRollout { run.rollout } else { None };
-        Prospect { wanted: run.wanted, lost, denial, rollout, ..Prospect::admitted(object, event, run.pods.count()) }
+        Prospect { wanted: run.wanted, lost, denial, rollout, ..Prospect::admitted(set, event, run.pods.count()) }
     }
 
     /// The refusal that stops it, or else the one that slows it.
@@ -109,11 +101,13 @@ impl Event {
     pub const SEPARATE: [Event; 3] = [Event::NextRollout, Event::Maximum, Event::CronJobFires];
 
     /// `None` if the workload has no such event.
-    fn start<'a>(self, simulation: &Simulation<'a>, id: ObjectId) -> Option<Start<'a>> {
-        let resting = simulation.records[id].run.as_deref()?;
+    fn start<'a>(self, simulation: &Simulation<'a>, id: PodSetId) -> Option<Start<'a>> {
+        let resting = simulation.records[id.object].runs.get(id.position)?;
         let wanted = match self {
             Event::NextRollout if resting.strategy != Strategy::Never => resting.wanted,
-            Event::Maximum | Event::AllMaximums => simulation.autoscaler_of(id)?.1.max.into(),
+            Event::Maximum | Event::AllMaximums if id.position == 0 => {
+                simulation.autoscaler_of(id.object)?.1.max.into()
+            }
             Event::CronJobFires => return CronJob::of(simulation, id).map(Start::CronJob),
             _ => return None,
         };
@@ -126,8 +120,9 @@ impl Event {
     }
 
     /// The most that each of its quotas would use while the workload goes through this event, if it has one.
-    pub fn peaks(self, simulation: &mut Simulation, id: ObjectId) -> Vec<(AccountId, ResourceList)> {
-        let (Some(start), Some(namespace)) = (self.start(simulation, id), simulation.scenario.namespace_of(id)) else {
+    pub fn peaks(self, simulation: &mut Simulation, id: PodSetId) -> Vec<(AccountId, ResourceList)> {
+        let Some((start, namespace)) = self.start(simulation, id).zip(simulation.scenario.namespace_of(id.object))
+        else {
             return Vec::new();
         };
         let renews_pods = matches!(&start, Start::Workload(run) if run.has_unlike(&run.old_pods));
@@ -142,8 +137,8 @@ impl Event {
         })
     }
 
-    fn try_on(self, simulation: &mut Simulation, id: ObjectId) -> Option<Prospect> {
-        let (start, namespace) = (self.start(simulation, id)?, simulation.scenario.namespace_of(id)?);
+    fn try_on(self, simulation: &mut Simulation, id: PodSetId) -> Option<Prospect> {
+        let (start, namespace) = (self.start(simulation, id)?, simulation.scenario.namespace_of(id.object)?);
         Some(Prospect::of(id, self, simulation.books.trial(namespace, |books| start.settle(books))))
     }
 }
@@ -151,7 +146,7 @@ impl Event {
 /// The books with every autoscaler at its maximum, and how each workload fares.
 pub fn at_all_maximums<'a>(simulation: &Simulation<'a>) -> (Books<'a>, Vec<Prospect>) {
     let (mut books, mut prospects) = (simulation.books.clone(), Vec::new());
-    for (id, _) in simulation.runs() {
+    for id in simulation.runs().map(|(object, run)| PodSetId::of(object, run)) {
         if let Some(start) = Event::AllMaximums.start(simulation, id) {
             prospects.push(Prospect::of(id, Event::AllMaximums, start.settle(&mut books)));
         }
@@ -170,15 +165,14 @@ fn obvious_pace(run: &Run, books: &Books) -> Option<Pace> {
 
 enum Forecast {
     Known(Prospect),
-    NeedsTrial(ObjectId, Event),
+    NeedsTrial(PodSetId, Event),
 }
 
 /// What can be told of a workload without touching the books.
-fn forecast(simulation: &Simulation, id: ObjectId) -> Vec<Forecast> {
-    let (record, mut forecasts) = (&simulation.records[id], Vec::new());
-    if let Some(run) = &record.run
-        && record.is_live
-    {
+fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
+    let (record, mut forecasts) = (&simulation.records[id.object], Vec::new());
+    let run = &record.runs[id.position];
+    if record.is_live {
         if run.strategy != Strategy::Never {
             forecasts.push(match obvious_pace(run, &simulation.books) {
                 Some(pace) => Forecast::Known(Prospect {
@@ -188,26 +182,24 @@ fn forecast(simulation: &Simulation, id: ObjectId) -> Vec<Forecast> {
                 None => Forecast::NeedsTrial(id, Event::NextRollout),
             });
         }
-        if record.autoscaler.is_some() {
+        if record.autoscaler.is_some() && id.position == 0 {
             forecasts.push(Forecast::NeedsTrial(id, Event::Maximum));
         }
-        if run.is(Controller::CronJob) {
+        if run.is_scheduled() {
             forecasts.push(Forecast::NeedsTrial(id, Event::CronJobFires));
         }
-        forecasts.extend(next_pod(simulation, id).map(Forecast::Known));
+        forecasts.extend(next_pod(simulation, id, run).map(Forecast::Known));
     }
-    forecasts.extend(hidden_causes(simulation, id).into_iter().map(Forecast::Known));
+    forecasts.extend(hidden_causes(simulation, id, run).into_iter().map(Forecast::Known));
     forecasts
 }
 
 /// A pod that no other event tries, and that is refused however much room there is.
-fn next_pod(simulation: &Simulation, id: ObjectId) -> Option<Prospect> {
-    let run = simulation.records[id].run.as_deref()?;
-    let is_daemon_or_idle = run.wanted == 0 && (run.is(Controller::DaemonSet) || run.workload()?.replicas == Some(0));
+fn next_pod(simulation: &Simulation, id: PodSetId, run: &Run) -> Option<Prospect> {
     let is_untried = if run.wanted == 0 {
-        is_daemon_or_idle && simulation.records[id].autoscaler.is_none()
+        (run.is_per_node() || run.set?.replicas() == Some(0)) && simulation.records[id.object].autoscaler.is_none()
     } else {
-        run.strategy == Strategy::Never && !run.is(Controller::Job)
+        run.strategy == Strategy::Never && !run.set.is_some_and(PodSet::is_job)
     };
     if !is_untried || run.is_blocked() {
         return None;
@@ -217,11 +209,11 @@ fn next_pod(simulation: &Simulation, id: ObjectId) -> Option<Prospect> {
 }
 
 /// The server tells only its first objection. These would come next.
-fn hidden_causes(simulation: &Simulation, id: ObjectId) -> Vec<Prospect> {
-    let (record, mut hidden) = (&simulation.records[id], Vec::new());
-    let Some(run) = record.run.as_deref().filter(|run| run.wanted > 0 && simulation.concerns(id)) else {
+fn hidden_causes(simulation: &Simulation, id: PodSetId, run: &Run) -> Vec<Prospect> {
+    let (record, mut hidden) = (&simulation.records[id.object], Vec::new());
+    if run.wanted == 0 || !simulation.concerns(id.object) {
         return hidden;
-    };
+    }
     let Some(shown) = record.refusal.as_ref().or(run.shortfall.as_ref()) else { return hidden };
     let name = |part: &Part| [part.name.as_str(), &run.made_up_name()].join("-").trim_start_matches('-').to_string();
     let mut told = FxHashSet::from_iter([shown.likeness()]);
@@ -236,7 +228,7 @@ fn hidden_causes(simulation: &Simulation, id: ObjectId) -> Vec<Prospect> {
 }
 
 /// Tries each event on each of these workloads, and those that they go through together. Sorted by workload.
-fn try_events(simulation: &mut Simulation, ids: &[ObjectId]) -> Vec<Prospect> {
+fn try_events(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
     let forecasts: Vec<_> = if simulation.scenario.is_large() {
         ids.par_iter().flat_map_iter(|id| forecast(simulation, *id)).collect()
     } else {
@@ -259,27 +251,30 @@ fn try_events(simulation: &mut Simulation, ids: &[ObjectId]) -> Vec<Prospect> {
         prospects.extend(at_all_maximums(simulation).1);
     }
     prospects.extend(cron_jobs::fire_together(simulation, &cron_jobs));
-    prospects.sort_by_key(|prospect| prospect.object);
+    prospects.sort_by_key(|prospect| prospect.set);
     prospects
 }
 
 /// Sorted by workload. What only history brings about comes after a workload's other prospects.
 pub fn look(simulation: &mut Simulation) -> Vec<Prospect> {
-    let ids: Vec<ObjectId> = simulation.scenario.all().filter(|id| simulation.records[*id].run.is_some()).collect();
+    let mut ids = Vec::new();
+    for (object, record) in simulation.records.iter() {
+        ids.extend(record.runs.iter().map(|run| PodSetId::of(object, run)));
+    }
     let mut prospects = try_events(simulation, &ids);
     let later = history::look(simulation, &prospects);
     if !later.is_empty() {
         prospects.extend(later);
-        prospects.sort_by_key(|prospect| prospect.object);
+        prospects.sort_by_key(|prospect| prospect.set);
     }
     prospects
 }
 
-fn of_object(prospects: &[Prospect], object: ObjectId) -> impl Iterator<Item = &Prospect> {
-    let own = &prospects[prospects.partition_point(|prospect| prospect.object < object)..];
-    own.iter().take_while(move |prospect| prospect.object == object)
+fn of_set(prospects: &[Prospect], set: PodSetId) -> impl Iterator<Item = &Prospect> {
+    let own = &prospects[prospects.partition_point(|prospect| prospect.set < set)..];
+    own.iter().take_while(move |prospect| prospect.set == set)
 }
 
-pub fn find(prospects: &[Prospect], object: ObjectId, event: Event) -> Option<&Prospect> {
-    of_object(prospects, object).find(|prospect| prospect.event == event)
+pub fn find(prospects: &[Prospect], set: PodSetId, event: Event) -> Option<&Prospect> {
+    of_set(prospects, set).find(|prospect| prospect.event == event)
 }

@@ -7,13 +7,14 @@ mod stateful;
 
 use std::sync::Arc;
 
-use quotum_engine::Object;
-use quotum_engine::model::{Controller, Strategy, Workload};
+use quotum_engine::model::{Count, PodSet, PodSpec, RevisionMark, Strategy};
+use quotum_engine::{FieldPath, Object};
 
 pub use blueprint::{Blueprint, Part};
 pub use ordinals::{Ordinals, Positions, split_ordinal};
 
 use crate::books::Books;
+use crate::injection::Learned;
 use crate::lots::{Bundle, Lots};
 use crate::scenario::NamespaceId;
 use crate::{Denial, ObjectId, Pace};
@@ -21,10 +22,34 @@ use crate::{Denial, ObjectId, Pace};
 /// From this grace period on, a rollout that has to wait for terminating pods counts as slowed.
 pub const LONG_GRACE_SECONDS: u64 = 60;
 
-/// One workload, or one bare pod, with all that its controller has made.
+/// One pod set of one workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PodSetId {
+    pub object: ObjectId,
+    pub position: usize,
+}
+
+impl PodSetId {
+    pub fn of(object: ObjectId, run: &Run) -> PodSetId {
+        PodSetId { object, position: run.position }
+    }
+}
+
+/// Whether an existing pod was made from the template that its set has now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Age {
+    Current,
+    Outdated,
+}
+
+/// The controller of one pod set, or of one bare pod, with all that it has made.
 #[derive(Clone)]
 pub struct Run<'a> {
     pub object: &'a Object,
+    /// `None` for a bare pod.
+    pub set: Option<&'a PodSet>,
+    /// Of that set among the workload's.
+    pub position: usize,
     pub namespace: NamespaceId,
     pub blueprint: Arc<Blueprint>,
     pub strategy: Strategy,
@@ -53,6 +78,14 @@ pub struct Run<'a> {
     pub unstarted: Option<(u64, Denial)>,
     /// Set from the moment that the template changes.
     pub rollout: Option<Rollout>,
+    /// How many pods of its template it had before anything was applied.
+    pub pods_before: u64,
+    /// How many of its pods have ended, as a hook's do.
+    pub ended_pods: u64,
+    /// What its existing pods show of webhooks.
+    pub learned: Option<Arc<Learned>>,
+    /// The hashes of the templates that it has a ReplicaSet for.
+    pub recorded_templates: Vec<Option<u64>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,9 +104,12 @@ pub struct Rollout {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(object: &'a Object, namespace: NamespaceId, blueprint: Blueprint) -> Run<'a> {
+    pub fn new(object: &'a Object, position: usize, namespace: NamespaceId, blueprint: Blueprint) -> Run<'a> {
+        let set = object.pod_sets().get(position);
         Run {
             object,
+            set,
+            position,
             namespace,
             strategy: blueprint.strategy,
             wanted: 0,
@@ -90,16 +126,65 @@ impl<'a> Run<'a> {
             shortfall: None,
             unstarted: None,
             rollout: None,
+            pods_before: 0,
+            ended_pods: 0,
+            learned: None,
+            recorded_templates: Vec::new(),
             blueprint: Arc::new(blueprint),
         }
     }
 
-    pub fn workload(&self) -> Option<&'a Workload> {
-        self.object.workload()
+    /// What the names of its pods start with.
+    pub fn name(&self) -> &'a str {
+        match self.set {
+            Some(set) if !set.name.is_empty() => &set.name,
+            _ => self.object.meta.display_name(),
+        }
     }
 
-    pub fn is(&self, controller: Controller) -> bool {
-        self.workload().is_some_and(|workload| workload.controller == controller)
+    /// The pod spec as it is written.
+    pub fn template(&self) -> Option<&'a PodSpec> {
+        self.set.map(|set| &set.template.spec).or(self.object.pod_spec())
+    }
+
+    /// Where that pod spec is written, if it is.
+    pub fn template_path(&self) -> Option<FieldPath> {
+        let Some(set) = self.set else { return Some(FieldPath::of("spec")) };
+        Some(set.source.template.as_ref()?.key("spec"))
+    }
+
+    /// Where the `resources` of a container are written, unless it is one that the template lacks.
+    pub fn resources_path(&self, container: &str) -> Option<FieldPath> {
+        let template = self.template()?;
+        for (list, containers) in [("initContainers", &template.init_containers), ("containers", &template.containers)]
+        {
+            if let Some(index) = containers.iter().position(|own| own.name == container) {
+                return Some(self.template_path()?.key(list).index(index).key("resources"));
+            }
+        }
+        None
+    }
+
+    pub fn has_ordinals(&self) -> bool {
+        self.set.is_some_and(|set| set.ordinals.is_some())
+    }
+
+    pub fn is_per_node(&self) -> bool {
+        self.set.is_some_and(|set| set.count == Count::PerNode)
+    }
+
+    /// Whether its pods come only when a CronJob fires.
+    pub fn is_scheduled(&self) -> bool {
+        self.set.is_some_and(|set| set.cron().is_some())
+    }
+
+    pub fn revision_mark(&self) -> Option<RevisionMark> {
+        self.set?.revision_mark()
+    }
+
+    /// What stops its missing pods, then what keeps admitted ones from starting.
+    pub fn denials(&self) -> impl Iterator<Item = &Denial> {
+        self.shortfall.iter().chain(self.unstarted.iter().map(|(_, denial)| denial))
     }
 
     pub fn holdings(&self) -> [&Lots; 5] {
@@ -116,16 +201,30 @@ impl<'a> Run<'a> {
     }
 
     /// Counts a pod that is there, and charged, as a replica.
-    pub fn receive(&mut self, id: ObjectId, pod: &Object, bundle: &Bundle, is_outdated: bool) {
+    pub fn receive(&mut self, id: ObjectId, pod: &Object, bundle: &Bundle, age: Age) {
         let position =
             split_ordinal(&pod.meta.name).and_then(|(_, ordinal)| ordinal.checked_sub(self.first_ordinal().into()));
         let stays = match self.strategy {
             Strategy::OneByOne { partition, .. } => position < Some(partition),
             strategy => strategy == Strategy::Never,
         };
-        (if is_outdated && !stays { &mut self.old_pods } else { &mut self.pods }).add(bundle, 1);
-        if self.is(Controller::StatefulSet) {
+        if age == Age::Outdated && !stays {
+            self.old_pods.add(bundle, 1);
+        } else {
+            self.pods.add(bundle, 1);
+        }
+        if self.has_ordinals() {
             self.ordinals.pods.insert(position.unwrap_or_else(|| Positions::stray(id)));
+        }
+    }
+
+    /// Counts a revision that is there, and charged. A ReplicaSet shows the template that it `records`.
+    pub fn receive_revision(&mut self, records: Option<&PodSet>, bundle: &Bundle) {
+        self.revisions.add(bundle, 1);
+        let (Some(recorded), Some(set)) = (records, self.set) else { return };
+        self.needs_revision &= !recorded.is_revision_of(set);
+        if recorded.restarted_at().is_none() {
+            self.recorded_templates.push(recorded.template_hash);
         }
     }
 
@@ -147,7 +246,7 @@ impl<'a> Run<'a> {
     }
 
     /// Takes over what the previous version of the workload has made.
-    pub fn succeed(&mut self, previous: Run<'a>, changes_template: bool) {
+    pub fn succeed(&mut self, previous: Run<'a>) {
         Run {
             pods: self.pods,
             old_pods: self.old_pods,
@@ -155,21 +254,24 @@ impl<'a> Run<'a> {
             claims: self.claims,
             ordinals: self.ordinals,
             condemned: self.condemned,
+            pods_before: self.pods_before,
+            ended_pods: self.ended_pods,
+            recorded_templates: self.recorded_templates,
             ..
         } = previous;
         self.needs_revision &= previous.needs_revision;
         self.old_size = previous.old_size;
-        self.rollout = previous.rollout.filter(|_| self.old_pods.count() > 0);
-        self.follow_first_ordinal(previous.object.workload().map_or(0, |workload| workload.first_ordinal));
-        if changes_template {
-            let grace_seconds = previous.blueprint.spec.grace_period_seconds();
-            self.stable =
-                matches!(self.strategy, Strategy::OneByOne { partition: 1.., .. }).then_some(previous.blueprint);
-            self.change_template();
-            if let Some(rollout) = &mut self.rollout {
-                rollout.grace_seconds = grace_seconds;
-            }
+        self.rollout = if self.old_pods.count() > 0 { previous.rollout } else { None };
+        self.follow_first_ordinal(previous.set.map_or(0, PodSet::first_ordinal));
+    }
+
+    /// Begins the rollout of an update, whose old pods were made from `previous`.
+    pub fn change_template_from(&mut self, previous: Arc<Blueprint>) {
+        self.change_template();
+        if let Some(rollout) = &mut self.rollout {
+            rollout.grace_seconds = previous.spec.grace_period_seconds();
         }
+        self.stable = matches!(self.strategy, Strategy::OneByOne { partition: 1.., .. }).then_some(previous);
     }
 
     /// Makes the pods old, as a change of the template does.
@@ -181,7 +283,9 @@ impl<'a> Run<'a> {
             _ => 0,
         };
         self.old_pods.append(&self.pods.split_off(kept));
-        self.old_size = self.old_pods.count().max(if self.is(Controller::Deployment) { self.wanted } else { 0 });
+        // A Deployment's old ReplicaSet goes on asking for all its pods, also for those that it never got.
+        let asked = if self.revision_mark() == Some(RevisionMark::Owner) { self.wanted } else { 0 };
+        self.old_size = self.old_pods.count().max(asked);
         self.rollout = Some(self.new_rollout());
     }
 
@@ -202,12 +306,14 @@ impl<'a> Run<'a> {
         if self.strategy == Strategy::Recreate {
             books.release(self.namespace, &self.old_pods.split_off(0));
         }
-        if let Some(revision) = self.blueprint.revision.filter(|_| self.needs_revision) {
+        if let Some(revision) = self.blueprint.revision
+            && self.needs_revision
+        {
             revision.judge(books, self.namespace, || self.made_up_name())?;
             revision.create(books, self.namespace, &mut self.revisions, 1);
             self.needs_revision = false;
         }
-        if self.is(Controller::StatefulSet) {
+        if self.has_ordinals() {
             self.scale_in_order(books)?;
         }
         books.release(self.namespace, &self.pods.split_off(self.wanted));
@@ -215,7 +321,7 @@ impl<'a> Run<'a> {
             self.roll(books)?;
         }
         self.fill(books)?;
-        let history = self.workload().and_then(|workload| workload.revision_history_limit).unwrap_or(10);
+        let history = self.set.and_then(|set| set.revisions?.history_limit).unwrap_or(10);
         books.release(self.namespace, &self.revisions.split_off(u64::from(history) + 1));
         Ok(())
     }
@@ -263,7 +369,6 @@ impl<'a> Run<'a> {
 
     /// The name of the next pod, with `*` for what the server makes up.
     pub fn made_up_name(&self) -> String {
-        let meta = &self.object.meta;
-        if self.workload().is_some() { format!("{}-*", meta.display_name()) } else { meta.name_in_messages() }
+        if self.set.is_some() { format!("{}-*", self.name()) } else { self.object.meta.name_in_messages() }
     }
 }

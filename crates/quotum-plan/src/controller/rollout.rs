@@ -4,7 +4,7 @@
 //! of ready new pods. Between a few turning points each quota's use is linear in that number, so the first step that
 //! does not fit is found by bisection, for any number of replicas.
 
-use quotum_engine::model::{Controller, Strategy};
+use quotum_engine::model::{RevisionKind, Strategy};
 
 use super::{LONG_GRACE_SECONDS, Run};
 use crate::Denial;
@@ -22,7 +22,7 @@ impl<'r, 'a> Course<'r, 'a> {
     fn of(run: &'r Run<'a>) -> Course<'r, 'a> {
         let wanted = run.wanted;
         let (surge, unavailable) = match run.strategy {
-            Strategy::Rolling { surge, unavailable } if run.is(Controller::DaemonSet) => {
+            Strategy::Rolling { surge, unavailable } if run.is_per_node() => {
                 (surge.rounded_up(wanted), unavailable.rounded_up(wanted))
             }
             Strategy::Rolling { surge, unavailable } => (surge.rounded_up(wanted), unavailable.rounded_down(wanted)),
@@ -112,8 +112,8 @@ impl<'r, 'a> Course<'r, 'a> {
     fn refusal_beside_terminating_pods(self, books: &mut Books) -> Option<Denial> {
         let run = self.run;
         // The other controllers make a pod only when the one that it replaces has gone.
-        let replaces_at_once = matches!(run.strategy, Strategy::Rolling { .. })
-            && (self.surge > 0 || matches!(run.workload()?.controller, Controller::Deployment | Controller::Rollout));
+        let has_replica_sets = run.set?.revisions.is_some_and(|revisions| revisions.kind == RevisionKind::ReplicaSet);
+        let replaces_at_once = matches!(run.strategy, Strategy::Rolling { .. }) && (self.surge > 0 || has_replica_sets);
         if !replaces_at_once || run.rollout.as_ref()?.grace_seconds < LONG_GRACE_SECONDS {
             return None;
         }
@@ -130,8 +130,7 @@ impl<'r, 'a> Course<'r, 'a> {
         let Strategy::Rolling { .. } = self.run.strategy else { return None };
         let room = self.run.blueprint.room(books, self.run.namespace);
         // A DaemonSet may surge or let pods be unavailable, but not both.
-        let surges =
-            [room.min(self.surge), 0].into_iter().filter(|surge| *surge == 0 || !self.run.is(Controller::DaemonSet));
+        let surges = [room.min(self.surge), 0].into_iter().filter(|surge| *surge == 0 || !self.run.is_per_node());
         let mut courses =
             surges.map(|surge| Course { surge, unavailable: self.unavailable.max(u64::from(surge == 0)), ..self });
         // The room that is left at the end is what the rollout after this one has.

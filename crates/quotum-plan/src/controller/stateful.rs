@@ -3,24 +3,24 @@
 use std::ops::Range;
 
 use quotum_engine::Usage;
-use quotum_engine::model::{Controller, Strategy};
+use quotum_engine::model::{PodSet, Strategy};
 
 use super::{Blueprint, Part, Run};
 use crate::Denial;
 use crate::books::Books;
 
 impl Run<'_> {
-    pub(super) fn first_ordinal(&self) -> u32 {
-        self.workload().map_or(0, |workload| workload.first_ordinal)
+    pub fn first_ordinal(&self) -> u32 {
+        self.set.map_or(0, PodSet::first_ordinal)
     }
 
     pub(super) fn name_at(&self, position: u64) -> String {
-        format!("{}-{}", self.object.meta.name, position + u64::from(self.first_ordinal()))
+        format!("{}-{}", self.name(), position + u64::from(self.first_ordinal()))
     }
 
     /// Pods that are made in parallel can leave a gap, which no later pod makes up for.
     pub fn lacks_ordinal_below(&self, end: u64) -> bool {
-        self.is(Controller::StatefulSet) && self.ordinals.pods.missing_below(end) > 0
+        self.has_ordinals() && self.ordinals.pods.missing_below(end) > 0
     }
 
     /// Condemns the pods below a first ordinal that was `before`.
@@ -85,7 +85,7 @@ impl Run<'_> {
     /// The replica at `position` does not fit whole. Those of its claims that fit are made, and stay.
     fn stop_at(&mut self, books: &mut Books, blueprint: &Blueprint, position: u64) -> Result<(), Denial> {
         // `Parallel` works in batches of 1, 2, 4 and so on, and finishes the one that fails.
-        let parallel = self.workload().is_some_and(|workload| workload.parallel);
+        let parallel = self.set.and_then(|set| set.ordinals).is_some_and(|ordinals| ordinals.is_parallel);
         let batch_end = if parallel { ((position + 2).next_power_of_two() - 1).min(self.wanted) } else { position + 1 };
         for claim in &blueprint.claims {
             let made = self.ordinals.claims_of(&claim.name);

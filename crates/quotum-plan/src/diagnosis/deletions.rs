@@ -1,14 +1,12 @@
 //! What has to be deleted for a fix to take effect.
 
 use indexmap::IndexMap;
-use quotum_engine::model::Controller;
-use quotum_engine::{Name, Object, Quantity};
+use quotum_engine::{FieldPath, Object, Quantity};
 
 use super::subject::{Cluster, Subject};
 use super::what_if::WhatIf;
 use super::{Change, Remedy, Shortage};
 use crate::history::Limits;
-use crate::simulation::is_revision_of;
 use crate::{Edit, Finding, Fix, ObjectId, Severity, list_of, title};
 
 impl<'a> Cluster<'a> {
@@ -25,7 +23,7 @@ impl<'a> Cluster<'a> {
             let limit = (subject.children.len() as u64).checked_sub(short_by + 1)?;
             fix = fix.and(Fix {
                 summary: format!("set `revisionHistoryLimit: {limit}` in {}", title(subject.object)),
-                edits: vec![Edit::set(subject.id, &["spec", "revisionHistoryLimit"], limit)],
+                edits: vec![Edit::set(subject.id, FieldPath::of("spec.revisionHistoryLimit"), limit)],
             });
         }
         Some(fix)
@@ -33,7 +31,7 @@ impl<'a> Cluster<'a> {
 
     /// A controller that cannot make its new revision prunes no old ones, and a starved Job keeps its template.
     pub(super) fn add_deletions(&self, remedy: &mut Remedy<'a>, trial: &mut WhatIf, fix: &Fix) {
-        let mut edited: IndexMap<ObjectId, Vec<&[Name]>> = IndexMap::new();
+        let mut edited: IndexMap<ObjectId, Vec<&FieldPath>> = IndexMap::new();
         for edit in &fix.edits {
             if let Edit::Set { object, path, .. } = edit {
                 edited.entry(*object).or_default().push(path);
@@ -41,11 +39,10 @@ impl<'a> Cluster<'a> {
         }
         for (id, paths) in edited {
             let Some(subject) = self.subjects.get(&id) else { continue };
-            let sets = |ending: &str| paths.iter().copied().flatten().any(|step| step.ends_with(ending));
-            let limits = trial.update(id).and_then(|object| Limits::of(object.workload()?));
+            let limits = trial.update(id).and_then(|object| Limits::of(object.pod_set()?));
             let mut doomed = Vec::new();
             if let Some(limits) = limits
-                && sets("HistoryLimit")
+                && paths.iter().any(|path| path.last_key().is_some_and(|key| key.ends_with("HistoryLimit")))
             {
                 let surplus = self.beyond(subject, limits);
                 for id in &surplus {
@@ -56,11 +53,11 @@ impl<'a> Cluster<'a> {
                     trial.delete(*id);
                 }
                 // The CronJob controller prunes before it creates.
-                if !subject.is(Controller::CronJob) {
+                if !subject.is_cron_job() {
                     doomed = surplus;
                 }
             }
-            if sets("resources") {
+            if paths.iter().any(|path| path.has_key("resources")) {
                 doomed.extend(self.starved_jobs_of(subject).iter().map(|job| job.id));
             }
             if !doomed.is_empty() {
@@ -95,8 +92,8 @@ impl<'a> Cluster<'a> {
         let revision = &self.scenario[revision];
         let name = revision.meta.name.as_str();
         let Some(workload) = subject.workload() else { return true };
-        if let Some(set) = revision.workload() {
-            return set.replicas != Some(0) || set.status.replicas > 0 || is_revision_of(set, workload);
+        if let Some((replica_set, set)) = revision.workload().zip(revision.pod_set()) {
+            return set.replicas() != Some(0) || replica_set.status.replicas > 0 || subject.has_template_of(revision);
         }
         let mut hashes = subject.pods.iter().filter_map(|own| own.object.meta.revision_hash());
         hashes.any(|hash| name.ends_with(hash)) || workload.status.update_revision == name

@@ -1,7 +1,8 @@
 //! Making a fix's edits in the slim model, so that the fix can be tried. A cluster's objects have no text to edit.
 
-use quotum_engine::model::{Portion, Strategy, Workload};
-use quotum_engine::{Body, Bound, LimitRange, Object, Quantity, Side};
+use quotum_engine::PathStep::{self, Index, Key};
+use quotum_engine::model::{Count, Lifetime, PodSet, Portion, Strategy};
+use quotum_engine::{Body, Bound, FieldPath, LimitRange, Object, Quantity, Side};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -12,10 +13,7 @@ impl WhatIf<'_, '_> {
     /// `None` if the model has no such field.
     pub(super) fn apply(&mut self, edit: &Edit) -> Option<()> {
         match edit {
-            Edit::Set { object, path, value } => {
-                let path: Vec<&str> = path.iter().map(quotum_engine::Name::as_str).collect();
-                self.set(*object, &path, value)
-            }
+            Edit::Set { object, path, value } => self.set(*object, path, value),
             Edit::Add(manifest) => {
                 self.create(Object::read(manifest["apiVersion"].as_str()?, manifest["kind"].as_str()?, manifest).ok()?);
                 Some(())
@@ -24,18 +22,22 @@ impl WhatIf<'_, '_> {
         }
     }
 
-    fn set(&mut self, id: ObjectId, path: &[&str], value: &Value) -> Option<()> {
+    fn set(&mut self, id: ObjectId, path: &FieldPath, value: &Value) -> Option<()> {
         let is_workload = self.get(id)?.workload().is_some();
         let object = if is_workload { self.update(id)? } else { self.get_mut(id)? };
-        match (&mut object.body, path) {
-            (Body::Workload(workload), _) => set_in_workload(workload, path, value)?,
-            (Body::Autoscaler(autoscaler), ["spec", field]) if *field == autoscaler.max_field => {
+        let steps: Vec<PathStep> = path.steps().collect();
+        match (&mut object.body, steps.as_slice()) {
+            (Body::Workload(workload), _) => {
+                let position = workload.position_at(path);
+                set_in_pod_set(workload.pod_sets.get_mut(position)?, path, value)?;
+            }
+            (Body::Autoscaler(autoscaler), [Key("spec"), Key(field)]) if *field == autoscaler.max_field => {
                 autoscaler.max = read(value)?;
             }
-            (Body::LimitRange(range), ["spec", "limits", item, field, resource]) => {
-                set_in_range(range, item.parse().ok()?, field, resource, read(value)?)?;
+            (Body::LimitRange(range), [Key("spec"), Key("limits"), Index(item), Key(field), Key(resource)]) => {
+                set_in_range(range, *item, field, resource, read(value)?)?;
             }
-            (_, [.., "hard", key]) => {
+            (_, [.., Key("hard"), Key(key)]) => {
                 let (quota, amount) = (object.quota_mut()?, read::<Quantity>(value)?);
                 // A status that has not followed the last change will not follow this one.
                 if quota.status.hard == quota.spec.hard || !quota.conditions.is_empty() {
@@ -53,27 +55,39 @@ fn read<'v, T: Deserialize<'v>>(value: &'v Value) -> Option<T> {
     T::deserialize(value).ok()
 }
 
-fn set_in_workload(workload: &mut Workload, path: &[&str], value: &Value) -> Option<()> {
-    match path {
-        ["spec", "replicas"] => workload.replicas = read(value)?,
-        ["spec", "revisionHistoryLimit"] => workload.revision_history_limit = read(value)?,
-        ["spec", "successfulJobsHistoryLimit"] => workload.cron.as_mut()?.successful_jobs_history_limit = read(value)?,
-        ["spec", "failedJobsHistoryLimit"] => workload.cron.as_mut()?.failed_jobs_history_limit = read(value)?,
-        ["spec", "concurrencyPolicy"] => workload.cron.as_mut()?.concurrency_policy = read(value)?,
-        [.., "terminationGracePeriodSeconds"] => workload.template.spec.termination_grace_period_seconds = read(value)?,
-        [.., "spec", "parallelism"] => workload.job.parallelism = read(value)?,
-        [.., field @ ("maxSurge" | "maxUnavailable")] => {
-            let Strategy::Rolling { surge, unavailable } = &mut workload.strategy else { return None };
+fn set_in_pod_set(set: &mut PodSet, path: &FieldPath, value: &Value) -> Option<()> {
+    if set.source.count.as_ref() == Some(path) {
+        match set.job_mut() {
+            Some(job) => job.parallelism = read(value)?,
+            None => set.count = Count::Replicas(read(value)?),
+        }
+        return Some(());
+    }
+    let steps: Vec<PathStep> = path.steps().collect();
+    match (steps.as_slice(), &mut set.lifetime) {
+        ([.., Key("revisionHistoryLimit")], _) => set.revisions.as_mut()?.history_limit = read(value)?,
+        ([.., Key("successfulJobsHistoryLimit")], Lifetime::Scheduled(cron)) => {
+            cron.successful_jobs_history_limit = read(value)?;
+        }
+        ([.., Key("failedJobsHistoryLimit")], Lifetime::Scheduled(cron)) => {
+            cron.failed_jobs_history_limit = read(value)?
+        }
+        ([.., Key("concurrencyPolicy")], Lifetime::Scheduled(cron)) => cron.concurrency_policy = read(value)?,
+        ([.., Key("terminationGracePeriodSeconds")], _) => {
+            set.template.spec.termination_grace_period_seconds = read(value)?
+        }
+        ([.., Key(field @ ("maxSurge" | "maxUnavailable"))], _) => {
+            let Strategy::Rolling { surge, unavailable } = &mut set.strategy else { return None };
             let bound = if *field == "maxSurge" { surge } else { unavailable };
             *bound = read::<Portion>(value)?;
         }
-        [.., list, index, "resources", side, resource] => {
-            let spec = &mut workload.template.spec;
+        ([.., Key(list), Index(index), Key("resources"), Key(side), Key(resource)], _) => {
+            let spec = &mut set.template.spec;
             let containers = if *list == "containers" { &mut spec.containers } else { &mut spec.init_containers };
             let side = Side::BOTH.into_iter().find(|known| known.as_str() == *side)?;
-            containers.get_mut(index.parse::<usize>().ok()?)?.resources.side_mut(side).insert(resource, read(value)?);
-            // Any other revision makes it a new template.
-            workload.revision = Some(workload.revision.unwrap_or_default().wrapping_add(1));
+            containers.get_mut(*index)?.resources.side_mut(side).insert(resource, read(value)?);
+            // Any other hash makes it a new template.
+            set.template_hash = Some(set.template_hash.unwrap_or_default().wrapping_add(1));
         }
         _ => return None,
     }

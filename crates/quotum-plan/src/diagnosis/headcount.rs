@@ -1,6 +1,5 @@
 //! How many pods a workload wants, has and has ready.
 
-use quotum_engine::model::Controller;
 use serde::Serialize;
 
 use super::subject::Subject;
@@ -43,7 +42,7 @@ impl<'a> Headcount<'a> {
         let ready = match subject.workload() {
             // A dump may hold a workload without its pods, and a manifest has neither pods nor a status.
             Some(workload) if subject.pods.is_empty() => {
-                let has_figure = !subject.object.meta.uid.is_empty() && workload.controller != Controller::Job;
+                let has_figure = !subject.object.meta.uid.is_empty() && !subject.is_job();
                 if has_figure { workload.status.ready_replicas.max(workload.status.number_ready).into() } else { pods }
             }
             _ => subject.active_pods().filter(|own| own.is_ready()).count() as u64,
@@ -68,21 +67,21 @@ impl<'a> Headcount<'a> {
 
 impl Idle {
     fn of(subject: &Subject, wanted: Option<u64>) -> Option<Idle> {
-        let Some(workload) = subject.workload() else {
+        let Some(set) = subject.object.pod_set() else {
             return match subject.object.pod()?.status.phase.as_str() {
                 "Succeeded" => Some(Idle::Completed),
                 "Failed" => Some(Idle::Failed),
                 _ => None,
             };
         };
-        let is_job = workload.controller == Controller::Job;
+        let is_job = set.is_job();
         if is_job && subject.job_failure().is_some() {
             Some(Idle::Failed)
-        } else if workload.job.suspended {
+        } else if set.is_suspended() {
             Some(Idle::Suspended)
         } else if wanted != Some(0) {
             None
-        } else if is_job && workload.job.parallelism != Some(0) {
+        } else if is_job && set.job().is_some_and(|job| job.parallelism != Some(0)) {
             Some(Idle::Completed)
         } else {
             Some(Idle::ScaledToZero)

@@ -31,7 +31,6 @@ mod wording;
 use std::collections::BTreeSet;
 
 use quotum_engine::Object;
-use quotum_engine::model::Controller;
 
 pub use headcount::{Headcount, Idle};
 pub use patch::{Change, Remedy};
@@ -134,7 +133,7 @@ fn with_relatives<'c, 'a>(
 ) -> Vec<&'c Subject<'a>> {
     let mut chosen = examined.to_vec();
     for subject in examined {
-        if subject.is(Controller::CronJob) {
+        if subject.is_cron_job() {
             chosen.extend(cluster.jobs_of(subject));
         } else if subject.pods.is_empty() && subject.condition("Complete", "True").is_none() {
             chosen.extend(subject.cron_job.map(|id| &cluster.subjects[&id]));

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use quotum_engine::model::Controller;
 use quotum_engine::{Body, Object, Quantity, ResourceList};
 use rustc_hash::FxHashSet;
 
@@ -108,7 +107,7 @@ impl<'c, 'a> Outlook<'c, 'a> {
 
     fn leave_out_of_the_plan(&mut self, subject: &Subject<'a>) {
         // A CronJob's next Job stands for all those that it has made in vain, so that one fix serves them.
-        if subject.is(Controller::CronJob) {
+        if subject.is_cron_job() {
             for job in self.cluster.starved_jobs_of(subject) {
                 self.later.delete(job.id);
             }

@@ -1,7 +1,9 @@
 //! A fix's edits as requests to a cluster.
 
 use indexmap::IndexMap;
-use quotum_engine::{Body, Catalog, Name, Object};
+use quotum_engine::PathStep::{self, Index, Key};
+use quotum_engine::model::Container;
+use quotum_engine::{Body, Catalog, FieldPath, Object};
 use serde_json::{Value, json};
 
 use crate::{Edit, Fix, Scenario};
@@ -27,7 +29,7 @@ pub enum Change<'a> {
     Delete(Vec<&'a Object>),
 }
 
-type Setting<'e> = (&'e [Name], &'e Value);
+type Setting<'e> = (&'e FieldPath, &'e Value);
 
 impl<'a> Remedy<'a> {
     /// Nothing if the cluster would not take it.
@@ -51,9 +53,10 @@ impl<'a> Remedy<'a> {
 }
 
 fn patch<'a>(object: &'a Object, settings: &[Setting]) -> Option<Change<'a>> {
-    let edits_containers = settings.iter().any(|(path, _)| path.iter().any(|step| is_container_list(step)));
+    let edits_containers =
+        settings.iter().any(|(path, _)| path.has_key("containers") || path.has_key("initContainers"));
     let (style, body) = match &object.body {
-        Body::LimitRange(_) => ("json", settings.iter().map(|(path, value)| add(path, value)).collect()),
+        Body::LimitRange(_) => ("json", settings.iter().map(|(path, value)| add(&path.pointer(), value)).collect()),
         // A Job's template cannot change.
         _ if edits_containers && object.kind == "Job" => return None,
         _ if edits_containers && Catalog::is_built_in_group(object.group()) => ("strategic", nest(object, settings)?),
@@ -63,31 +66,32 @@ fn patch<'a>(object: &'a Object, settings: &[Setting]) -> Option<Change<'a>> {
     Some(Change::Patch { object, style, body })
 }
 
-fn is_container_list(step: &str) -> bool {
-    matches!(step, "containers" | "initContainers")
-}
-
-fn container<'a>(object: &'a Object, list: &str, index: &str) -> Option<&'a quotum_engine::model::Container> {
-    let spec = object.pod_spec()?;
-    (if list == "containers" { &spec.containers } else { &spec.init_containers }).get(index.parse::<usize>().ok()?)
+/// The container that a path leads into.
+fn container<'a>(object: &'a Object, path: &FieldPath, list: &str, index: usize) -> Option<&'a Container> {
+    let spec = object.pod_specs().nth(object.workload().map_or(0, |workload| workload.position_at(path)))?;
+    (if list == "containers" { &spec.containers } else { &spec.init_containers }).get(index)
 }
 
 /// A partial object, in which containers go by their names.
 fn nest(object: &Object, settings: &[Setting]) -> Option<Value> {
     let mut body = Value::Null;
     for (path, value) in settings {
-        let (mut place, mut steps) = (&mut body, path.iter());
-        while let Some(step) = steps.next() {
-            place = &mut place[step.as_str()];
-            if is_container_list(step) {
-                let name = container(object, step, steps.next()?)?.name.as_str();
-                let mut list = place.as_array().cloned().unwrap_or_default();
-                let position = list.iter().position(|known| known["name"] == name).unwrap_or_else(|| {
-                    list.push(json!({"name": name}));
-                    list.len() - 1
-                });
-                *place = list.into();
-                place = &mut place[position];
+        let (mut place, mut field) = (&mut body, "");
+        for step in path.steps() {
+            match step {
+                Key(key) => (place, field) = (&mut place[key], key),
+                // A merge patch would replace any other list whole.
+                Index(_) if !matches!(field, "containers" | "initContainers") => return None,
+                Index(index) => {
+                    let name = container(object, path, field, index)?.name.as_str();
+                    let mut list = place.as_array().cloned().unwrap_or_default();
+                    let position = list.iter().position(|known| known["name"] == name).unwrap_or(list.len());
+                    if position == list.len() {
+                        list.push(json!({"name": name}));
+                    }
+                    *place = list.into();
+                    place = &mut place[position];
+                }
             }
         }
         *place = (*value).clone();
@@ -95,20 +99,19 @@ fn nest(object: &Object, settings: &[Setting]) -> Option<Value> {
     Some(body)
 }
 
-fn add(path: &[Name], value: &Value) -> Value {
-    let pointer =
-        path.iter().fold(String::new(), |text, step| text + "/" + &step.replace('~', "~0").replace('/', "~1"));
+fn add(pointer: &str, value: &Value) -> Value {
     json!({"op": "add", "path": pointer, "value": value})
 }
 
 /// A custom resource takes no strategic patch, and a JSON patch makes no missing parent, so `resources` goes whole.
 fn replace_resources(object: &Object, settings: &[Setting]) -> Option<Value> {
-    let mut whole: IndexMap<&[Name], Value> = IndexMap::new();
+    let mut whole: IndexMap<String, Value> = IndexMap::new();
     for (path, value) in settings {
-        let [.., list, index, _, side, resource] = path else { return None };
-        let stated = &container(object, list, index)?.resources;
-        whole.entry(&path[..path.len() - 2]).or_insert_with(|| json!(stated))[side.as_str()][resource.as_str()] =
-            (*value).clone();
+        let steps: Vec<PathStep> = path.steps().collect();
+        let [.., Key(list), Index(index), _, Key(side), Key(resource)] = steps[..] else { return None };
+        let stated = &container(object, path, list, index)?.resources;
+        let resources: FieldPath = steps[..steps.len() - 2].iter().copied().collect();
+        whole.entry(resources.pointer()).or_insert_with(|| json!(stated))[side][resource] = (*value).clone();
     }
-    Some(whole.iter().map(|(path, value)| add(path, value)).collect())
+    Some(whole.iter().map(|(pointer, value)| add(pointer, value)).collect())
 }

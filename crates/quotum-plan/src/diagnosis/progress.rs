@@ -1,6 +1,6 @@
 //! How a workload is doing that the plan does not find refused for good, by its statuses and events.
 
-use quotum_engine::model::{Controller, PodSpec, Strategy};
+use quotum_engine::model::{PodSpec, Strategy};
 use quotum_engine::{Body, Catalog, Object, ResourceList, Side, names};
 
 use super::outlook::Outlook;
@@ -43,7 +43,7 @@ pub(super) fn problem<'a>(outlook: &Outlook<'_, 'a>, subject: &Subject<'a>) -> O
 
     let is_rolling = headcount.old_pods > 0;
     let is_incomplete = headcount.is_short() || is_rolling || headcount.ready < headcount.wanted;
-    if headcount.idle == Some(Idle::Failed) && subject.is(Controller::Job) {
+    if headcount.idle == Some(Idle::Failed) && subject.is_job() {
         judge_failed_job(&mut problem, outlook, subject, refusal.as_ref());
     } else if let Some(refusal) = refusal.as_ref().filter(|it| still_stands(outlook, subject, it)) {
         judge_refusal(&mut problem, outlook, subject, refusal);
@@ -77,7 +77,7 @@ fn open_refusal<'a>(
     let lacks_something = headcount.is_short()
         || subject.active_pods().any(|own| own.pod.spec.node_name.is_empty() && needs_claims(&own.pod.spec))
         || headcount.idle == Some(Idle::Failed)
-        || (subject.is(Controller::CronJob) && headcount.idle.is_none());
+        || (subject.is_cron_job() && headcount.idle.is_none());
     if lacks_something { ReportedRefusal::of(outlook.cluster, subject) } else { None }
 }
 
@@ -87,7 +87,8 @@ fn needs_claims(spec: &PodSpec) -> bool {
 
 /// A paused Deployment scales, but makes no ReplicaSet and replaces no pod.
 fn is_held_by_pause(subject: &Subject, headcount: &Headcount) -> bool {
-    subject.workload().is_some_and(|workload| workload.paused && workload.strategy != Strategy::Never)
+    subject.workload().is_some_and(|workload| workload.paused)
+        && subject.object.pod_sets().iter().any(|set| set.strategy != Strategy::Never)
         && (headcount.old_pods > 0 || (headcount.is_short() && subject.children.is_empty()))
 }
 
@@ -136,7 +137,7 @@ fn judge_failed_job<'a>(
     problem.layer = Some(Layer::of(quota));
     // A CronJob has a problem of its own for this, with the fixes.
     if job.cron_job.is_none() {
-        let pods = job.workload().map_or(1, |own| own.job.parallelism.unwrap_or(1).unsigned_abs().into());
+        let pods = job.job().map_or(1, |own| own.parallelism.unwrap_or(1).unsigned_abs().into());
         problem.remedies.extend(remedies::room_for(outlook.cluster, quota, &shortages, pods));
         problem.shortages = shortages;
     }
@@ -221,7 +222,7 @@ fn judge_refusal<'a>(
         }
         (Objection::Exceeded { requested, .. }, Some(quota)) => {
             problem.shortages = shortages_later(outlook, quota, &requested);
-            let surge = if subject.is(Controller::Job) { 0 } else { wanted.div_ceil(4) };
+            let surge = if subject.is_job() { 0 } else { wanted.div_ceil(4) };
             let count = wanted.saturating_sub(headcount.pods.unwrap_or(0)).max(1) + surge;
             problem.remedies.extend(remedies::room_for(cluster, quota, &problem.shortages, count));
             if refusal.is_of_a_pod() {
@@ -240,7 +241,7 @@ fn judge_refusal<'a>(
     if let Some(quota) = policy.filter(|policy| policy.quota().is_some()) {
         problem.evidence.extend(cluster.survey.notices(quota).into_iter().map(|it| Evidence::Quota(quota, it)));
     }
-    if !subject.is(Controller::Job) {
+    if !subject.is_job() {
         problem.backing_off.push(subject.object);
     }
 }

@@ -1,6 +1,5 @@
 //! What a policy refuses, and will go on refusing.
 
-use quotum_engine::model::Controller;
 use rustc_hash::FxHashSet;
 
 use super::outlook::Outlook;
@@ -77,7 +76,7 @@ fn explain<'a>(outlook: &Outlook<'_, 'a>, finding: &Finding, denial: &Denial) ->
             add_missed_runs(&mut problem, outlook, subject, denial);
         }
         // The Job controller tries again within a minute.
-        if is_refused_now && !subject.is(Controller::Job) {
+        if is_refused_now && !subject.is_job() {
             problem.backing_off.push(subject.object);
         }
         if (is_refused_now || finding.rule == Rule::AutoscalerStalls)

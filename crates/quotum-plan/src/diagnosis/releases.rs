@@ -1,6 +1,6 @@
 //! The quota that is given back without anyone's help, and when.
 
-use quotum_engine::model::{Controller, Strategy};
+use quotum_engine::model::{PodSet, Strategy};
 use quotum_engine::{Body, Object, ResourceList};
 
 use super::State;
@@ -109,7 +109,7 @@ fn deadline(subject: &Subject, own: &OwnedPod) -> Option<Time> {
 /// When a finished Job is deleted.
 fn cleanup_time(cluster: &Cluster, job: &Subject) -> Option<Time> {
     let end = job.condition("Complete", "True").or_else(|| job.condition("Failed", "True"))?;
-    let ttl = job.workload()?.job.ttl_seconds_after_finished;
+    let ttl = job.job()?.ttl_seconds_after_finished;
     let by_ttl = time(end.last_transition_time).zip(ttl).map(|(end, ttl)| end.saturating_add(ttl.into()));
     by_ttl.into_iter().chain(time_of_displacement(cluster, job)).min()
 }
@@ -117,7 +117,7 @@ fn cleanup_time(cluster: &Cluster, job: &Subject) -> Option<Time> {
 /// The oldest Job of a full history goes when a running one completes.
 fn time_of_displacement(cluster: &Cluster, job: &Subject) -> Option<Time> {
     let cron_job = &cluster.subjects[&job.cron_job?];
-    let Limits::Jobs { successful, .. } = Limits::of(cron_job.workload()?)? else { return None };
+    let Limits::Jobs { successful, .. } = Limits::of(cron_job.object.pod_set()?)? else { return None };
     let mut complete = cluster.jobs_of(cron_job).filter(|other| other.condition("Complete", "True").is_some());
     if complete.next()?.id != job.id || complete.count() + 1 < successful as usize {
         return None;
@@ -129,11 +129,12 @@ fn time_of_displacement(cluster: &Cluster, job: &Subject) -> Option<Time> {
 /// Whether a controller deletes this pod without making another in its place.
 fn is_surplus(subject: &Subject, own: &OwnedPod, wanted: u64) -> bool {
     let Some(workload) = subject.workload() else { return false };
-    if workload.controller == Controller::StatefulSet {
-        let end = wanted + u64::from(workload.first_ordinal);
+    let Some(set) = own.set else { return false };
+    if set.ordinals.is_some() {
+        let end = wanted + u64::from(set.first_ordinal());
         return split_ordinal(&own.object.meta.name).is_some_and(|(_, ordinal)| ordinal >= end);
     }
-    own.is_outdated && workload.strategy != Strategy::Never && !workload.paused
+    own.is_outdated && set.strategy != Strategy::Never && !workload.paused
 }
 
 /// When the pods that a workload keeps will be ready, if it has all of them and some others. The plan itself follows
@@ -154,7 +155,11 @@ fn time_of_settling<'a>(cluster: &Cluster<'a>, subject: &Subject<'a>, wanted: u6
 pub(super) fn finish(object: &mut Object) {
     match &mut object.body {
         Body::Pod(pod) => pod.status.phase = "Succeeded".into(),
-        Body::Workload(job) => job.job.suspended = true,
+        Body::Workload(workload) => {
+            for job in workload.pod_sets.iter_mut().filter_map(PodSet::job_mut) {
+                job.suspended = true;
+            }
+        }
         _ => {}
     }
 }

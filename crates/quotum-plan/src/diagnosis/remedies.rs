@@ -13,7 +13,6 @@ use super::refusal::is_minor;
 use super::subject::Cluster;
 use super::what_if::WhatIf;
 use super::{Remedy, Shortage};
-use crate::explain::hard_path;
 use crate::settings::IGNORE_ANNOTATION;
 use crate::{Edit, Finding, Fix, ObjectId, Rule, list_of, title, units};
 
@@ -160,7 +159,10 @@ impl Combined {
             match edit {
                 Edit::Set { object, path, value } if cluster.scenario[*object].quota().is_some() => {
                     for raises in [&mut own.raises, &mut self.raises] {
-                        raises.entry(*object).or_default().insert(path[path.len() - 1].clone(), value.clone());
+                        raises
+                            .entry(*object)
+                            .or_default()
+                            .insert(path.last_key().unwrap_or_default().into(), value.clone());
                     }
                 }
                 _ => own.edits.push(edit.clone()),
@@ -181,7 +183,7 @@ impl Combined {
             let quota = &cluster.scenario[*id];
             let values = limits.iter().map(|(key, value)| format!("`{key}` to {}", value.as_str().unwrap_or_default()));
             phrases.push(format!("{} in {}", list_of(values, SPELLED_OUT), title(quota)));
-            raise.edits.extend(limits.iter().map(|(key, value)| Edit::set(*id, &hard_path(quota, key), value)));
+            raise.edits.extend(limits.iter().map(|(key, value)| Edit::set(*id, quota.hard_path(key), value)));
         }
         if !phrases.is_empty() {
             raise.summary = format!("raise {}", list_of(phrases, 3));

@@ -1,10 +1,9 @@
 //! What the API server last said to a controller, as its conditions or events quote it.
 
-use quotum_engine::model::{Controller, Event};
+use quotum_engine::model::{Event, PodSet, RevisionMark};
 use quotum_engine::{Body, Bound, Name, Object, Quantity, ResourceList};
 
 use super::subject::{Cluster, Subject, Time, find_condition, time};
-use crate::simulation::is_revision_of;
 
 /// The longest that a controller waits between two tries.
 const MOST_BACKOFF_SECONDS: i64 = 1000;
@@ -52,9 +51,10 @@ impl<'a> ReportedRefusal<'a> {
     pub(super) fn of(cluster: &Cluster<'a>, subject: &Subject<'a>) -> Option<Self> {
         let workload = subject.workload();
         // A Deployment may show the condition of an old ReplicaSet, which says nothing of its template.
-        let sets = subject.children.iter().filter_map(|id| cluster.scenario[*id].workload());
-        let mut current = sets.filter(|set| workload.is_some_and(|own| is_revision_of(set, own)));
-        let reporter = if subject.is(Controller::Deployment) { current.next_back().or(workload) } else { workload };
+        let mut children = subject.children.iter().map(|id| &cluster.scenario[*id]);
+        let current = children.rfind(|child| subject.has_template_of(child)).and_then(Object::workload);
+        let has_replica_sets = subject.object.pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Owner);
+        let reporter = if has_replica_sets { current.or(workload) } else { workload };
         let failure = reporter.and_then(|own| find_condition(&own.status.conditions, "ReplicaFailure", "True"));
         let no_replica_set =
             subject.condition("Progressing", "False").filter(|it| it.reason == "ReplicaSetCreateError");
@@ -102,7 +102,7 @@ impl<'a> ReportedRefusal<'a> {
             return None;
         }
         // The delay doubles with each try, and every change of a pod costs a try, so it outgrows the time so far.
-        let most = if subject.is(Controller::Job) { MOST_JOB_BACKOFF_SECONDS } else { MOST_BACKOFF_SECONDS };
+        let most = if subject.is_job() { MOST_JOB_BACKOFF_SECONDS } else { MOST_BACKOFF_SECONDS };
         Some(refused_for.saturating_mul(2).clamp(1, most))
     }
 

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use quotum_engine::model::{Condition, Controller, Event, Pod, Workload};
+use quotum_engine::model::{Condition, Event, JobSettings, Pod, PodSet, Workload};
 use quotum_engine::{Body, Object};
 use rustc_hash::FxHashMap;
 
-use crate::simulation::is_outdated;
+use crate::owners::{is_outdated, pod_set_of};
 use crate::survey::{Coverage, Owners, Survey};
 use crate::{ObjectId, Options, Scenario};
 
@@ -49,6 +49,8 @@ pub struct OwnedPod<'a> {
     pub id: ObjectId,
     pub object: &'a Object,
     pub pod: &'a Pod,
+    /// Of its workload's pod sets. A bare pod has none.
+    pub set: Option<&'a PodSet>,
     /// Whether it was made from an earlier template than its workload has.
     pub is_outdated: bool,
 }
@@ -115,9 +117,8 @@ impl<'a> Cluster<'a> {
         }
         let subject = self.subject_entry(self.id_of(head));
         if let Some(pod) = object.pod() {
-            let workloads = above.first().and_then(|maker| maker.workload()).zip(head.workload());
-            let is_outdated = workloads.is_some_and(|(maker, workload)| is_outdated(object, maker, head, workload));
-            subject.pods.push(OwnedPod { id, object, pod, is_outdated });
+            let is_outdated = above.first().is_some_and(|maker| is_outdated(object, maker, head));
+            subject.pods.push(OwnedPod { id, object, pod, set: pod_set_of(object, head), is_outdated });
         } else if subject.id != id {
             subject.children.push(id);
         }
@@ -191,7 +192,7 @@ impl<'a> Cluster<'a> {
     pub fn starved_jobs_of(&self, cron_job: &Subject<'a>) -> Vec<&Subject<'a>> {
         let is_like_the_next = |job: &Subject| {
             let (own, next) = (job.object.pod_spec(), cron_job.object.pod_spec());
-            own == next && cron_job.workload().is_some_and(|workload| !workload.job.suspended)
+            own == next && cron_job.job().is_some_and(|job| !job.suspended)
         };
         self.jobs_of(cron_job)
             .filter(|job| job.is_unfinished_job() && job.pods.is_empty() && is_like_the_next(job))
@@ -200,7 +201,7 @@ impl<'a> Cluster<'a> {
 }
 
 fn is_job(object: &Object) -> bool {
-    object.workload().is_some_and(|workload| workload.controller == Controller::Job)
+    object.pod_set().is_some_and(PodSet::is_job)
 }
 
 impl<'a> Subject<'a> {
@@ -212,8 +213,22 @@ impl<'a> Subject<'a> {
         self.object.workload()
     }
 
-    pub fn is(&self, controller: Controller) -> bool {
-        self.workload().is_some_and(|workload| workload.controller == controller)
+    pub fn is_job(&self) -> bool {
+        is_job(self.object)
+    }
+
+    pub fn is_cron_job(&self) -> bool {
+        self.object.pod_set().is_some_and(|set| set.cron().is_some())
+    }
+
+    /// Of a Job, or of a CronJob's Jobs.
+    pub fn job(&self) -> Option<&'a JobSettings> {
+        self.object.pod_set()?.job()
+    }
+
+    /// Whether a ReplicaSet of its own records the template that it has now.
+    pub fn has_template_of(&self, revision: &Object) -> bool {
+        revision.pod_set().zip(pod_set_of(revision, self.object)).is_some_and(|(made, set)| made.is_revision_of(set))
     }
 
     /// Its condition of this type, if that has this status.
@@ -233,13 +248,13 @@ impl<'a> Subject<'a> {
 
     /// Whether it is a Job that still wants pods.
     pub fn is_unfinished_job(&self) -> bool {
-        self.is(Controller::Job) && self.workload().is_some_and(|job| job.job_pods(&job.status) > 0)
+        self.is_job() && self.job().zip(self.workload()).is_some_and(|(job, workload)| job.pods(&workload.status) > 0)
     }
 
     /// When a Job's `activeDeadlineSeconds` runs out.
     pub fn job_deadline(&self) -> Option<Time> {
         let job = self.workload()?;
-        Some(time(job.status.start_time)?.saturating_add(job.job.active_deadline_seconds?))
+        Some(time(job.status.start_time)?.saturating_add(self.job()?.active_deadline_seconds?))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Why pods that were admitted do not run, and whether time alone will change that.
 
 use indexmap::IndexMap;
-use quotum_engine::model::{Container, ContainerStatus, Controller, Strategy};
+use quotum_engine::model::{Container, ContainerStatus, Strategy};
 use quotum_engine::{Quantity, Side};
 
 use super::State;
@@ -88,7 +88,7 @@ pub(super) fn of<'a>(cluster: &Cluster<'a>, subject: &Subject<'a>) -> Vec<PodSym
     let mut alike: IndexMap<_, PodSymptom> = IndexMap::new();
     for own in &subject.pods {
         let Some(mut found) = (Patient { cluster, subject, own }).symptom() else { continue };
-        if own.is_outdated && own.is_active() && replaces_unready_pods(subject) {
+        if own.is_outdated && own.is_active() && is_replaced_when_unready(subject, own) {
             found.state = State::Warning;
         }
         let reason = if let Symptom::Reported { reason, .. } = found.symptom { reason } else { "" };
@@ -104,9 +104,9 @@ pub(super) fn of<'a>(cluster: &Cluster<'a>, subject: &Subject<'a>) -> Vec<PodSym
 }
 
 /// A StatefulSet waits for an outdated pod to be ready. The others delete it anyway.
-fn replaces_unready_pods(subject: &Subject) -> bool {
-    let rolls = subject.workload().is_some_and(|workload| workload.strategy != Strategy::Never && !workload.paused);
-    rolls && !subject.is(Controller::StatefulSet)
+fn is_replaced_when_unready(subject: &Subject, own: &OwnedPod) -> bool {
+    subject.workload().is_some_and(|workload| !workload.paused)
+        && own.set.is_some_and(|set| set.strategy != Strategy::Never && set.ordinals.is_none())
 }
 
 /// One pod under examination.
@@ -134,7 +134,7 @@ impl<'a> Patient<'_, 'a> {
         let containers = || status.init_container_statuses.iter().chain(&status.container_statuses);
         let failure = containers().filter_map(|container| self.failure_of(container)).min_by_key(|found| found.state);
         // A Job's pod does its work whether or not it is ready.
-        let runs = self.own.is_ready() || (self.subject.is(Controller::Job) && status.phase == "Running");
+        let runs = self.own.is_ready() || (self.subject.is_job() && status.phase == "Running");
         if runs || failure.as_ref().is_some_and(|found| found.state != State::Warning) {
             return failure;
         }
@@ -165,9 +165,8 @@ impl<'a> Patient<'_, 'a> {
     fn undeleted(&self) -> Option<PodSymptom<'a>> {
         let age = self.age_since(time(self.own.object.meta.deletion_timestamp));
         // These controllers make no pod while the one before it is there.
-        let is_awaited = self.subject.workload().is_none_or(|workload| {
-            workload.controller == Controller::StatefulSet
-                || (workload.strategy == Strategy::Recreate && !self.own.pod.status.is_finished())
+        let is_awaited = self.own.set.is_none_or(|set| {
+            set.ordinals.is_some() || (set.strategy == Strategy::Recreate && !self.own.pod.status.is_finished())
         });
         let state = if is_awaited { State::Blocked } else { State::Warning };
         (age >= STEP_SECONDS).then(|| self.with_state(Symptom::Undeleted { age }, state))

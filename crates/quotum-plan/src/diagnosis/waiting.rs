@@ -1,7 +1,6 @@
 //! What a workload waits for that will mend itself, and for about how long.
 
 use indexmap::IndexMap;
-use quotum_engine::model::Controller;
 use quotum_engine::{Object, ResourceList};
 
 use super::outlook::Outlook;
@@ -46,7 +45,7 @@ pub(super) fn explain<'a>(
             return;
         }
     }
-    if !subject.is(Controller::Job) {
+    if !subject.is_job() {
         problem.backing_off.push(subject.object);
     }
     // With no condition or event to go by, its controller is taken to have just been refused.

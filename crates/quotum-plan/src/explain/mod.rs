@@ -13,7 +13,6 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use self::needs::{Needs, Shortages};
-pub use self::places::hard_path;
 use self::trouble::Trouble;
 pub use self::trouble::is_changed;
 use crate::ahead::Prospect;
@@ -59,8 +58,9 @@ fn finding(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages
     };
     let message = format!("{}{others}: {}", first.describe(scenario), reason(simulation, first));
     let mut finding = Finding::new(first.rule(), places::of_victim(scenario, first), message);
-    finding.places.extend(places::of_policy(simulation, first));
+    finding.places.extend(places::of_policy(scenario, first));
     finding.affected = group.iter().map(|trouble| trouble.object).collect();
+    finding.affected.dedup();
     finding.measures = group.iter().flat_map(|trouble| trouble.measures()).collect();
     finding.server_message = Some(first.denial.refusal.to_string());
     finding.denial = Some(first.denial.clone());

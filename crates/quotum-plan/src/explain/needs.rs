@@ -90,7 +90,7 @@ impl<'a> Needs<'a> {
             let ahead = self.peaks_ahead(trouble, namespace);
             let record = &self.ideal.records[trouble.object];
             let parts = record
-                .run
+                .runs
                 .iter()
                 .flat_map(|run| run.blueprint.parts().chain(&run.blueprint.claims).chain(run.blueprint.revision));
             let own = record.own.iter().flat_map(|lot| lot.bundle.iter());
@@ -127,7 +127,7 @@ impl<'a> Needs<'a> {
             Some(Event::AllMaximums) => {
                 self.at_all_maximums.get_or_insert_with(|| ahead::at_all_maximums(&self.ideal).0).snapshot(namespace)
             }
-            Some(event) => event.peaks(&mut self.ideal, trouble.object).into_iter().map(|(_, peak)| peak).collect(),
+            Some(event) => event.peaks(&mut self.ideal, trouble.pod_set()).into_iter().map(|(_, peak)| peak).collect(),
             None => Vec::new(),
         }
     }

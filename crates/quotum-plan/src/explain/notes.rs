@@ -4,7 +4,7 @@ use quotum_engine::{Cause, Overrun, counted_by};
 
 use super::fixes;
 use super::trouble::{Trouble, title_beside};
-use crate::ahead::PileUp;
+use crate::ahead::{PileUp, PodSetId};
 use crate::books::Account;
 use crate::history::Limits;
 use crate::simulation::Simulation;
@@ -40,14 +40,14 @@ pub fn for_group(simulation: &Simulation, group: &[&Trouble]) -> Vec<String> {
 fn on_history(scenario: &Scenario, trouble: &Trouble, pile_up: &PileUp) -> Vec<String> {
     let mut keepers = pile_up.keepers.clone();
     keepers.sort_by(|a, b| b.1.cmp(&a.1));
-    let limits = |id: ObjectId| scenario[id].workload().and_then(Limits::of);
+    let limits = |id: PodSetId| scenario[id.object].pod_sets().get(id.position).and_then(Limits::of);
     let described = keepers.iter().map(|(id, amount)| {
         let reason = match limits(*id) {
             Some(Limits::Revisions(limit)) => format!("the current revision and {limit} old"),
             Some(Limits::Jobs { successful, failed }) => format!("{successful} successful Jobs and {failed} failed"),
             None => "Helm's history".into(),
         };
-        format!("{} ({amount}, for {reason})", title_beside(&scenario[*id], &scenario[trouble.object]))
+        format!("{} ({amount}, for {reason})", title_beside(&scenario[id.object], &scenario[trouble.object]))
     });
     let mut notes = vec![format!("in the end {} is taken by {}", pile_up.key, list_of(described, NAMED))];
     if keepers.iter().any(|(id, _)| limits(*id).is_none()) {

@@ -1,76 +1,50 @@
 //! The lines that a finding points at.
 
-use quotum_engine::{Body, Cause, Object};
+use quotum_engine::{Body, Cause, FieldPath, LimitRange};
 
 use super::trouble::{Situation, Trouble};
-use crate::simulation::Simulation;
 use crate::{Place, Scenario};
 
-/// The path to a quota's key.
-pub fn hard_path<'a>(quota: &Object, key: &'a str) -> Vec<&'a str> {
-    if matches!(quota.body, Body::Quota(_)) { vec!["spec", "hard", key] } else { vec!["spec", "quota", "hard", key] }
-}
-
-/// `spec.hard[limits.cpu]` is the path `spec`, `hard`, `limits.cpu`.
-fn field_path(field: &str) -> Vec<&str> {
-    let mut path = Vec::new();
-    for piece in field.split(']') {
-        let (dotted, key) = piece.split_once('[').map_or((piece, None), |(dotted, key)| (dotted, Some(key)));
-        path.extend(dotted.split('.').filter(|step| !step.is_empty()).chain(key));
-    }
-    path
-}
-
+/// Where the refused object is wrong, or else the object as a whole.
 pub fn of_victim(scenario: &Scenario, trouble: &Trouble) -> Place {
-    let path = match &trouble.denial.refusal.cause {
-        _ if trouble.changes_what_is_fixed() && scenario[trouble.object].workload().is_some() => {
-            vec!["spec", "volumeClaimTemplates"]
+    let object = &scenario[trouble.object];
+    let claim_templates = object.pod_set().and_then(|set| set.source.claim_templates.clone());
+    let path = match (&trouble.denial.refusal.cause, claim_templates) {
+        (_, Some(path)) if trouble.changes_what_is_fixed() => path,
+        (Cause::Invalid(errors), _) if trouble.situation == Situation::Refused && object.pod().is_none() => {
+            FieldPath::parse(&errors[0].field)
         }
-        Cause::Invalid(errors)
-            if trouble.situation == Situation::Refused && scenario[trouble.object].pod().is_none() =>
-        {
-            field_path(&errors[0].field)
-        }
-        _ => Vec::new(),
+        _ => FieldPath::ROOT,
     };
-    Place::new(trouble.object, &path, trouble.outcome())
+    Place::new(trouble.object, path, trouble.outcome())
 }
 
-pub fn of_policy(simulation: &Simulation, trouble: &Trouble) -> Vec<Place> {
+/// The lines of the quota or LimitRange that refuse.
+pub fn of_policy(scenario: &Scenario, trouble: &Trouble) -> Vec<Place> {
     let Some(id) = trouble.denial.by else { return Vec::new() };
-    let policy = &simulation.scenario[id];
-    match &trouble.denial.refusal.cause {
-        Cause::Exceeded { overruns, .. } => overruns
-            .iter()
-            .map(|over| {
-                Place::new(
-                    id,
-                    &hard_path(policy, &over.key),
-                    format!("{} used, and {} more asked for", over.used, over.requested),
-                )
-            })
-            .collect(),
+    let policy = &scenario[id];
+    let (path, label) = match &trouble.denial.refusal.cause {
+        Cause::Exceeded { overruns, .. } => {
+            let mut places = Vec::new();
+            for overrun in overruns {
+                let label = format!("{} used, and {} more asked for", overrun.used, overrun.requested);
+                places.push(Place::new(id, policy.hard_path(&overrun.key), label));
+            }
+            return places;
+        }
         Cause::MustSpecify { missing, .. } => {
-            vec![Place::new(id, &hard_path(policy, missing[0].0), "a key for cpu or memory makes its value compulsory")]
+            (policy.hard_path(missing[0].0), "a key for cpu or memory makes its value compulsory".into())
         }
         Cause::OutOfBounds { violations, .. } => {
             let violation = &violations[0];
-            let label =
-                violation.found().map_or_else(|| "no value is given".into(), |found| format!("{found} is asked for"));
-            vec![Place::new(
-                id,
-                &["spec", "limits", &violation.item.to_string(), violation.bound.field(), &violation.resource],
-                label,
-            )]
+            let label = violation.found().map_or("no value is given".into(), |found| format!("{found} is asked for"));
+            (LimitRange::path(violation.item, violation.bound.field()).key(&violation.resource), label)
         }
-        Cause::Rejected(_) => vec![Place::new(id, &["status", "used"], "lacks a key of `status.hard`")],
+        Cause::Rejected(_) => (FieldPath::of("status.used"), "lacks a key of `status.hard`".into()),
         Cause::Invalid(_) => {
             let item = if let Body::LimitRange(range) = &policy.body { range.container_item().unwrap_or(0) } else { 0 };
-            vec![Place::new(
-                id,
-                &["spec", "limits", &item.to_string(), "default"],
-                "fills in what a container leaves out",
-            )]
+            (LimitRange::path(item, "default"), "fills in what a container leaves out".into())
         }
-    }
+    };
+    vec![Place::new(id, path, label)]
 }

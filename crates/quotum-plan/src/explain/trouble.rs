@@ -2,7 +2,7 @@
 
 use quotum_engine::{Cause, Object};
 
-use crate::ahead::{self, Event, PileUp, Prospect};
+use crate::ahead::{self, Event, PileUp, PodSetId, Prospect};
 use crate::controller::{Rollout, Run};
 use crate::outcome::Likeness;
 use crate::scenario::NamespaceId;
@@ -24,6 +24,8 @@ pub enum Situation {
 
 pub struct Trouble<'s> {
     pub object: ObjectId,
+    /// The controller of the pod set that is refused. For a refused workload, that of its first set.
+    pub run: Option<&'s Run<'s>>,
     pub namespace: Option<NamespaceId>,
     pub situation: Situation,
     pub denial: &'s Denial,
@@ -171,11 +173,26 @@ impl Trouble<'_> {
     pub fn describe(&self, scenario: &Scenario) -> String {
         let object = &scenario[self.object];
         let place = if self.namespace.is_some() { format!(" in {}", object.meta.namespace) } else { String::new() };
-        format!("{}{place} {}", title(object), self.outcome())
+        format!("{}{}{place} {}", title(object), self.which_set(), self.outcome())
     }
 
     pub fn describe_beside(&self, scenario: &Scenario, first: &Trouble) -> String {
-        format!("{} {}", title_beside(&scenario[self.object], &scenario[first.object]), self.outcome())
+        let title = title_beside(&scenario[self.object], &scenario[first.object]);
+        format!("{title}{} {}", self.which_set(), self.outcome())
+    }
+
+    /// Empty unless the workload has several pod sets.
+    fn which_set(&self) -> String {
+        match self.run {
+            Some(run) if run.object.pod_sets().len() > 1 && self.situation != Situation::Refused => {
+                format!(" ({})", run.name())
+            }
+            _ => String::new(),
+        }
+    }
+
+    pub fn pod_set(&self) -> PodSetId {
+        PodSetId { object: self.object, position: self.run.map_or(0, |run| run.position) }
     }
 }
 
@@ -189,25 +206,31 @@ pub fn is_changed(scenario: &Scenario, policy: ObjectId) -> bool {
     !scenario.exists(policy) && !old.is_some_and(same)
 }
 
-fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId) -> Option<Trouble<'s>> {
-    let record = &simulation.records[object];
-    let namespace = simulation.scenario.namespace_of(object);
+impl<'s> Trouble<'s> {
+    /// Of one pod or object, with nothing more to say about it.
+    fn new(simulation: &'s Simulation, id: PodSetId, situation: Situation, denial: &'s Denial) -> Trouble<'s> {
+        Trouble {
+            object: id.object,
+            run: simulation.records[id.object].runs.get(id.position),
+            namespace: simulation.scenario.namespace_of(id.object),
+            situation,
+            denial,
+            wanted: 1,
+            admitted: 0,
+            lost: 0,
+            rollout: None,
+            meets: None,
+            pile_up: None,
+        }
+    }
+}
+
+fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId, run: &'s Run) -> Option<Trouble<'s>> {
     let plain = |situation, denial, wanted, admitted| Trouble {
-        object,
-        namespace,
-        situation,
-        denial,
         wanted,
         admitted,
-        lost: 0,
-        rollout: None,
-        meets: None,
-        pile_up: None,
+        ..Trouble::new(simulation, PodSetId::of(object, run), situation, denial)
     };
-    if let Some(denial) = &record.refusal {
-        return Some(plain(Situation::Refused, denial, 1, 0));
-    }
-    let run = record.run.as_deref()?;
     let (wanted, admitted) = (run.wanted, run.pods.count());
     match (&run.rollout, &run.shortfall, &run.unstarted) {
         (Some(rollout), Some(denial), _) | (Some(rollout @ Rollout { delay: Some(denial), .. }), None, None) => {
@@ -222,11 +245,11 @@ fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId) -> Option<Trouble<'
     }
 }
 
-fn ahead<'s>(simulation: &Simulation, prospects: &'s [Prospect], prospect: &'s Prospect) -> Option<Trouble<'s>> {
-    let Prospect { object, event, wanted, admitted, lost, .. } = *prospect;
+fn ahead<'s>(simulation: &'s Simulation, prospects: &'s [Prospect], prospect: &'s Prospect) -> Option<Trouble<'s>> {
+    let Prospect { set, event, wanted, admitted, lost, .. } = *prospect;
     let (denial, rollout) = (prospect.first_denial()?, prospect.rollout.as_ref());
-    let run = simulation.records[object].run.as_deref();
-    let is_refused_alone = |event| ahead::find(prospects, object, event).is_some_and(|alone| alone.denial.is_some());
+    let run = simulation.records[set.object].runs.get(set.position);
+    let is_refused_alone = |event| ahead::find(prospects, set, event).is_some_and(|alone| alone.denial.is_some());
     let is_told_already = match event {
         _ if prospect.pile_up.is_some() => false,
         Event::NextRollout => run?.rollout.as_ref().zip(rollout).is_some_and(|(given, next)| next.pace == given.pace),
@@ -237,29 +260,35 @@ fn ahead<'s>(simulation: &Simulation, prospects: &'s [Prospect], prospect: &'s P
     if event != Event::Unblocked && (is_told_already || run.is_some_and(Run::is_blocked)) {
         return None;
     }
+    let situation = rollout.map_or(Situation::Ahead(event), |rollout| Situation::NextRollout(rollout.pace));
     Some(Trouble {
-        object,
-        namespace: simulation.scenario.namespace_of(object),
-        situation: rollout.map_or(Situation::Ahead(event), |rollout| Situation::NextRollout(rollout.pace)),
-        denial,
         wanted,
         admitted,
         lost,
         rollout,
         meets: prospect.meets.as_deref(),
         pile_up: prospect.pile_up.as_deref(),
+        ..Trouble::new(simulation, set, situation, denial)
     })
 }
 
 /// An existing workload that the input leaves alone is spoken of only when a changed policy breaks it.
 pub fn collect<'s>(simulation: &'s Simulation, prospects: &'s [Prospect]) -> Vec<Trouble<'s>> {
     let scenario = simulation.scenario;
-    let now = scenario.all().filter(|id| simulation.concerns(*id)).filter_map(|id| at_rest(simulation, id));
+    let mut troubles = Vec::new();
+    for object in scenario.all().filter(|id| simulation.concerns(*id)) {
+        let record = &simulation.records[object];
+        if let Some(denial) = &record.refusal {
+            troubles.push(Trouble::new(simulation, PodSetId { object, position: 0 }, Situation::Refused, denial));
+        } else {
+            troubles.extend(record.runs.iter().filter_map(|run| at_rest(simulation, object, run)));
+        }
+    }
     let later = prospects.iter().filter_map(|prospect| ahead(simulation, prospects, prospect));
     let matters = |trouble: &Trouble| {
         simulation.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| is_changed(scenario, policy))
     };
-    let mut troubles: Vec<_> = now.chain(later.filter(matters)).collect();
+    troubles.extend(later.filter(matters));
     troubles.sort_by_key(|trouble| simulation.options.speaks_first_of.binary_search(&trouble.object).is_err());
     troubles
 }

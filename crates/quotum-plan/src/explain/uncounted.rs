@@ -1,8 +1,7 @@
 //! What could not be counted or had to be assumed, so that no verdict says more than it knows.
 
 use indexmap::IndexMap;
-use quotum_engine::model::Controller;
-use quotum_engine::{Body, Object};
+use quotum_engine::{Body, FieldPath, Object};
 
 use super::trouble::title_beside;
 use crate::controller::Run;
@@ -42,11 +41,15 @@ pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
     let scenario = simulation.scenario;
     let mut gaps: IndexMap<(Gap, bool), Vec<ObjectId>> = IndexMap::new();
     let mut is_labels_told = vec![false; scenario.namespaces.len()];
-    for id in scenario.input().filter(|id| simulation.records[*id].is_live || simulation.records[*id].run.is_some()) {
+    for id in scenario.input().filter(|id| simulation.records[*id].is_live || !simulation.records[*id].runs.is_empty())
+    {
         let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
         let mut note = |gap: Gap<'a>| {
             let is_silenced = silences(object, gap.rule());
-            gaps.entry((gap, is_silenced)).or_default().push(id);
+            let objects = gaps.entry((gap, is_silenced)).or_default();
+            if objects.last() != Some(&id) {
+                objects.push(id);
+            }
         };
         let makes_pods = operators::makes_pods(object);
         if makes_pods {
@@ -58,7 +61,7 @@ pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
         if matches!(object.body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
             note(Gap::Target);
         }
-        if let Some(run) = &simulation.records[id].run {
+        for run in &simulation.records[id].runs {
             gaps_of_pods(simulation, id, run).into_iter().for_each(&mut note);
         }
     }
@@ -81,13 +84,13 @@ fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {
 fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) -> Vec<Gap<'a>> {
     let (scenario, classes) = (simulation.scenario, &simulation.classes);
     let mut gaps: Vec<Gap> = run.blueprint.injected_by.iter().copied().map(Gap::Injected).collect();
-    let stored = scenario.before(id).and_then(|before| scenario[before].workload());
-    if run.is(Controller::DaemonSet)
-        && run.workload().is_some_and(|workload| simulation.daemon_nodes(workload, stored).is_none())
-    {
+    let stored = scenario.before(id).map(|before| &scenario[before]);
+    if run.is_per_node() && run.set.is_some_and(|set| simulation.suitable_nodes(set, stored).is_none()) {
         gaps.push(Gap::Nodes);
     }
-    if let Some(spec) = run.object.pod_spec().filter(|_| !classes.complete) {
+    if let Some(spec) = run.template()
+        && !classes.complete
+    {
         let (priority, runtime) = (spec.priority_class_name.as_str(), spec.runtime_class_name.as_str());
         if !priority.is_empty() && !classes.has_priority_class(priority) {
             gaps.push(Gap::Class { kind: "PriorityClass", name: priority });
@@ -96,7 +99,7 @@ fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) ->
             gaps.push(Gap::Class { kind: "RuntimeClass", name: runtime });
         }
     }
-    for wish in run.object.pod_spec().iter().flat_map(|spec| &spec.resource_claims) {
+    for wish in run.template().iter().flat_map(|spec| &spec.resource_claims) {
         let name = wish.resource_claim_template_name.as_str();
         if !name.is_empty() && simulation.device_template(run.namespace, name).is_none() {
             gaps.push(Gap::Class { kind: "ResourceClaimTemplate", name });
@@ -182,6 +185,6 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
             None,
         ),
     };
-    let place = Place::new(affected[0], &[], label);
+    let place = Place::new(affected[0], FieldPath::ROOT, label);
     Finding { affected, left_out, ..Finding::new(gap.rule(), place, message).with_note(advice) }
 }

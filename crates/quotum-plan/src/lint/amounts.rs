@@ -2,11 +2,12 @@
 
 use indexmap::{IndexMap, IndexSet};
 use quotum_engine::model::PodSpec;
-use quotum_engine::{Body, Limit, Name, Notation, Object, Quantity, Requirements, ResourceList, Side, names};
+use quotum_engine::{
+    Body, FieldPath, Limit, Name, Notation, Object, Quantity, Requirements, ResourceList, Side, names,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Context, Quota};
-use crate::explain::hard_path;
 use crate::settings::silences;
 use crate::{Edit, Finding, Fix, ObjectId, Place, Rule, list_of, title};
 
@@ -22,11 +23,13 @@ const MOST_GROWTH: u64 = 110;
 
 /// What holds a list of amounts in an object.
 #[derive(Clone, Copy)]
-enum Holder {
-    Container(&'static str, usize),
-    Pod,
+enum Holder<'a> {
+    /// In the pod or the pod template at this path.
+    Container(&'a FieldPath, &'static str, usize),
+    Pod(&'a FieldPath),
     Claim,
-    ClaimTemplate(usize),
+    /// In the list at this path.
+    ClaimTemplate(&'a FieldPath, usize),
     Limit(usize),
     Quota,
 }
@@ -34,38 +37,44 @@ enum Holder {
 #[derive(Clone, Copy)]
 struct Amount<'a> {
     object: ObjectId,
-    holder: Holder,
+    holder: Holder<'a>,
     field: &'static str,
     key: &'a Name,
     value: &'a Quantity,
 }
 
-type Visit<'v, 'a> = &'v mut dyn FnMut(Holder, &'static str, &'a ResourceList);
+type Visit<'v, 'a> = &'v mut dyn FnMut(Holder<'a>, &'static str, &'a ResourceList);
 
-fn visit_requirements<'a>(holder: Holder, values: &'a Requirements, visit: Visit<'_, 'a>) {
+fn visit_requirements<'a>(holder: Holder<'a>, values: &'a Requirements, visit: Visit<'_, 'a>) {
     for side in Side::BOTH {
         visit(holder, side.as_str(), values.side(side));
     }
 }
 
-fn visit_pod<'a>(spec: &'a PodSpec, visit: Visit<'_, 'a>) {
+fn visit_pod<'a>(path: &'a FieldPath, spec: &'a PodSpec, visit: Visit<'_, 'a>) {
     for (list, containers) in [("initContainers", &spec.init_containers), ("containers", &spec.containers)] {
         for (index, container) in containers.iter().enumerate() {
-            visit_requirements(Holder::Container(list, index), &container.resources, visit);
+            visit_requirements(Holder::Container(path, list, index), &container.resources, visit);
         }
     }
-    spec.resources.iter().for_each(|values| visit_requirements(Holder::Pod, values, visit));
+    if let Some(values) = &spec.resources {
+        visit_requirements(Holder::Pod(path), values, visit);
+    }
 }
 
 fn visit_lists<'a>(object: &'a Object, visit: Visit<'_, 'a>) {
-    match &object.body {
-        Body::Pod(pod) => visit_pod(&pod.spec, visit),
-        Body::Workload(workload) => {
-            visit_pod(&workload.template.spec, visit);
-            for (index, claim) in workload.claim_templates.iter().enumerate() {
-                visit_requirements(Holder::ClaimTemplate(index), &claim.spec.resources, visit);
-            }
+    static ROOT: FieldPath = FieldPath::ROOT;
+    for set in object.pod_sets() {
+        if let Some(path) = &set.source.template {
+            visit_pod(path, &set.template.spec, visit);
         }
+        let Some(path) = &set.source.claim_templates else { continue };
+        for (index, claim) in set.claim_templates.iter().enumerate() {
+            visit_requirements(Holder::ClaimTemplate(path, index), &claim.spec.resources, visit);
+        }
+    }
+    match &object.body {
+        Body::Pod(pod) => visit_pod(&ROOT, &pod.spec, visit),
         Body::Claim(claim) => visit_requirements(Holder::Claim, &claim.spec.resources, visit),
         // In the order in which the server fills one in from another, so that the first is one that was written.
         Body::LimitRange(range) => range.limits.iter().enumerate().for_each(|(index, limit)| {
@@ -85,24 +94,20 @@ fn visit_lists<'a>(object: &'a Object, visit: Visit<'_, 'a>) {
 }
 
 impl<'a> Amount<'a> {
-    fn with_path<T>(&self, object: &Object, make: impl FnOnce(&[&str]) -> T) -> T {
-        let template = || object.workload().into_iter().flat_map(|workload| workload.template_path().split('.'));
-        let index = match self.holder {
-            Holder::Container(_, index) | Holder::ClaimTemplate(index) | Holder::Limit(index) => index.to_string(),
-            _ => String::new(),
+    fn path(&self, object: &Object) -> FieldPath {
+        let values = match self.holder {
+            Holder::Container(pod, list, index) => pod.key("spec").key(list).index(index).key("resources"),
+            Holder::Pod(pod) => pod.key("spec").key("resources"),
+            Holder::Claim => FieldPath::of("spec.resources"),
+            Holder::ClaimTemplate(list, index) => list.index(index).key("spec").key("resources"),
+            Holder::Limit(index) => FieldPath::of("spec.limits").index(index),
+            Holder::Quota => object.quota_spec_path(),
         };
-        let holder: Vec<&str> = match self.holder {
-            Holder::Container(list, _) => template().chain(["spec", list, &index, "resources"]).collect(),
-            Holder::Pod | Holder::Claim => template().chain(["spec", "resources"]).collect(),
-            Holder::ClaimTemplate(_) => vec!["spec", "volumeClaimTemplates", &index, "spec", "resources"],
-            Holder::Limit(_) => vec!["spec", "limits", &index],
-            Holder::Quota => return make(&hard_path(object, self.key)),
-        };
-        make(&[holder.as_slice(), &[self.field, self.key]].concat())
+        values.key(self.field).key(self.key)
     }
 
     fn place(&self, context: &Context, label: String) -> Place {
-        self.with_path(&context.scenario[self.object], |path| Place::new(self.object, path, label))
+        Place::new(self.object, self.path(&context.scenario[self.object]), label)
     }
 
     fn resource(&self) -> &'a str {
@@ -205,7 +210,7 @@ fn rewrite(context: &Context, amounts: &[(Amount, Quantity)]) -> Fix {
     let phrases: IndexSet<_> =
         amounts.iter().map(|(amount, meant)| format!("`{meant}` for `{}`", amount.value)).collect();
     let edit = |(amount, meant): &(Amount, Quantity)| {
-        amount.with_path(&context.scenario[amount.object], |path| Edit::set(amount.object, path, meant))
+        Edit::set(amount.object, amount.path(&context.scenario[amount.object]), meant)
     };
     Fix { summary: format!("write {}", list_of(phrases, 4)), edits: amounts.iter().map(edit).collect() }
 }

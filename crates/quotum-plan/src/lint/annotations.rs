@@ -2,11 +2,15 @@
 
 use indexmap::IndexMap;
 
+use quotum_engine::FieldPath;
+
 use super::Context;
 use crate::settings::{IGNORE_ANNOTATION, ignored_ids, silences};
 use crate::{Edit, Finding, Fix, ObjectId, Place, Rule, list_of, title};
 
-const PATH: [&str; 3] = ["metadata", "annotations", IGNORE_ANNOTATION];
+fn path() -> FieldPath {
+    FieldPath::of("metadata.annotations").key(IGNORE_ANNOTATION)
+}
 
 pub(super) fn findings(context: &Context) -> Vec<Finding> {
     let scenario = context.scenario;
@@ -23,11 +27,11 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
             let edit = |id: &ObjectId| {
                 let ids: Vec<_> =
                     ignored_ids(&scenario[*id]).map(|it| if it == written { meant.id() } else { it }).collect();
-                Edit::set(*id, &PATH, ids.join(", "))
+                Edit::set(*id, path(), ids.join(", "))
             };
             Fix { summary: format!("write `{}`", meant.id()), edits: affected.iter().map(edit).collect() }
         });
-        let finding = Finding::new(Rule::UnknownRule, Place::new(affected[0], &PATH, "silences nothing"), message);
+        let finding = Finding::new(Rule::UnknownRule, Place::new(affected[0], path(), "silences nothing"), message);
         Finding { affected, fixes: fix.into_iter().collect(), ..finding.with_note("`quotum explain` lists the rules") }
     };
     unknown.into_iter().map(finding).collect()

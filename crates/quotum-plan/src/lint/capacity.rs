@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use quotum_engine::{Name, Quantity, ResourceList, names};
 
 use super::{Context, Quota};
-use crate::explain::hard_path;
 use crate::settings::silences;
 use crate::survey::promises::{self, Promise};
 use crate::{Finding, Fix, Measure, Place, Rule, count_of, list_of, lots, title, units};
@@ -95,7 +94,7 @@ fn overpromised(context: &Context, resource: &str, allocatable: &Quantity) -> Op
     let [total, allocatable] = [&total, allocatable].map(|amount| units::readable(resource, amount));
     let nodes = count_of(context.simulation.nodes.len(), "node");
     let message = format!("{who} {total} of {resource}, but there is {allocatable} on {nodes}");
-    let place = Place::new(id, &hard_path(quota, key), "the largest promise in the input");
+    let place = Place::new(id, quota.hard_path(key), "the largest promise in the input");
     let finding = Finding::new(Rule::QuotasExceedNodes, place, message);
     Some(finding.with_note("a quota reserves nothing: pods that it admits stay Pending once the nodes are full"))
 }

@@ -1,5 +1,7 @@
 //! Cluster quotas that nothing enforces.
 
+use quotum_engine::FieldPath;
+
 use super::Context;
 use crate::survey::Notice;
 use crate::{Finding, Place, Rule};
@@ -14,7 +16,7 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
         if let Some(notice) = stored.and_then(Notice::of_unenforced)
             && !quota.account.members.is_empty()
         {
-            let place = Place::new(quota.id, &[], "refuses nothing");
+            let place = Place::new(quota.id, FieldPath::ROOT, "refuses nothing");
             findings
                 .push(Finding::new(Rule::NotEnforced, place, format!("{} {notice}", quota.title())).with_note(COUNTED));
         }

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::books::Account;
-use crate::explain::{hard_path, is_changed};
+use crate::explain::is_changed;
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 use crate::survey::promises;
@@ -75,7 +75,7 @@ impl<'a> Context<'a> {
             let Some(denial) = &finding.denial else { continue };
             for place in &finding.places {
                 if let At::Field(object, path) = &place.at {
-                    blamed.extend(path.last().map(|step| (*object, step.as_str())));
+                    blamed.extend(path.last_key().map(|key| (*object, key)));
                 }
             }
             if matches!(denial.refusal.cause, Cause::MustSpecify { .. }) {
@@ -138,15 +138,15 @@ impl<'a> Quota<'a> {
     }
 
     fn place(&self, key: &str, label: impl Into<String>) -> Place {
-        Place::new(self.id, &hard_path(self.object, key), label)
+        Place::new(self.id, self.object.hard_path(key), label)
     }
 
     fn set(&self, key: &str, amount: &Quantity) -> Edit {
-        Edit::set(self.id, &hard_path(self.object, key), amount)
+        Edit::set(self.id, self.object.hard_path(key), amount)
     }
 
     fn remove(&self, key: &str) -> Edit {
-        Edit::remove(self.id, &hard_path(self.object, key))
+        Edit::Remove { object: self.id, path: self.object.hard_path(key) }
     }
 
     fn is_scoped(&self) -> bool {

@@ -32,16 +32,6 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
     groups.iter().map(|((namespace, class, _), runs)| finding(context, *namespace, *class, runs)).collect()
 }
 
-/// The path to the `resources` of a container that the object itself names.
-fn resources_path(run: &Run, container: &str) -> Option<Vec<String>> {
-    let spec = run.object.pod_spec()?;
-    let lists = [("initContainers", &spec.init_containers), ("containers", &spec.containers)];
-    let (list, index) =
-        lists.into_iter().find_map(|(list, all)| Some((list, all.iter().position(|it| it.name == container)?)))?;
-    let template = run.object.workload().into_iter().flat_map(|workload| workload.template_path().split('.'));
-    Some(template.chain(["spec", list, &index.to_string(), "resources"]).map(String::from).collect())
-}
-
 fn finding(context: &Context, namespace: NamespaceId, class: Qos, runs: &[(ObjectId, &Run)]) -> Finding {
     let (id, first) = runs[0];
     let pod = &first.blueprint.spec;
@@ -55,10 +45,10 @@ fn finding(context: &Context, namespace: NamespaceId, class: Qos, runs: &[(Objec
         alone.containers.push((*container).clone());
         alone.qos() < class
     });
-    let path = uneven.and_then(|container| resources_path(first, &container.name)).unwrap_or_default();
+    let path = uneven.and_then(|container| first.resources_path(&container.name)).unwrap_or_default();
     let label = uneven
         .map_or_else(|| format!("is {}", pod.qos()), |it| format!("container {} makes it {}", it.name, pod.qos()));
-    let place = Place::new(id, &path.iter().map(String::as_str).collect::<Vec<_>>(), label);
+    let place = Place::new(id, path, label);
     let note = match class {
         Qos::Guaranteed => {
             "every container, init containers too, needs requests equal to its limits for cpu and memory"
@@ -84,10 +74,9 @@ fn raise_requests(context: &Context, namespace: NamespaceId, runs: &[(ObjectId, 
                 if values.requests.get(resource) == values.limits.get(resource) {
                     continue;
                 }
-                let path = resources_path(run, &container.name)?;
+                let path = run.resources_path(&container.name)?;
                 for side in Side::BOTH {
-                    let path: Vec<&str> = path.iter().map(String::as_str).chain([side.as_str(), resource]).collect();
-                    edits.push(Edit::set(*id, &path, &larger));
+                    edits.push(Edit::set(*id, path.key(side.as_str()).key(resource), &larger));
                     values.side_mut(side).insert(resource, larger.clone());
                 }
             }

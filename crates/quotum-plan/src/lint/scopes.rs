@@ -38,9 +38,8 @@ fn covers_some(spec: &QuotaSpec, resource: &str) -> bool {
 }
 
 fn scope_place(quota: Quota, label: &str) -> Place {
-    let spec: &[&str] = if matches!(quota.object.body, Body::Quota(_)) { &["spec"] } else { &["spec", "quota"] };
     let field = if quota.spec.scope_selector.is_some() { "scopeSelector" } else { "scopes" };
-    Place::new(quota.id, &[spec, &[field]].concat(), label)
+    Place::new(quota.id, quota.object.quota_spec_path().key(field), label)
 }
 
 fn in_words(spec: &QuotaSpec) -> String {

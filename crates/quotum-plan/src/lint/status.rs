@@ -1,5 +1,7 @@
 //! Quotas whose status, which is what the server enforces, has not caught up with their spec.
 
+use quotum_engine::FieldPath;
+
 use super::{Context, Quota};
 use crate::{Finding, Place, Rule, list_of};
 
@@ -36,7 +38,7 @@ fn finding(quota: Quota) -> Option<Finding> {
     } else {
         format!("{} has a stale `status.hard`, and enforces {}", quota.title(), list_of(differences, 3))
     };
-    let place = Place::new(quota.id, &["status"], "is what the server goes by");
+    let place = Place::new(quota.id, FieldPath::of("status"), "is what the server goes by");
     let mut finding = Finding::new(Rule::StaleStatus, place, message).with_note(CLEARED_BY);
     if written.iter().any(|(key, hard)| enforced.get(key).is_none_or(|enforced| enforced > hard)) {
         finding.left_out = Some(format!("the spec of {}", quota.title()));

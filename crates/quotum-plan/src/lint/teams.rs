@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use indexmap::IndexMap;
-use quotum_engine::{Labels, Meta, NamespaceSelector};
+use quotum_engine::{FieldPath, Labels, Meta, NamespaceSelector};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
 }
 
 fn selector_place(quota: Quota, label: &str) -> Place {
-    Place::new(quota.id, &["spec", "selector"], label)
+    Place::new(quota.id, FieldPath::of("spec.selector"), label)
 }
 
 fn without_own_quota(context: &Context, quota: Quota, namespaces: &[NamespaceId]) -> Finding {
@@ -42,7 +42,7 @@ fn without_own_quota(context: &Context, quota: Quota, namespaces: &[NamespaceId]
         namespaces.iter().filter_map(|it| Some(scenario.namespaces[*it].declared.as_ref()?.0)).collect();
     let mut finding = Finding::new(Rule::NoOwnQuota, selector_place(quota, "shares one budget"), message);
     if let Some(first) = declared.first() {
-        finding.places.insert(0, Place::new(*first, &[], "has no quota of its own"));
+        finding.places.insert(0, Place::new(*first, FieldPath::ROOT, "has no quota of its own"));
         finding.affected = declared;
     }
     finding.with_note("`quotum size` works out a quota from a namespace's workloads")
@@ -90,7 +90,7 @@ fn empty_selectors(context: &Context) -> Vec<Finding> {
         let entry = if field == "labels" { json!({"matchLabels": {key: value}}) } else { json!({key: value}) };
         finding.fixes.push(Fix {
             summary: format!("select by `{key}: {value}` under `{field}`, which a namespace has"),
-            edits: vec![Edit::set(quota.id, &["spec", "selector"], json!({field: entry}))],
+            edits: vec![Edit::set(quota.id, FieldPath::of("spec.selector"), json!({field: entry}))],
         });
         finding
     };

@@ -1,6 +1,6 @@
 //! Policies with no bound in them, which is what a misspelt or misplaced field leaves.
 
-use quotum_engine::{Body, Limit};
+use quotum_engine::{Body, FieldPath, Limit};
 
 use super::{Context, located};
 use crate::{Finding, Place, Rule};
@@ -18,7 +18,7 @@ pub(super) fn findings(context: &Context) -> Vec<Finding> {
             _ => return None,
         };
         let message = format!("{} limits nothing", located(object));
-        let finding = Finding::new(Rule::LimitsNothing, Place::new(id, &["spec"], "has no bound"), message);
+        let finding = Finding::new(Rule::LimitsNothing, Place::new(id, FieldPath::of("spec"), "has no bound"), message);
         Some(finding.with_note(format!("amounts belong under {expected}; check the spelling and the indentation")))
     };
     context.written().filter_map(finding).collect()

@@ -1,14 +1,14 @@
 //! A new workload takes over what its selector matches, as after `kubectl delete --cascade=orphan`.
 
 use std::mem;
+use std::sync::Arc;
 
-use quotum_engine::model::{Controller, Workload};
+use quotum_engine::model::{PodSet, RevisionMark};
 use quotum_engine::{Body, Object};
 
 use super::Simulation;
-use super::existing::is_revision_of;
 use crate::ObjectId;
-use crate::controller::{Run, split_ordinal};
+use crate::controller::{Age, Run, split_ordinal};
 use crate::injection::Learned;
 use crate::lots::{Bundle, Lots};
 use crate::scenario::NamespaceId;
@@ -27,92 +27,99 @@ impl Adopted {
     }
 }
 
-fn adopts(name: &str, workload: &Workload, orphan: &Object) -> bool {
-    match (workload.controller, orphan.kind.as_str()) {
-        (Controller::StatefulSet, "Pod") => split_ordinal(&orphan.meta.name).is_some_and(|(stem, _)| stem == name),
-        (Controller::Deployment, "ReplicaSet")
-        | (Controller::ReplicaSet | Controller::DaemonSet, "Pod")
-        | (Controller::StatefulSet | Controller::DaemonSet, "ControllerRevision") => true,
-        _ => false,
+/// Whether the controller of a workload's set takes an orphan that its selector matches.
+fn adopts(workload: &Object, set: &PodSet, orphan: &Object) -> bool {
+    if orphan.pod().is_none() {
+        return set.revisions.is_some_and(|revisions| revisions.kind.as_str() == orphan.kind);
     }
+    if set.ordinals.is_some() {
+        return split_ordinal(&orphan.meta.name).is_some_and(|(stem, _)| stem == workload.meta.name);
+    }
+    // A Deployment's pods belong to its ReplicaSets.
+    set.revision_mark() != Some(RevisionMark::Owner)
 }
 
-/// Whether the pod stays as it is. Without the revision that it was `made_from`, it is taken to be replaced.
-fn is_current(pod: &Object, made_from: Option<&Workload>, workload: &Workload) -> bool {
+/// Without the revision that it was `made_from`, a pod is taken to be replaced.
+fn age_of(pod: &Object, made_from: Option<&PodSet>, set: &PodSet) -> Age {
     // A DaemonSet also goes by a number, and a new one starts again from 1.
-    let has_its_number =
-        workload.controller == Controller::DaemonSet && pod.meta.labels.get("pod-template-generation") == Some("1");
-    has_its_number || made_from.is_some_and(|revision| is_revision_of(revision, workload))
+    let has_its_number = set.revision_mark() == Some(RevisionMark::Generation)
+        && pod.meta.labels.get("pod-template-generation") == Some("1");
+    let is_current = has_its_number || made_from.is_some_and(|revision| revision.is_revision_of(set));
+    if is_current { Age::Current } else { Age::Outdated }
 }
 
 /// A pod cannot be given a volume, so the StatefulSet waits until someone deletes it, and then makes it with its claims.
-fn lacks_a_claim(pod: &Object, workload: &Workload) -> bool {
+fn lacks_a_claim(pod: &Object, set: &PodSet) -> bool {
     let volumes = pod.pod().map_or(&[][..], |pod| &pod.spec.volumes);
-    workload.claim_templates.iter().any(|claim| volumes.iter().all(|volume| volume.name != claim.name()))
+    set.claim_templates.iter().any(|claim| volumes.iter().all(|volume| volume.name != claim.name()))
+}
+
+/// The template that a ReplicaSet or a ControllerRevision holds.
+fn recorded_in(revision: &Object) -> Option<&PodSet> {
+    if let Body::Revision(recorded) = &revision.body { Some(recorded) } else { revision.pod_set() }
 }
 
 impl<'a> Simulation<'a> {
-    pub(super) fn orphans_for(&self, id: ObjectId, namespace: NamespaceId, workload: &Workload) -> Adopted {
-        let scenario = self.scenario;
-        let is_adopted = |orphan: &ObjectId| {
-            self.records[*orphan].lots().next().is_some()
-                && adopts(&scenario[id].meta.name, workload, &scenario[*orphan])
-        };
-        let matched = workload.selector.iter().flat_map(|selector| scenario.orphans(namespace, selector));
-        let (mut pods, revisions): (Vec<_>, _) =
-            matched.filter(is_adopted).partition(|id| scenario[*id].pod().is_some());
-        pods.sort_by_key(|id| split_ordinal(&scenario[*id].meta.name).map(|(_, ordinal)| ordinal));
-        Adopted { pods, revisions }
+    pub(super) fn orphans_for(&self, workload: &Object, set: &PodSet, namespace: NamespaceId) -> Adopted {
+        let (scenario, mut adopted) = (self.scenario, Adopted::default());
+        for id in set.selector.iter().flat_map(|selector| scenario.orphans(namespace, selector)) {
+            let is_there = self.records[id].lots().next().is_some();
+            if !is_there || !adopts(workload, set, &scenario[id]) {
+                continue;
+            }
+            if scenario[id].pod().is_some() {
+                adopted.pods.push(id);
+            } else {
+                adopted.revisions.push(id);
+            }
+        }
+        adopted.pods.sort_by_key(|id| split_ordinal(&scenario[*id].meta.name).map(|(_, ordinal)| ordinal));
+        adopted
     }
 
     /// A StatefulSet's pod has its revision's name, and a DaemonSet's the end of it.
-    fn revision_of_orphan(&self, pod: &Object, revisions: &[ObjectId]) -> Option<&'a Workload> {
+    fn revision_of_orphan(&self, pod: &Object, revisions: &[ObjectId]) -> Option<&'a PodSet> {
         let hash = pod.meta.revision_hash()?;
-        revisions.iter().map(|id| &self.scenario[*id]).find_map(|revision| match &revision.body {
-            Body::Revision(recalled) if revision.meta.name.ends_with(hash) => Some(&**recalled),
-            _ => None,
-        })
+        let revisions = revisions.iter().map(|id| &self.scenario[*id]);
+        revisions.filter(|revision| revision.meta.name.ends_with(hash)).find_map(recorded_in)
     }
 
     /// Only a pod that a controller made shows what webhooks do to the others.
-    pub(super) fn learn_from_orphans(&self, adopted: &Adopted, workload: &Workload) -> Option<Box<Learned>> {
+    pub(super) fn learn_from_orphans(&self, adopted: &Adopted, set: &PodSet) -> Option<Arc<Learned>> {
         let from_pod = |id: &ObjectId| {
-            let pod = Some(&self.scenario[*id]).filter(|pod| pod.meta.revision_hash().is_some())?;
+            let pod = &self.scenario[*id];
+            pod.meta.revision_hash()?;
             match self.revision_of_orphan(pod, &adopted.revisions) {
                 Some(revision) => self.learn_from(*id, revision),
-                None => self.learn_from(*id, workload).map(Learned::only_containers),
+                None => self.learn_from(*id, set).map(Learned::only_containers),
             }
         };
-        let from_set = || adopted.revisions.iter().find_map(|id| self.records[*id].learned.clone());
-        adopted.pods.iter().find_map(from_pod).map(Box::new).or_else(from_set)
+        let from_replica_set =
+            || adopted.revisions.iter().find_map(|id| self.records[*id].runs.first()?.learned.clone());
+        adopted.pods.iter().find_map(from_pod).map(Arc::new).or_else(from_replica_set)
     }
 
     /// What is charged only changes hands.
     pub(super) fn adopt(&mut self, id: ObjectId, run: &mut Run, adopted: &Adopted) {
-        let Some(workload) = run.workload().filter(|_| !adopted.is_empty()) else { return };
+        let Some(set) = run.set else { return };
         for &orphan in &adopted.pods {
             let (pod, bundle) = (&self.scenario[orphan], self.give_up_pod(orphan));
-            if lacks_a_claim(pod, workload) {
-                let mut deleted = Lots::default();
-                deleted.add(&bundle, 1);
-                self.books.release(run.namespace, &deleted);
+            if lacks_a_claim(pod, set) {
+                self.books.release(run.namespace, &Lots::of(&bundle, 1));
             } else {
                 let made_from = self.revision_of_orphan(pod, &adopted.revisions);
-                run.receive(orphan, pod, &bundle, !is_current(pod, made_from, workload));
+                run.receive(orphan, pod, &bundle, age_of(pod, made_from, set));
             }
         }
         for &orphan in &adopted.revisions {
-            let record = mem::take(&mut self.records[orphan]);
+            let mut record = mem::take(&mut self.records[orphan]);
             run.revisions.append(&record.own);
             self.records[id].dependents.append(&record.dependents);
-            let is_same = matches!(
-                &self.scenario[orphan].body,
-                Body::Workload(recalled) | Body::Revision(recalled) if is_revision_of(recalled, workload)
-            );
-            run.needs_revision &= !is_same;
-            match record.run {
-                Some(set) if is_same => run.pods.append(&set.pods),
-                Some(set) => self.adopt_old_replica_set(run, *set),
+            let is_current = recorded_in(&self.scenario[orphan]).is_some_and(|recorded| recorded.is_revision_of(set));
+            run.needs_revision &= !is_current;
+            match record.runs.pop() {
+                Some(replica_set) if is_current => run.pods.append(&replica_set.pods),
+                Some(replica_set) => self.adopt_old_replica_set(run, replica_set),
                 None => {}
             }
         }
@@ -125,17 +132,19 @@ impl<'a> Simulation<'a> {
         let record = &mut self.records[pod];
         let bundle = record.lots().flat_map(|lot| lot.bundle.iter().cloned()).collect();
         (record.own, record.dependents) = Default::default();
-        record.run.iter_mut().for_each(|run| (run.wanted, run.pods, run.claims) = Default::default());
+        for run in &mut record.runs {
+            (run.wanted, run.pods, run.claims) = Default::default();
+        }
         bundle
     }
 
-    fn adopt_old_replica_set(&mut self, run: &mut Run, mut set: Run) {
+    fn adopt_old_replica_set(&mut self, run: &mut Run, mut replica_set: Run) {
         // As in an update, the Deployment is first scaled on its old template.
-        if ![0, run.wanted].contains(&set.wanted) && run.pods.count() + run.old_pods.count() == 0 {
-            set.wanted = run.wanted;
-            set.settle(&mut self.books);
+        if ![0, run.wanted].contains(&replica_set.wanted) && run.pods.count() + run.old_pods.count() == 0 {
+            replica_set.wanted = run.wanted;
+            replica_set.settle(&mut self.books);
         }
-        run.old_pods.append(&set.pods);
-        run.old_size += set.wanted;
+        run.old_pods.append(&replica_set.pods);
+        run.old_size += replica_set.wanted;
     }
 }

@@ -10,7 +10,7 @@ use crate::books::Fault;
 use crate::controller::Run;
 use crate::lots::{Bundle, Lots};
 use crate::scenario::NamespaceId;
-use crate::{Denial, ObjectId, hooks};
+use crate::{Denial, ObjectId, hooks, owners};
 
 impl Simulation<'_> {
     pub(super) fn apply(&mut self, id: ObjectId, namespace: NamespaceId) {
@@ -30,7 +30,7 @@ impl Simulation<'_> {
             self.delete(hook, namespace);
         }
         let admitted = match (&object.body, before) {
-            (Body::Pod(pod), None) => self.create_pod(id, namespace, pod),
+            (Body::Pod(_), None) => self.create_pod(id, namespace),
             _ => self.admit(id, namespace, before),
         };
         match admitted {
@@ -48,16 +48,13 @@ impl Simulation<'_> {
         let object = &self.scenario[id];
         let mut owners =
             object.meta.controller().into_iter().flat_map(|owner| self.scenario.versions_of_owner(owner, namespace));
-        owners.any(|owner| existing::belongs_to(object, &self.scenario[owner]))
+        owners.any(|owner| owners::belongs_to(object, &self.scenario[owner]))
     }
 
     /// A workload that only lacks room gets a controller that never runs, so that the report can speak of its pods.
     fn sketch_pods(&mut self, id: ObjectId, namespace: NamespaceId, fault: &Fault) {
-        let object = &self.scenario[id];
-        if let (Some(workload), Cause::Exceeded { .. }) = (object.workload(), &fault.cause) {
-            let mut run = Run::new(object, namespace, self.blueprint(object, &workload.template.spec, namespace, None));
-            run.wanted = self.size_of(workload, None);
-            self.records[id].run = Some(Box::new(run));
+        if self.scenario[id].workload().is_some() && matches!(fault.cause, Cause::Exceeded { .. }) {
+            self.records[id].runs = self.idle_runs(id, namespace, None);
         }
     }
 
@@ -74,13 +71,13 @@ impl Simulation<'_> {
         self.books.release(namespace, &lots);
     }
 
-    fn create_pod(&mut self, id: ObjectId, namespace: NamespaceId, pod: &Pod) -> Result<(), Fault> {
+    fn create_pod(&mut self, id: ObjectId, namespace: NamespaceId) -> Result<(), Fault> {
         let object = &self.scenario[id];
-        let mut run = Run::new(object, namespace, self.blueprint(object, &pod.spec, namespace, None));
+        let mut run = Run::new(object, 0, namespace, self.blueprint(object, None, namespace, None));
         run.wanted = 1;
         run.settle(&mut self.books);
         let refusal = run.shortfall.take();
-        self.records[id].run = Some(Box::new(run));
+        self.records[id].runs = vec![run];
         refusal.map_or(Ok(()), |denial| Err(Fault { cause: denial.refusal.cause, by: denial.by }))
     }
 
@@ -101,8 +98,11 @@ impl Simulation<'_> {
         let record = &mut self.records[id];
         record.as_stored = None;
         if held.as_ref() != Some(&bundle) {
-            let replaced =
-                record.run.as_mut().filter(|_| object.pod().is_some()).map_or(&mut record.own, |run| &mut run.pods);
+            // A bare pod of the input is charged as its controller's one pod.
+            let replaced = match record.runs.first_mut() {
+                Some(run) if object.pod().is_some() => &mut run.pods,
+                _ => &mut record.own,
+            };
             self.books.release(namespace, &replaced.split_off(0));
             self.books.charge(namespace, &bundle, 1);
             replaced.add(&bundle, 1);
@@ -172,7 +172,7 @@ impl Simulation<'_> {
         match &object.body {
             Body::LimitRange(range) => self.set_range(namespace, Some(id), &object.meta.name, range),
             Body::Quota(quota) => self.open_own_quota(id, namespace, quota),
-            Body::Workload(workload) => self.start_workload(id, namespace, workload, before),
+            Body::Workload(_) => self.start_workload(id, namespace, before),
             Body::Autoscaler(_) => self.start_autoscaler(id),
             Body::Pod(_) => self.wait_if_blocked(id),
             Body::Service(service) if service.has_endpoints() && !before.is_some_and(had_endpoints) => {

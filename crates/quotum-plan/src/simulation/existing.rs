@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, LazyLock};
 
-use quotum_engine::model::{Controller, Pod, Workload};
+use quotum_engine::model::{Pod, PodSet, RevisionMark};
 use quotum_engine::{Body, Object, Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Simulation;
 use crate::ObjectId;
-use crate::controller::{Run, split_ordinal};
+use crate::controller::{Age, Run, split_ordinal};
 use crate::injection::Learned;
 use crate::lots::{Bundle, Lots};
+use crate::owners::{belongs_to, is_outdated, pod_set_of};
 use crate::scenario::NamespaceId;
 
 /// Kind, resource and name of what Kubernetes puts into every namespace.
@@ -42,32 +43,6 @@ pub fn endpoints() -> &'static [Bundle; 2] {
     static BUNDLES: LazyLock<[Bundle; 2]> =
         LazyLock::new(|| ["endpoints", "endpointslices.discovery.k8s.io"].map(counted));
     &BUNDLES
-}
-
-/// Whether a pod was made from an earlier template than the workload has. `maker` is the pod's own controller.
-pub fn is_outdated(pod: &Object, maker: &Workload, owner: &Object, workload: &Workload) -> bool {
-    let differ = |own: Option<&str>, current: Option<&str>| {
-        own.zip(current).is_some_and(|(own, current)| own != current && !current.is_empty())
-    };
-    match workload.controller {
-        Controller::Deployment => !is_revision_of(maker, workload),
-        Controller::StatefulSet => differ(pod.meta.revision_hash(), Some(&workload.status.update_revision)),
-        Controller::DaemonSet => differ(
-            pod.meta.labels.get("pod-template-generation"),
-            owner.meta.annotations.get("deprecated.daemonset.template.generation"),
-        ),
-        _ => false,
-    }
-}
-
-pub fn is_revision_of(set: &Workload, deployment: &Workload) -> bool {
-    set.revision == deployment.revision && set.restarted_at() == deployment.restarted_at()
-}
-
-/// Whether an object that `owner` controls comes and goes with it. A CronJob's Jobs stand alone: anyone may make one.
-pub fn belongs_to(object: &Object, owner: &Object) -> bool {
-    owner.workload().is_some_and(|workload| workload.controller != Controller::CronJob)
-        && (object.pod_spec().is_some() || object.kind == "ControllerRevision")
 }
 
 impl Simulation<'_> {
@@ -120,7 +95,10 @@ impl Simulation<'_> {
             }
         }
         for (id, _) in objects {
-            self.complete_workload(id, has_pods.contains(&id));
+            for position in 0..self.records[id].runs.len() {
+                let assumed = if has_pods.contains(&id) { 0 } else { self.assume_pods(id, position) };
+                complete(&mut self.records[id].runs[position], assumed);
+            }
         }
     }
 
@@ -150,7 +128,7 @@ impl Simulation<'_> {
         let body = match &object.body {
             _ if !object.meta.uid.is_empty() => return None,
             Body::Pod(pod) if pod.status.phase.is_empty() => {
-                let spec = self.blueprint(object, &pod.spec, namespace, None).spec;
+                let spec = self.blueprint(object, None, namespace, None).spec;
                 Body::Pod(Box::new(Pod { spec, status: pod.status.clone() }))
             }
             Body::Claim(claim) if claim.status.phase.is_empty() => {
@@ -182,13 +160,12 @@ impl Simulation<'_> {
         let object = &self.scenario[id];
         self.records[id].as_stored = self.with_defaults(object, namespace).map(Arc::new);
         let bundle = Arc::from([self.usage_of(id)]);
-        let run = object.workload().map(|workload| {
-            let mut run = Run::new(object, namespace, self.blueprint(object, &workload.template.spec, namespace, None));
-            run.wanted = self.size_of(workload, Some(workload));
-            run.needs_revision &= workload.controller == Controller::Deployment;
-            self.find_claims(&mut run);
-            Box::new(run)
-        });
+        let mut runs = self.idle_runs(id, namespace, Some(object));
+        for run in &mut runs {
+            // Only a Deployment's revision can be told to be missing.
+            run.needs_revision &= run.revision_mark() == Some(RevisionMark::Owner);
+            self.find_claims(run);
+        }
         if let Some(owner) = object.meta.controller().filter(|owner| owner.kind == "CronJob")
             && let Some(cron_job) =
                 self.scenario.versions_of_owner(owner, namespace).find(|id| self.scenario.exists(*id))
@@ -197,39 +174,35 @@ impl Simulation<'_> {
         }
         let record = &mut self.records[id];
         record.own.add(&bundle, 1);
-        (record.is_live, record.run) = (true, run);
+        (record.is_live, record.runs) = (true, runs);
     }
 
     /// Counts a pod or a revision for the workload at the top of its owners.
     fn count_for(&mut self, owner: ObjectId, maker: ObjectId, id: ObjectId, bundle: &Bundle) {
-        let (scenario, object) = (self.scenario, &self.scenario[id]);
-        let (Some(workload), Some(maker)) = (scenario[owner].workload(), scenario[maker].workload()) else { return };
+        let (object, maker, workload) = (&self.scenario[id], &self.scenario[maker], &self.scenario[owner]);
+        let position = workload.workload().map_or(0, |workload| workload.position_of(&object.meta.name));
+        let Some(run) = self.records[owner].runs.get(position) else { return };
+        let Some(set) = run.set else { return };
         let is_replica =
             object.pod().is_some_and(|pod| !pod.status.is_finished()) && object.meta.deletion_timestamp.is_none();
-        let outdated = is_replica && is_outdated(object, maker, &scenario[owner], workload);
-        if is_replica
-            && self.records[owner].learned.is_none()
-            && (!outdated || workload.controller == Controller::Deployment)
-        {
-            self.records[owner].learned = self.learn_from(id, maker).map(Box::new);
-        }
-        let record = &mut self.records[owner];
-        let Some(run) = &mut record.run else { return };
         if is_replica {
-            run.receive(id, object, bundle, outdated);
-        } else if object.pod().is_some() || workload.controller == Controller::Custom {
-            record.dependents.add(bundle, 1);
+            let age = if is_outdated(object, maker, workload) { Age::Outdated } else { Age::Current };
+            // What webhooks added shows only beside the template that the pod was made from.
+            let knows_template = age == Age::Current || set.revision_mark() == Some(RevisionMark::Owner);
+            if run.learned.is_none() && knows_template {
+                let learned = pod_set_of(object, maker).and_then(|made_from| self.learn_from(id, made_from));
+                self.records[owner].runs[position].learned = learned.map(Arc::new);
+            }
+            self.records[owner].runs[position].receive(id, object, bundle, age);
+        } else if set.revisions.is_some_and(|revisions| revisions.kind.as_str() == object.kind) {
+            self.records[owner].runs[position].receive_revision(object.pod_set(), bundle);
         } else {
-            run.revisions.add(bundle, 1);
-            run.needs_revision &= !object.workload().is_some_and(|set| is_revision_of(set, workload));
-            record
-                .known_revisions
-                .extend(object.workload().filter(|set| set.restarted_at().is_none()).map(|set| set.revision));
+            self.records[owner].dependents.add(bundle, 1);
         }
     }
 
-    pub(super) fn learn_from(&self, id: ObjectId, maker: &Workload) -> Option<Learned> {
-        let (object, template) = (&self.scenario[id], &maker.template.spec);
+    pub(super) fn learn_from(&self, id: ObjectId, made_from: &PodSet) -> Option<Learned> {
+        let (object, template) = (&self.scenario[id], &made_from.template.spec);
         let mut expected = template.clone();
         // Only the defaults matter here, and a refused pod gets those too.
         let _ = self.admission(self.scenario.namespace_of(id)?).admit_pod(&mut expected);
@@ -237,36 +210,42 @@ impl Simulation<'_> {
     }
 
     /// A state may hold a workload without what it made: a dump of a few kinds, or the manifests of the last release.
-    fn complete_workload(&mut self, id: ObjectId, has_pods: bool) {
-        let asked = self.autoscaled(id, self.records[id].run.as_ref().map_or(0, |run| run.wanted));
-        let record = &mut self.records[id];
-        let Some((run, workload)) = record.run.as_mut().zip(self.scenario[id].workload()) else { return };
+    fn assume_pods(&mut self, id: ObjectId, position: usize) -> u64 {
+        let (object, wanted) = (&self.scenario[id], self.records[id].runs[position].wanted);
+        let Some(workload) = object.workload() else { return 0 };
+        if object.meta.uid.is_empty() {
+            let wanted = self.autoscaled(id, position, wanted);
+            self.records[id].runs[position].wanted = wanted;
+            return self.options.existing_pods.get(&id).map_or(wanted, |pods| wanted.min(*pods));
+        }
+        // A status has one figure for all sets.
+        if workload.pod_sets.len() > 1 {
+            return wanted;
+        }
         let status = &workload.status;
-        let is_dumped = !run.object.meta.uid.is_empty();
-        if !has_pods && !is_dumped {
-            run.wanted = asked;
-        }
-        let assumed = match (has_pods, is_dumped) {
-            (true, _) => 0,
-            (false, true) => status.replicas.max(status.active).max(status.current_number_scheduled).into(),
-            (false, false) => self.options.existing_pods.get(&id).copied().unwrap_or(run.wanted),
-        };
-        let blueprint = run.blueprint.clone();
-        run.pods.add(&blueprint.bundle, assumed);
-        run.ordinals.pods.fill(0..assumed);
-        for claim in &blueprint.claims {
-            let positions = run.ordinals.claims_of(&claim.name);
-            run.claims.add(claim.bundle(), positions.missing_below(assumed));
-            positions.fill(0..assumed);
-        }
-        let has_started = run.pods.count() > 0 || !is_dumped;
-        if let Some(revision) =
-            blueprint.revision.filter(|_| has_started && run.revisions.count() == 0 && !run.is(Controller::CronJob))
-        {
-            run.revisions.add(revision.bundle(), 1);
-            run.needs_revision = false;
-        }
-        run.resume_rollout();
-        record.pods_before = run.pods.count();
+        status.replicas.max(status.active).max(status.current_number_scheduled).into()
     }
+}
+
+/// Gives an existing set the pods that it is assumed to have, with their claims and revision.
+fn complete(run: &mut Run, assumed: u64) {
+    let blueprint = run.blueprint.clone();
+    run.pods.add(&blueprint.bundle, assumed);
+    run.ordinals.pods.fill(0..assumed);
+    for claim in &blueprint.claims {
+        let positions = run.ordinals.claims_of(&claim.name);
+        run.claims.add(claim.bundle(), positions.missing_below(assumed));
+        positions.fill(0..assumed);
+    }
+    let has_started = run.pods.count() > 0 || run.object.meta.uid.is_empty();
+    if let Some(revision) = blueprint.revision
+        && has_started
+        && run.revisions.count() == 0
+        && !run.is_scheduled()
+    {
+        run.revisions.add(revision.bundle(), 1);
+        run.needs_revision = false;
+    }
+    run.resume_rollout();
+    run.pods_before = run.pods.count();
 }

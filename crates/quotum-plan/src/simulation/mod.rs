@@ -2,6 +2,7 @@
 
 mod adoption;
 mod apply;
+mod autoscalers;
 mod existing;
 mod pods;
 mod policies;
@@ -15,11 +16,10 @@ mod workloads;
 use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Object, Quantity, QuotaSpec, ResourceList};
 use rustc_hash::FxHashMap;
 
-pub use self::existing::{is_outdated, is_revision_of};
 use self::records::{Record, Records};
 use self::waiting::Waiting;
 use crate::books::{Account, Books};
-use crate::controller::Run;
+use crate::controller::{PodSetId, Run};
 use crate::lots::{self, Lot, Lots};
 use crate::scenario::NamespaceId;
 use crate::{ObjectId, Options, Scenario};
@@ -119,16 +119,18 @@ impl<'a> Simulation<'a> {
 
     /// Every workload and pod that is there.
     pub fn runs(&self) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
-        self.records
-            .iter()
-            .filter(|(_, record)| record.is_live)
-            .filter_map(|(id, record)| Some((id, record.run.as_deref()?)))
+        let live = self.records.iter().filter(|(_, record)| record.is_live);
+        live.flat_map(|(id, record)| record.runs.iter().map(move |run| (id, run)))
+    }
+
+    pub fn run_of(&self, id: PodSetId) -> Option<&Run<'a>> {
+        self.records[id.object].runs.get(id.position)
     }
 
     /// The workloads and pods of a namespace that are there.
     pub fn runs_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
         let objects = self.scenario.namespaces[namespace].objects.iter().filter(|id| self.records[**id].is_live);
-        objects.filter_map(|id| Some((*id, self.records[*id].run.as_deref()?)))
+        objects.flat_map(|id| self.records[*id].runs.iter().map(|run| (*id, run)))
     }
 
     /// Whether the server would accept an object with another body.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use quotum_engine::model::{Claim, Controller, Devices, PodSpec, Strategy};
+use quotum_engine::model::{Claim, Devices, PodSet, PodSpec, RevisionKind, Strategy};
 use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
@@ -12,19 +12,18 @@ use crate::injection::{self, Learned};
 use crate::repair;
 use crate::scenario::NamespaceId;
 
-fn revision_of(controller: Controller) -> Option<&'static Part> {
-    static REPLICA_SET: LazyLock<Part> = LazyLock::new(|| Part::counted("ReplicaSet", "replicasets.apps"));
-    static REVISION: LazyLock<Part> = LazyLock::new(|| Part::counted("ControllerRevision", "controllerrevisions.apps"));
-    static CONTROLLER: LazyLock<Part> =
-        LazyLock::new(|| Part::counted("ReplicationController", "replicationcontrollers"));
+/// What a set's controller makes before any pod.
+fn revision_of(set: &PodSet) -> Option<&'static Part> {
+    const KINDS: [RevisionKind; 3] =
+        [RevisionKind::ReplicaSet, RevisionKind::ControllerRevision, RevisionKind::ReplicationController];
+    static REVISIONS: LazyLock<[Part; 3]> =
+        LazyLock::new(|| KINDS.map(|kind| Part::counted(kind.as_str(), kind.resource())));
     static JOB: LazyLock<Part> = LazyLock::new(|| Part::counted("Job", "jobs.batch"));
-    Some(match controller {
-        Controller::Deployment | Controller::Rollout => &REPLICA_SET,
-        Controller::StatefulSet | Controller::DaemonSet => &REVISION,
-        Controller::DeploymentConfig => &CONTROLLER,
-        Controller::CronJob => &JOB,
-        Controller::ReplicaSet | Controller::Job | Controller::Custom => return None,
-    })
+    if set.cron().is_some() {
+        return Some(&JOB);
+    }
+    let kind = set.revisions?.kind;
+    REVISIONS.get(KINDS.iter().position(|known| *known == kind)?)
 }
 
 /// A ResourceClaim that is made for each pod, with a generated name.
@@ -33,18 +32,20 @@ fn device_part(name: &str, usage: Usage) -> Part {
 }
 
 impl Simulation<'_> {
-    /// `object` is a pod or a workload, and `template` its pod spec.
+    /// Of one of a workload's pod sets, or with no `set` of a bare pod.
     pub(super) fn blueprint(
         &self,
         object: &Object,
-        template: &PodSpec,
+        set: Option<&PodSet>,
         namespace: NamespaceId,
         learned: Option<&Learned>,
     ) -> Blueprint {
-        let workload = object.workload();
-        let meta = workload.map_or(&object.meta, |workload| &workload.template.metadata);
+        let (meta, template) = match (set, object.pod()) {
+            (Some(set), _) => (&set.template.metadata, &set.template.spec),
+            (None, pod) => (&object.meta, &pod.expect("only a pod has no set").spec),
+        };
         let mut spec = template.clone();
-        for (container, is_init) in workload.iter().flat_map(|workload| workload.patched_in.iter().rev()) {
+        for (container, is_init) in set.iter().flat_map(|set| set.patched_in.iter().rev()) {
             injection::add_container(&mut spec, container.clone(), *is_init);
         }
         let injected_by = injection::inject(
@@ -65,7 +66,7 @@ impl Simulation<'_> {
         let scheduler_claim = self.evaluator.extended_resource_claim(&request.usage);
         let scheduler_claim = scheduler_claim.map(|usage| device_part("extended-resources", usage));
         let pod = Part::new("Pod", "pods", "", request, fault);
-        let claim_templates = workload.iter().flat_map(|workload| &workload.claim_templates);
+        let claim_templates = set.iter().flat_map(|set| &set.claim_templates);
         // A claim template takes the place of the volume of its name.
         let volumes =
             spec.ephemeral_claims().filter(|(volume, _)| claim_templates.clone().all(|claim| claim.name() != *volume));
@@ -80,8 +81,8 @@ impl Simulation<'_> {
         };
         Blueprint {
             claims: claim_templates.map(|claim| self.claim_part(namespace, claim.name(), claim)).collect(),
-            revision: workload.and_then(|workload| revision_of(workload.controller)),
-            strategy: workload.map_or(Strategy::Never, |workload| workload.strategy.in_release(self.options.release)),
+            revision: set.and_then(revision_of),
+            strategy: set.map_or(Strategy::Never, |set| set.strategy.in_release(self.options.release)),
             spec,
             injected_by,
             pod,

@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 use quotum_engine::Object;
 
 use crate::controller::Run;
-use crate::injection::Learned;
 use crate::lots::{Lot, Lots};
 use crate::{Denial, ObjectId};
 
@@ -20,11 +19,8 @@ pub struct Record<'a> {
     pub own: Lots,
     /// What came with it and is no replica: a Service's endpoints, a workload's ended pods.
     pub dependents: Lots,
-    pub run: Option<Box<Run<'a>>>,
-    /// How many pods of its template a workload had before anything was applied.
-    pub pods_before: u64,
-    /// How many of its pods have ended, as a hook's do.
-    pub ended_pods: u64,
+    /// One for each of a workload's pod sets, or one for a bare pod of the input.
+    pub runs: Vec<Run<'a>>,
     /// Whether its deployer waits for it in vain, so that nothing which comes later makes room for it.
     pub(super) is_stalled: bool,
     pub autoscaler: Option<ObjectId>,
@@ -34,17 +30,11 @@ pub struct Record<'a> {
     pub prompted_by: Option<ObjectId>,
     /// An existing pod or claim that was given as a manifest, with the defaults that the server gave it.
     pub(super) as_stored: Option<Arc<Object>>,
-    pub(super) learned: Option<Box<Learned>>,
-    /// The templates that it has a ReplicaSet for.
-    pub(super) known_revisions: Vec<Option<u64>>,
 }
 
 impl Record<'_> {
     pub fn lots(&self) -> impl Iterator<Item = &Lot> {
-        [&self.own, &self.dependents]
-            .into_iter()
-            .chain(self.run.iter().flat_map(|run| run.holdings()))
-            .flat_map(Lots::iter)
+        [&self.own, &self.dependents].into_iter().chain(self.runs.iter().flat_map(Run::holdings)).flat_map(Lots::iter)
     }
 }
 
@@ -62,7 +52,7 @@ impl<'a> Records<'a> {
     }
 
     pub fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run<'a>> {
-        self.0.iter_mut().flatten().filter_map(|record| record.run.as_deref_mut())
+        self.0.iter_mut().flatten().flat_map(|record| &mut record.runs)
     }
 
     pub fn exchange(&mut self, other: &mut Records<'a>, id: ObjectId) {

@@ -12,16 +12,14 @@ use crate::scenario::NamespaceId;
 
 impl Simulation<'_> {
     pub(super) fn settle(&mut self, id: ObjectId) {
-        if let Some(run) = &mut self.records[id].run {
+        for run in &mut self.records[id].runs {
             run.settle(&mut self.books);
         }
         self.wait_if_blocked(id);
     }
 
     pub(super) fn wait_if_blocked(&mut self, id: ObjectId) {
-        let Some(run) = &self.records[id].run else { return };
-        let denials = run.shortfall.iter().chain(run.unstarted.iter().map(|(_, denial)| denial));
-        for denial in denials {
+        for denial in self.records[id].runs.iter().flat_map(Run::denials) {
             if let Cause::Exceeded { overruns, .. } = &denial.refusal.cause {
                 self.waiting.add(denial.by, overruns, id);
             }
@@ -77,10 +75,10 @@ impl Simulation<'_> {
     pub(super) fn resume_existing_workloads(&mut self) {
         for (id, _) in self.namespaced(self.scenario.existing()) {
             let is_short = |run: &Run| {
-                run.workload().is_some()
+                run.set.is_some()
                     && (run.pods.count() < run.wanted || run.needs_revision || run.lacks_ordinal_below(run.wanted))
             };
-            if self.records[id].run.as_deref().is_some_and(is_short) {
+            if self.records[id].runs.iter().any(is_short) {
                 self.resume(id);
             }
         }

@@ -1,9 +1,9 @@
 //! Following each deployer's schedule: hooks that end, waves that wait, and pruning.
 
-use quotum_engine::model::Controller;
 use rustc_hash::FxHashSet;
 
-use super::{Record, Simulation};
+use super::Simulation;
+use crate::controller::Run;
 use crate::lots::Lots;
 use crate::scenario::NamespaceId;
 use crate::{ObjectId, Step};
@@ -91,7 +91,7 @@ impl Simulation<'_> {
 
     fn is_healthy(&self, id: ObjectId) -> bool {
         let record = &self.records[id];
-        record.refusal.is_none() && !record.run.as_ref().is_some_and(|run| run.is_blocked())
+        record.refusal.is_none() && !record.runs.iter().any(Run::is_blocked)
     }
 
     /// A hook of several phases is deleted before it is made again.
@@ -105,12 +105,13 @@ impl Simulation<'_> {
 
     fn end_pods(&mut self, id: ObjectId) {
         let Some(namespace) = self.scenario.namespace_of(id) else { return };
-        let record = &mut self.records[id];
-        let Some(run) = &mut record.run else { return };
-        record.ended_pods += run.pods.count();
-        let mut pods = run.pods.split_off(0);
-        pods.append(&run.old_pods.split_off(0));
-        (run.wanted, run.old_size) = (0, 0);
+        let mut pods = Lots::default();
+        for run in &mut self.records[id].runs {
+            run.ended_pods += run.pods.count();
+            pods.append(&run.pods.split_off(0));
+            pods.append(&run.old_pods.split_off(0));
+            (run.wanted, run.old_size) = (0, 0);
+        }
         self.free(namespace, &pods);
     }
 
@@ -119,8 +120,8 @@ impl Simulation<'_> {
         let mut freed = Lots::default();
         if self.scenario.exists(id) {
             let mut record = std::mem::take(&mut self.records[id]);
-            if let Some(run) = record.run.as_mut().filter(|run| run.is(Controller::StatefulSet)) {
-                self.records[id] = Record { dependents: run.claims.split_off(0), ..Record::default() };
+            for run in record.runs.iter_mut().filter(|run| run.has_ordinals()) {
+                self.records[id].dependents.append(&run.claims.split_off(0));
             }
             for lot in record.lots() {
                 freed.add(&lot.bundle, lot.count);

@@ -1,105 +1,137 @@
-//! Setting controllers to work: when a workload or its autoscaler is applied.
+//! Setting controllers to work when a workload is applied.
 
 use std::sync::Arc;
 
-use quotum_engine::Body;
-use quotum_engine::model::{Autoscaler, Controller, Workload, WorkloadStatus};
+use quotum_engine::model::{Count, Lifetime, PodSet, RevisionMark, WorkloadStatus};
+use quotum_engine::{Body, Object};
 
 use super::Simulation;
 use super::adoption::Adopted;
 use crate::ObjectId;
 use crate::controller::Run;
 use crate::history::Limits;
+use crate::lots::Lots;
 use crate::scenario::NamespaceId;
 
-/// A manifest that leaves out the mark of `kubectl rollout restart` keeps it.
-fn changes_template(workload: &Workload, before: &Workload) -> bool {
-    workload.revision != before.revision
-        || workload.restarted_at().is_some_and(|time| Some(time) != before.restarted_at())
+/// A manifest that leaves out the mark of `kubectl rollout restart` keeps it. A CronJob's template is only its next Job's.
+fn changes_template(set: &PodSet, before: &PodSet) -> bool {
+    let is_restarted = set.restarted_at().is_some_and(|time| Some(time) != before.restarted_at());
+    (is_restarted || !set.has_template_of(before)) && set.cron().is_none()
 }
 
 impl<'a> Simulation<'a> {
-    /// How many pods the workload asks for. `stored` is its version in the cluster.
-    pub(super) fn size_of(&self, workload: &Workload, stored: Option<&Workload>) -> u64 {
-        match workload.controller {
-            Controller::CronJob => 0,
-            Controller::Job => workload.job_pods(stored.map_or(&WorkloadStatus::default(), |stored| &stored.status)),
-            Controller::DaemonSet => self.daemon_nodes(workload, stored).unwrap_or(0),
-            _ => workload.replicas.or(stored.and_then(|stored| stored.replicas)).unwrap_or(1).try_into().unwrap_or(0),
-        }
-    }
-
-    /// `None` when there is nothing to go by.
-    pub fn daemon_nodes(&self, workload: &Workload, stored: Option<&Workload>) -> Option<u64> {
-        if self.nodes.is_empty() {
-            return self.options.nodes.or_else(|| stored?.status.desired_number_scheduled).map(u64::from);
-        }
-        let nodes = self.nodes.iter().map(|id| &self.scenario[*id]);
-        let runs_on = |node: &&quotum_engine::Object| matches!(&node.body, Body::Node(body) if workload.template.spec.daemon_runs_on(&node.meta, body));
-        Some(nodes.filter(runs_on).count() as u64)
-    }
-
-    pub fn autoscaler_of(&self, id: ObjectId) -> Option<(ObjectId, &'a Autoscaler)> {
-        let autoscaler = self.records[id].autoscaler?;
-        if let Body::Autoscaler(body) = &self.scenario[autoscaler].body { Some((autoscaler, body)) } else { None }
-    }
-
-    /// An autoscaler keeps its target within its bounds even with no metrics. Only KEDA wakes one that is at zero.
-    pub(super) fn autoscaled(&self, id: ObjectId, size: u64) -> u64 {
-        match self.autoscaler_of(id) {
-            Some((autoscaler, bounds)) if size > 0 || self.scenario[autoscaler].group() != "autoscaling" => {
-                size.min(bounds.max.into()).max(bounds.min.into())
+    /// How many pods a set asks for. `stored` is its workload's version in the cluster.
+    pub(super) fn size_of(&self, set: &PodSet, stored: Option<&Object>) -> u64 {
+        match (set.count, &set.lifetime) {
+            (_, Lifetime::Scheduled(_)) => 0,
+            (Count::Parallelism, Lifetime::UntilComplete(job)) => {
+                job.pods(stored.and_then(Object::workload).map_or(&WorkloadStatus::default(), |stored| &stored.status))
             }
-            _ => size,
+            (Count::Parallelism, _) => 1,
+            (Count::PerNode, _) => self.suitable_nodes(set, stored).unwrap_or(0),
+            (Count::Replicas(replicas), _) => {
+                let stored = stored.and_then(|stored| stored.pod_sets().iter().find(|old| old.name == set.name));
+                replicas.or(stored.and_then(PodSet::replicas)).unwrap_or(1).try_into().unwrap_or(0)
+            }
         }
     }
 
-    pub(super) fn start_workload(
-        &mut self,
-        id: ObjectId,
-        namespace: NamespaceId,
-        workload: &'a Workload,
-        before: Option<ObjectId>,
-    ) {
-        let object = &self.scenario[id];
-        let stored = before.and_then(|before| self.scenario[before].workload());
-        let orphans = if before.is_none() { self.orphans_for(id, namespace, workload) } else { Adopted::default() };
-        if let Some(learned) = self.learn_from_orphans(&orphans, workload) {
-            self.records[id].learned = Some(learned);
+    /// On how many nodes a set has a pod. `None` when there is nothing to go by.
+    pub fn suitable_nodes(&self, set: &PodSet, stored: Option<&Object>) -> Option<u64> {
+        if self.nodes.is_empty() {
+            let reported = || stored?.workload()?.status.desired_number_scheduled;
+            return self.options.nodes.or_else(reported).map(u64::from);
         }
-        let blueprint = self.blueprint(object, &workload.template.spec, namespace, self.records[id].learned.as_deref());
-        let mut run = Run::new(object, namespace, blueprint);
+        let is_suitable = |node: &Object| match &node.body {
+            Body::Node(body) => set.template.spec.daemon_runs_on(&node.meta, body),
+            _ => false,
+        };
+        Some(self.nodes.iter().filter(|id| is_suitable(&self.scenario[**id])).count() as u64)
+    }
+
+    /// A controller for each of the workload's pod sets, which has made nothing yet.
+    pub(super) fn idle_runs(&self, id: ObjectId, namespace: NamespaceId, stored: Option<&Object>) -> Vec<Run<'a>> {
+        let object = &self.scenario[id];
+        let mut runs = Vec::with_capacity(object.pod_sets().len());
+        for (position, set) in object.pod_sets().iter().enumerate() {
+            let mut run = Run::new(object, position, namespace, self.blueprint(object, Some(set), namespace, None));
+            run.wanted = self.size_of(set, stored);
+            runs.push(run);
+        }
+        runs
+    }
+
+    /// `before` is the version that this one updates, whose controllers the record holds.
+    pub(super) fn start_workload(&mut self, id: ObjectId, namespace: NamespaceId, before: Option<ObjectId>) {
+        let (object, stored) = (&self.scenario[id], before.map(|before| &self.scenario[before]));
         if let Some(autoscaler) = self.early_autoscalers.remove(&id) {
             self.records[id].autoscaler = Some(autoscaler);
         }
-        run.wanted = self.autoscaled(id, self.size_of(workload, stored));
-        run.needs_revision &= workload.controller != Controller::CronJob;
-        if let Some((mut previous, stored)) = self.records[id].run.take().zip(stored) {
-            let changes = changes_template(workload, stored) && workload.controller != Controller::CronJob;
-            // A Deployment that has pods is first scaled on its old template.
-            if changes
-                && workload.controller == Controller::Deployment
-                && ![0, run.wanted].contains(&previous.wanted)
-                && previous.old_pods.count() == 0
-            {
-                previous.wanted = run.wanted;
-                previous.settle(&mut self.books);
+        let mut earlier = std::mem::take(&mut self.records[id].runs);
+        let mut runs = Vec::with_capacity(object.pod_sets().len());
+        let mut used_before_adoption = None;
+        for (position, set) in object.pod_sets().iter().enumerate() {
+            let namesake = earlier.iter().position(|run| run.set.is_some_and(|old| old.name == set.name));
+            let previous = namesake.map(|index| earlier.remove(index));
+            let orphans = if before.is_none() { self.orphans_for(object, set, namespace) } else { Adopted::default() };
+            let learned = self.learn_from_orphans(&orphans, set).or_else(|| previous.as_ref()?.learned.clone());
+            let blueprint = self.blueprint(object, Some(set), namespace, learned.as_deref());
+            let mut run = Run::new(object, position, namespace, blueprint);
+            run.learned = learned;
+            run.wanted = self.autoscaled(id, position, self.size_of(set, stored));
+            run.needs_revision &= set.cron().is_none();
+            if let Some(previous) = previous {
+                self.take_over(&mut run, previous);
             }
-            self.delete_claims_of_removed_pods(&run, previous.wanted);
-            run.succeed(*previous, changes);
-            if changes {
-                run.needs_revision &=
-                    workload.restarted_at().is_some() || !self.records[id].known_revisions.contains(&workload.revision);
+            if !orphans.is_empty() {
+                used_before_adoption.get_or_insert_with(|| self.books.snapshot(namespace));
+                self.adopt(id, &mut run, &orphans);
             }
+            self.find_claims(&mut run);
+            runs.push(run);
         }
-        let used_before = (!orphans.is_empty()).then(|| self.books.snapshot(namespace));
-        self.adopt(id, &mut run, &orphans);
-        self.find_claims(&mut run);
-        self.records[id].run = Some(Box::new(run));
+        for dropped in earlier {
+            self.delete_pod_set(id, &dropped);
+        }
+        self.records[id].runs = runs;
         self.records[id].prompted_by = Some(id);
-        self.delete_jobs_beyond_history(id, namespace, workload);
+        self.delete_jobs_beyond_history(id, namespace);
         self.settle(id);
-        used_before.inspect(|used| self.retry_if_freed(namespace, used));
+        if let Some(used) = used_before_adoption {
+            self.retry_if_freed(namespace, &used);
+        }
+    }
+
+    /// Hands a set's pods and revisions from the controller of its previous version to that of the new one.
+    fn take_over(&mut self, run: &mut Run<'a>, mut previous: Run<'a>) {
+        let (Some(set), Some(before)) = (run.set, previous.set) else { return };
+        let is_changed = changes_template(set, before);
+        // A Deployment that has pods is first scaled on its old template.
+        if is_changed
+            && set.revision_mark() == Some(RevisionMark::Owner)
+            && ![0, run.wanted].contains(&previous.wanted)
+            && previous.old_pods.count() == 0
+        {
+            previous.wanted = run.wanted;
+            previous.settle(&mut self.books);
+        }
+        self.delete_claims_of_removed_pods(run, previous.wanted);
+        let previous_blueprint = previous.blueprint.clone();
+        run.succeed(previous);
+        if is_changed {
+            run.change_template_from(previous_blueprint);
+            run.needs_revision &= set.restarted_at().is_some() || !run.recorded_templates.contains(&set.template_hash);
+        }
+    }
+
+    /// An update has no set of this name any more. Its pods and revisions go, and its claims stay.
+    fn delete_pod_set(&mut self, id: ObjectId, dropped: &Run) {
+        let mut freed = Lots::default();
+        for lots in [&dropped.revisions, &dropped.pods, &dropped.old_pods] {
+            freed.append(lots);
+        }
+        self.books.release(dropped.namespace, &freed);
+        self.records[id].dependents.append(&dropped.claims);
     }
 
     /// The Jobs that a CronJob has.
@@ -109,10 +141,10 @@ impl<'a> Simulation<'a> {
     }
 
     /// A CronJob whose history limits are lowered deletes its oldest finished Jobs at once.
-    fn delete_jobs_beyond_history(&mut self, id: ObjectId, namespace: NamespaceId, workload: &Workload) {
-        let Some(Limits::Jobs { successful, failed }) = Limits::of(workload) else { return };
+    fn delete_jobs_beyond_history(&mut self, id: ObjectId, namespace: NamespaceId) {
+        let scenario = self.scenario;
+        let Some(Limits::Jobs { successful, failed }) = scenario[id].pod_set().and_then(Limits::of) else { return };
         for (outcome, limit) in [("Complete", successful), ("Failed", failed)] {
-            let scenario = self.scenario;
             let mut jobs: Vec<_> =
                 self.jobs_of(id).filter(|job| scenario[*job].job_outcome() == Some(outcome)).collect();
             jobs.sort_by_key(|job| scenario[*job].meta.creation_timestamp);
@@ -122,9 +154,10 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    /// The claims whose names say that they were made from this template, each with its pod's position in the set.
     fn claims_named_after(&self, run: &Run, template: &str) -> Vec<(u64, ObjectId)> {
-        let first = u64::from(run.workload().map_or(0, |workload| workload.first_ordinal));
-        let stem = format!("{template}-{}", run.object.meta.name);
+        let first = u64::from(run.first_ordinal());
+        let stem = format!("{template}-{}", run.name());
         let claims = self.claims_by_stem.get(&(run.namespace, stem.as_str())).into_iter().flatten();
         claims.filter_map(|(ordinal, id)| Some((ordinal.checked_sub(first)?, *id))).collect()
     }
@@ -141,12 +174,10 @@ impl<'a> Simulation<'a> {
     }
 
     pub(super) fn delete_claims_of_removed_pods(&mut self, run: &Run, size_before: u64) {
-        for template in run
-            .blueprint
-            .claims
-            .iter()
-            .filter(|_| run.workload().is_some_and(|workload| workload.deletes_claims_when_scaled))
-        {
+        if !run.set.and_then(|set| set.ordinals).is_some_and(|ordinals| ordinals.deletes_claims_when_scaled) {
+            return;
+        }
+        for template in &run.blueprint.claims {
             for (position, claim) in self.claims_named_after(run, &template.name) {
                 if (run.wanted..size_before).contains(&position) && self.scenario.exists(claim) {
                     self.delete(claim, run.namespace);
@@ -155,39 +186,13 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// KEDA's own HorizontalPodAutoscaler gives way to the ScaledObject that it was made from.
-    pub(super) fn attach_autoscaler(&mut self, autoscaler: ObjectId) -> Option<ObjectId> {
-        let targets = self.scenario.scale_targets(autoscaler);
-        let Some(target) = targets.iter().copied().find(|target| self.records[*target].is_live) else {
-            self.early_autoscalers.extend(targets.first().map(|target| (*target, autoscaler)));
-            return None;
-        };
-        let record = &mut self.records[target];
-        if record.autoscaler.is_none() || self.scenario[autoscaler].meta.controller().is_none() {
-            record.autoscaler = Some(autoscaler);
-        }
-        Some(target)
-    }
-
-    pub(super) fn start_autoscaler(&mut self, autoscaler: ObjectId) {
-        let Some(target) = self.attach_autoscaler(autoscaler) else { return };
-        self.records[target].prompted_by.get_or_insert(autoscaler);
-        let Some(size) = self.records[target].run.as_ref().map(|run| run.wanted) else { return };
-        let wanted = self.autoscaled(target, size);
-        if let Some(run) = self.records[target].run.as_mut().filter(|_| wanted != size) {
-            run.wanted = wanted;
-            self.settle(target);
-        }
-    }
-
     /// New pods of existing workloads meet the policies that the input brings.
     pub(super) fn refresh_existing_workloads(&mut self) {
         for (id, namespace) in self.namespaced(self.scenario.existing()) {
-            let (object, record) = (&self.scenario[id], &self.records[id]);
-            if let Some(workload) = object.workload().filter(|_| record.run.is_some()) {
-                let blueprint =
-                    Arc::new(self.blueprint(object, &workload.template.spec, namespace, record.learned.as_deref()));
-                self.records[id].run.iter_mut().for_each(|run| run.blueprint = blueprint.clone());
+            for position in 0..self.records[id].runs.len() {
+                let run = &self.records[id].runs[position];
+                let blueprint = self.blueprint(run.object, run.set, namespace, run.learned.as_deref());
+                self.records[id].runs[position].blueprint = Arc::new(blueprint);
             }
         }
     }
@@ -195,7 +200,7 @@ impl<'a> Simulation<'a> {
     /// Rolls each workload whose pods are not what it would make today, as sooner or later it will.
     pub fn renew_pods(&mut self) {
         for run in self.records.runs_mut() {
-            if run.workload().is_some() && run.has_unlike(&run.pods) {
+            if run.set.is_some() && run.has_unlike(&run.pods) {
                 run.change_template();
                 run.settle(&mut self.books);
             }

@@ -49,7 +49,7 @@ pub fn spec(simulation: &Simulation) -> QuotaSpec {
         if let Body::DeviceClaim(devices) = &object.body {
             add_special_keys(&simulation.evaluator.device_usage(devices));
         }
-        let planned = record.run.iter().flat_map(|run| run.blueprint.bundle.iter());
+        let planned = record.runs.iter().flat_map(|run| run.blueprint.bundle.iter());
         planned.chain(record.lots().flat_map(|lot| lot.bundle.iter())).for_each(&mut add_special_keys);
     }
     QuotaSpec { hard, ..QuotaSpec::default() }

@@ -1,6 +1,6 @@
 //! Sized quotas that the nodes cannot hold.
 
-use quotum_engine::{Side, names};
+use quotum_engine::{FieldPath, Side, names};
 
 use super::{SizedQuota, Stage};
 use crate::simulation::Simulation;
@@ -38,7 +38,8 @@ pub fn finding(simulation: &Simulation, quota: &SizedQuota, adds_defaults: bool)
     };
     let at_rest = quota.terms.iter().filter(|term| term.stage == Stage::AtRest);
     let largest = at_rest.max_by_key(|term| term.amounts.amount("requests.cpu")).or(quota.terms.first())?;
-    let finding = Finding::new(Rule::QuotasExceedNodes, Place::new(largest.object, &[], "requests most"), message);
+    let finding =
+        Finding::new(Rule::QuotasExceedNodes, Place::new(largest.object, FieldPath::ROOT, "requests most"), message);
     let note = if adds_defaults {
         "pods without requests fit on any node, so set smaller values on the containers or in the LimitRange first"
     } else {

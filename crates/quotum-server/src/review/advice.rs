@@ -109,8 +109,7 @@ async fn gather(cluster: &Cluster, review: &Review<'_>) -> Result<Option<(Vec<Ob
         query(["storage.k8s.io/v1", "StorageClass", "storageclasses"], false),
     ];
     let mut existing = Vec::from_iter(stored.as_ref().and_then(read));
-    if existing.iter().chain([&input]).filter_map(Object::workload).any(|workload| !workload.claim_templates.is_empty())
-    {
+    if existing.iter().chain([&input]).flat_map(Object::pod_sets).any(|set| !set.claim_templates.is_empty()) {
         queries.push(query(["v1", "PersistentVolumeClaim", "persistentvolumeclaims"], true));
     }
     if let Some(selector) = stored.as_ref().and_then(label_selector) {

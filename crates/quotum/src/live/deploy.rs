@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use quotum_cluster::{Error, Query, Resource};
-use quotum_engine::model::Controller;
+use quotum_engine::model::Count;
 use quotum_engine::{Body, Catalog, Meta, Name, Object, Quantity, Release, names, resources_counted_by};
 use quotum_plan::{Options, list_of};
 
@@ -137,7 +137,7 @@ impl Reader {
         self.read_counted(|_| true, Keys::WithoutStatus)?;
 
         let is_known = |kind| self.snapshot.coverage.has(kind, None);
-        let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
+        let specs = || self.snapshot.objects.iter().chain(input).flat_map(Object::pod_specs);
         let knows_all_classes = (is_known(PRIORITY_CLASSES) || specs().all(|spec| spec.priority_class_name.is_empty()))
             && (is_known(RUNTIME_CLASSES) || specs().all(|spec| spec.runtime_class_name.is_empty()));
         Ok(Options {
@@ -181,7 +181,7 @@ impl Reader {
         let quotas: Vec<_> =
             self.snapshot.objects.iter().chain(input).filter_map(Object::quota).map(|quota| &quota.spec).collect();
         let keys = || quotas.iter().flat_map(|spec| spec.hard.names());
-        let specs = || self.snapshot.objects.iter().chain(input).filter_map(Object::pod_spec);
+        let specs = || self.snapshot.objects.iter().chain(input).flat_map(Object::pod_specs);
         let is_by_priority =
             quotas.iter().flat_map(|spec| spec.scope_terms()).any(|(scope, ..)| scope == "PriorityClass");
         let names_a_priority = specs().any(|spec| !spec.priority_class_name.is_empty());
@@ -199,10 +199,7 @@ impl Reader {
                 keys().any(|key| key.contains(names::BY_STORAGE_CLASS)) || self.grows_a_claim(input),
             ),
             ("resourceclaimtemplates.resource.k8s.io", specs().any(|spec| !spec.resource_claims.is_empty())),
-            (
-                NODES,
-                input.iter().filter_map(Object::workload).any(|workload| workload.controller == Controller::DaemonSet),
-            ),
+            (NODES, input.iter().flat_map(Object::pod_sets).any(|set| set.count == Count::PerNode)),
         ];
         let conditional = conditional.into_iter().filter(|(_, matters)| *matters).map(|(kind, _)| kind);
         let counted = keys().flat_map(|key| resources_counted_by(key, self.snapshot.release));

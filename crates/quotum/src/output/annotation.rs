@@ -31,7 +31,7 @@ pub fn anchor(files: &Files, place: &Place) -> Option<Anchor> {
 /// The line that writes the place's field, if only one does.
 fn line_in_template(template: &str, place: &Place) -> Option<u32> {
     let At::Field(_, path) = &place.at else { return None };
-    let key = format!("{}:", path.last().map_or("kind", |key| key.as_str()));
+    let key = format!("{}:", path.last_key().unwrap_or("kind"));
     // The name comes from a comment in the input, so it may be that of a device.
     let text = Path::new(template).is_file().then(|| fs::read_to_string(template).ok())??;
     let mut lines = (1..).zip(text.lines()).filter(|(_, line)| line.trim_start_matches([' ', '-']).starts_with(&key));

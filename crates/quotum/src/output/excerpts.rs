@@ -18,6 +18,7 @@ fn inert(text: &str) -> String {
 fn quote(files: &Files, place: &Place) -> Option<(String, Excerpt)> {
     let At::Field(object, path) = &place.at else { return None };
     let origin = files.origin(*object)?;
+    let path = path.texts();
     let path: Vec<&str> =
         if path.is_empty() { vec!["metadata", "name"] } else { path.iter().map(Name::as_str).collect() };
     let mut excerpt = files.sources.locate(origin, &path);
@@ -48,7 +49,7 @@ pub fn write_finding(finding: &Finding, scenario: &Scenario, files: &Files, out:
                 group = group.element(line.iter().fold(origin, |origin, line| origin.line(*line as usize)));
             }
             (At::Field(object, path), _) if index > 0 => {
-                let field = path.last().map_or("", Name::as_str);
+                let field = path.last_key().unwrap_or_default();
                 remarks.push(remark("cluster", &format!("{}, {field}: {}", title(&scenario[*object]), place.label)));
             }
             _ => {}

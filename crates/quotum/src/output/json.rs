@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use quotum_engine::model::PodSpec;
-use quotum_engine::{Name, Object, Qos, Requirements, ResourceList};
+use quotum_engine::{FieldPath, Object, Qos, Requirements, ResourceList};
 use quotum_plan::{Denial, Edit, Finding, Fix, ObjectId, Pace, QuotaUse, Replicas, Scenario, Severity};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -156,8 +156,8 @@ fn fix<'a>(scenario: &'a Scenario, fix: &'a Fix) -> impl Serialize {
     #[derive(Serialize)]
     #[serde(untagged)]
     enum Change<'a> {
-        Set { object: Identity<'a>, path: &'a [Name], value: &'a Value },
-        Remove { object: Identity<'a>, remove: &'a [Name] },
+        Set { object: Identity<'a>, path: &'a FieldPath, value: &'a Value },
+        Remove { object: Identity<'a>, remove: &'a FieldPath },
         Add { add: &'a Value },
     }
     let change = |edit: &'a Edit| match edit {

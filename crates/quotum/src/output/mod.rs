@@ -61,6 +61,7 @@ impl<'a> Position<'a> {
         match &place.at {
             At::File { name, line } => Position { file: Some(name), line: *line, template: None },
             At::Field(object, path) => files.origin(*object).map_or_else(Position::default, |origin| {
+                let path = path.texts();
                 let path: Vec<&str> = path.iter().map(Name::as_str).collect();
                 let line = if path.is_empty() { origin.line } else { sources.locate(origin, &path).line };
                 Position { file: Some(sources.name(origin)), line: Some(line), template: sources.template(origin) }

@@ -10,28 +10,18 @@ use crate::controller::Run;
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
 use crate::simulation::Simulation;
-use crate::{Edit, Fix, ObjectId, Scenario, list_of, repair, title};
+use crate::{Edit, Fix, ObjectId, list_of, repair, title};
 
 /// The pod that is refused, after defaults.
-pub fn refused_pod<'s>(simulation: &'s Simulation, trouble: &Trouble) -> Option<&'s PodSpec> {
-    if trouble.denial.refusal.subject.kind != "Pod" {
-        return None;
-    }
-    Some(&simulation.records[trouble.object].run.as_ref()?.blueprint.spec)
+pub fn refused_pod<'s>(trouble: &Trouble<'s>) -> Option<&'s PodSpec> {
+    if trouble.denial.refusal.subject.kind == "Pod" { Some(&trouble.run?.blueprint.spec) } else { None }
 }
 
-/// Writes into an object's template the values in which `mended` differs from `pod`. `None` if it lacks such a container.
-fn set_values(scenario: &Scenario, id: ObjectId, pod: &PodSpec, mended: &PodSpec) -> Option<Fix> {
-    let object = &scenario[id];
-    let template = object.pod_spec()?;
+/// Writes into a template the values in which `mended` differs from its pod. `None` if it lacks such a container.
+fn set_values(id: ObjectId, run: &Run, mended: &PodSpec) -> Option<Fix> {
     let (mut by_container, mut edits) = (Vec::new(), Vec::new());
-    for (old, new) in pod.all_containers().zip(mended.all_containers()).filter(|(old, new)| old != new) {
-        let lists = [("initContainers", &template.init_containers), ("containers", &template.containers)];
-        let (list, index) = lists
-            .into_iter()
-            .find_map(|(list, all)| Some((list, all.iter().position(|own| own.name == new.name)?.to_string())))?;
-        let prefix = object.workload().into_iter().flat_map(|workload| workload.template_path().split('.'));
-        let container: Vec<&str> = prefix.chain(["spec", list, &index, "resources"]).collect();
+    for (old, new) in run.blueprint.spec.all_containers().zip(mended.all_containers()).filter(|(old, new)| old != new) {
+        let resources = run.resources_path(&new.name)?;
         let mut phrases = Vec::new();
         for resource in new.resources.requests.names() {
             let is_changed = |side| old.resources.side(side).get(resource) != new.resources.side(side).get(resource);
@@ -41,7 +31,7 @@ fn set_values(scenario: &Scenario, id: ObjectId, pod: &PodSpec, mended: &PodSpec
             // Both sides are written, since a limit that is set would become a request that is not.
             for side in Side::BOTH {
                 let Some(value) = new.resources.side(side).get(resource) else { continue };
-                edits.push(Edit::set(id, &[container.as_slice(), &[side.as_str(), resource]].concat(), value));
+                edits.push(Edit::set(id, resources.key(side.as_str()).key(resource), value));
                 phrases.push(format!("`{}.{resource}: {value}`", side.as_str()));
             }
         }
@@ -49,28 +39,28 @@ fn set_values(scenario: &Scenario, id: ObjectId, pod: &PodSpec, mended: &PodSpec
             by_container.push(format!("{} for container {}", list_of(phrases, SPELLED_OUT), new.name));
         }
     }
-    Some(Fix { summary: format!("set {} in {}", list_of(by_container, 3), title(object)), edits })
+    Some(Fix { summary: format!("set {} in {}", list_of(by_container, 3), title(run.object)), edits })
 }
 
 /// Moves a refused pod's values within the bounds of its LimitRanges.
 pub fn move_within_bounds(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
-    let refused = refused_pod(simulation, trouble)?;
-    let mended = repair::within_bounds(refused, simulation.admission(trouble.namespace?))?;
-    set_values(simulation.scenario, trouble.object, refused, &mended)
+    let mended = repair::within_bounds(refused_pod(trouble)?, simulation.admission(trouble.namespace?))?;
+    set_values(trouble.object, trouble.run?, &mended)
 }
 
 /// Gives a refused pod's containers the values that the suggested LimitRange would.
-pub fn specify(simulation: &Simulation, needs: &Needs, trouble: &Trouble) -> Option<Fix> {
-    let with_defaults = &needs.ideal.records[trouble.object].run.as_ref()?.blueprint;
-    if with_defaults.pod.is_faulty() {
+pub fn specify(needs: &Needs, trouble: &Trouble) -> Option<Fix> {
+    let run = trouble.run?;
+    let with_defaults = &needs.ideal.records[trouble.object].runs.get(run.position)?.blueprint;
+    if refused_pod(trouble).is_none() || with_defaults.pod.is_faulty() {
         return None;
     }
-    set_values(simulation.scenario, trouble.object, refused_pod(simulation, trouble)?, &with_defaults.spec)
+    set_values(trouble.object, run, &with_defaults.spec)
 }
 
 /// The pod with no init container's default above what its containers take together, if that makes it smaller.
 fn with_small_init_containers(simulation: &Simulation, run: &Run, keys: &[&Name]) -> Option<PodSpec> {
-    let (template, mut pod) = (run.object.pod_spec()?, run.blueprint.spec.clone());
+    let (template, mut pod) = (run.template()?, run.blueprint.spec.clone());
     for (side, resource) in keys.iter().map(|key| names::split_key(key)) {
         let mut together = Quantity::ZERO;
         for container in &pod.containers {
@@ -100,7 +90,7 @@ fn overrun_keys<'t>(trouble: &Trouble<'t>) -> Vec<&'t Name> {
 
 /// Says so when a LimitRange's default on an init container is what makes the refused pod as large as it is.
 pub fn note_on_init_containers(simulation: &Simulation, trouble: &Trouble) -> Option<String> {
-    let (run, keys) = (simulation.records[trouble.object].run.as_deref()?, overrun_keys(trouble));
+    let (run, keys) = (trouble.run?, overrun_keys(trouble));
     let smaller = with_small_init_containers(simulation, run, &keys)?;
     let (now, then) = (&run.blueprint.pod.request.usage.amounts, simulation.evaluator.pod_usage(&smaller).amounts);
     let key = keys.into_iter().find(|key| then.amount(key) < now.amount(key))?;
@@ -127,12 +117,12 @@ pub fn shrink_init_containers(
     let (mut fixes, mut left) = (Vec::new(), shortages.clone());
     for (id, run) in namespaces.into_iter().flat_map(|namespace| ideal.runs_in(namespace)) {
         let is_fresh = scenario.stored(id).is_none() && !scenario.exists(id);
-        let has_no_pods = run.workload().is_some() && ideal.records[id].pods_before == 0 && run.rollout.is_none();
+        let has_no_pods = run.set.is_some() && run.pods_before == 0 && run.rollout.is_none();
         if !(is_fresh || has_no_pods) || !simulation.concerns(id) {
             continue;
         }
         let Some(smaller) = with_small_init_containers(ideal, run, &keys) else { continue };
-        let Some(fix) = set_values(scenario, id, &run.blueprint.spec, &smaller) else { continue };
+        let Some(fix) = set_values(id, run, &smaller) else { continue };
         let mut saved = run.blueprint.pod.request.usage.clone();
         saved.amounts.subtract(&ideal.evaluator.pod_usage(&smaller).amounts);
         for account in ideal.books.governing(run.namespace) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quotum_engine::ResourceList;
+use quotum_engine::{FieldPath, ResourceList};
 
 use super::together;
 use crate::ahead::keepers::{self, Keeper};
@@ -18,6 +18,8 @@ struct Candidate<'s> {
     keeper: &'s Keeper,
     run: &'s Run<'s>,
     limits: Limits,
+    /// Of the mapping that holds the limits.
+    path: &'s FieldPath,
 }
 
 /// A Deployment deletes old ReplicaSets only after a rollout that completes, so lower limits do not free a stuck one.
@@ -28,7 +30,7 @@ fn cleans_up(run: &Run) -> bool {
 /// Whether nothing is short any more when no candidate keeps more than `most` old objects.
 fn is_enough(needs: &Needs, candidates: &[Candidate], shortages: &Shortages, most: u32) -> bool {
     let (books, mut left) = (&needs.ideal.books, shortages.clone());
-    for Candidate { keeper, run, limits } in candidates {
+    for Candidate { keeper, run, limits, .. } in candidates {
         let Some(kept) = keepers::kept_under(run, limits.at_most(most)) else { continue };
         for account in books.governing(keeper.namespace) {
             let (Some(needed), spec) = (left.get_mut(&account), books.accounts[account].spec) else { continue };
@@ -51,11 +53,12 @@ pub fn lower_limits(simulation: &Simulation, needs: &Needs, group: &[&Trouble], 
             keys.any(|key| keeper.at_most(books.accounts[id].spec, key).is_positive())
         });
         if takes_what_is_short
-            && let Some(run) = needs.ideal.records[keeper.object].run.as_deref()
-            && let Some(limits) = run.workload().and_then(Limits::of)
-            && simulation.records[keeper.object].run.as_deref().is_none_or(cleans_up)
+            && let Some(run) = needs.ideal.run_of(keeper.id)
+            && let Some(limits) = run.set.and_then(Limits::of)
+            && let Some(path) = run.set.and_then(|set| set.source.history_limits.as_ref())
+            && simulation.run_of(keeper.id).is_none_or(cleans_up)
         {
-            candidates.push(Candidate { keeper, run, limits });
+            candidates.push(Candidate { keeper, run, limits, path });
         }
     }
     let (mut enough, mut too_many) = (0, candidates.iter().map(|candidate| candidate.limits.total()).max()?);
@@ -71,7 +74,7 @@ pub fn lower_limits(simulation: &Simulation, needs: &Needs, group: &[&Trouble], 
         }
     }
     let mut fixes = Vec::new();
-    for Candidate { keeper, limits, .. } in candidates {
+    for Candidate { keeper, limits, path, .. } in candidates {
         let mut fields = limits.at_most(enough).fields();
         fields.retain(|field| !limits.fields().contains(field));
         if fields.is_empty() {
@@ -79,8 +82,8 @@ pub fn lower_limits(simulation: &Simulation, needs: &Needs, group: &[&Trouble], 
         }
         let values = list_of(fields.iter().map(|(field, value)| format!("`{field}: {value}`")), 2);
         fixes.push(Fix {
-            summary: format!("set {values} in {}", title(&scenario[keeper.object])),
-            edits: fields.iter().map(|(field, value)| Edit::set(keeper.object, &["spec", field], value)).collect(),
+            summary: format!("set {values} in {}", title(&scenario[keeper.id.object])),
+            edits: fields.iter().map(|(field, value)| Edit::set(keeper.id.object, path.key(field), value)).collect(),
         });
     }
     together(fixes)

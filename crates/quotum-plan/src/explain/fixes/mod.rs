@@ -9,7 +9,6 @@ use quotum_engine::Cause;
 
 pub use self::containers::note_on_init_containers;
 use super::needs::{Needs, Shortages};
-use super::places::hard_path;
 use super::trouble::Trouble;
 use crate::simulation::Simulation;
 use crate::{Edit, Fix, defaults, list_of, title, units};
@@ -32,9 +31,9 @@ pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], sho
             if group[0].pile_up.is_none() {
                 fixes.extend(for_each(&|trouble| {
                     workloads::lower_maximum(simulation, trouble)
-                        .or_else(|| workloads::roll_gently(scenario, trouble))
+                        .or_else(|| workloads::roll_gently(trouble))
                         .or_else(|| workloads::shorten_grace(scenario, trouble))
-                        .or_else(|| workloads::forbid_concurrency(scenario, trouble))
+                        .or_else(|| workloads::forbid_concurrency(trouble))
                 }));
             }
             fixes.extend(history::lower_limits(simulation, needs, group, shortages));
@@ -47,7 +46,7 @@ pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], sho
             for needed in shortages.values_mut() {
                 needed.retain(|key, _| !range.amounts.contains(key));
             }
-            let own = for_each(&|trouble| containers::specify(simulation, needs, trouble));
+            let own = for_each(&|trouble| containers::specify(needs, trouble));
             fixes.extend(own.filter(|fix| !fix.edits.is_empty()).map(|fix| fix.and(raise_quotas(needs, &shortages))));
         }
         Cause::Rejected(_) if group[0].denial.by.is_some() => {}
@@ -82,7 +81,7 @@ fn raise_quotas(needs: &Needs, shortages: &Shortages) -> Fix {
         }
         let raised = list_of(values.iter().map(|(key, value)| format!("`{key}` to {value}")), SPELLED_OUT);
         phrases.push(format!("{raised} in {}", title(quota)));
-        edits.extend(values.iter().map(|(key, value)| Edit::set(id, &hard_path(quota, key), value)));
+        edits.extend(values.iter().map(|(key, value)| Edit::set(id, quota.hard_path(key), value)));
     }
     let summary = if edits.is_empty() { String::new() } else { format!("raise {}", list_of(phrases, 3)) };
     Fix { summary, edits }

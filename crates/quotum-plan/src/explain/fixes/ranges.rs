@@ -17,7 +17,8 @@ use crate::{Fix, ObjectId, defaults};
 pub fn add_defaults(simulation: &Simulation, needs: &Needs, group: &[&Trouble]) -> Option<Fix> {
     let scenario = simulation.scenario;
     let is_sound = |simulation: &Simulation, id: ObjectId| {
-        simulation.records[id].run.as_ref().is_some_and(|run| !run.blueprint.pod.is_faulty())
+        let runs = &simulation.records[id].runs;
+        !runs.is_empty() && runs.iter().all(|run| !run.blueprint.pod.is_faulty())
     };
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
     let objects = namespaces.iter().flat_map(|namespace| &scenario.namespaces[*namespace].objects).copied();
@@ -39,7 +40,7 @@ pub fn widen(simulation: &Simulation, group: &[&Trouble]) -> Option<Fix> {
         for violation in violations {
             let resource = &violation.resource;
             edit.widen(*items.get(violation.item)?, violation.bound, resource, &widened(violation)?);
-            let mut containers = scenario[trouble.object].pod_spec().into_iter().flat_map(PodSpec::all_containers);
+            let mut containers = scenario[trouble.object].pod_specs().flat_map(PodSpec::all_containers);
             if containers.any(|container| !container.resources.limits.contains(resource)) {
                 defaulted.insert(resource);
             }
@@ -53,7 +54,7 @@ pub fn widen(simulation: &Simulation, group: &[&Trouble]) -> Option<Fix> {
             let before = scenario.before(trouble.object).and_then(|id| scenario[id].claim());
             return admission.admit_claim(&mut claim.clone(), before).is_ok();
         }
-        refused_pod(simulation, trouble).is_none_or(|pod| admission.admit_pod(&mut pod.clone()).is_ok())
+        refused_pod(trouble).is_none_or(|pod| admission.admit_pod(&mut pod.clone()).is_ok())
     };
     let works = edit.admits(|admission| group.iter().all(|trouble| is_admitted(admission, trouble)));
     works.then(|| Fix { summary: edit.summary(), edits: edit.edits() })

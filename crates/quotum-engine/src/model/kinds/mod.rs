@@ -1,0 +1,71 @@
+//! The kinds of workload. Each has a file here that reads it into pod sets, and a line in the list below.
+
+use serde::{Deserialize, Deserializer};
+
+use super::{Workload, WorkloadStatus};
+use crate::validate::Errors;
+
+/// A kind of object whose controller makes pods.
+trait Kind {
+    /// Empty for the core group.
+    const GROUP: &str;
+    const KIND: &str;
+
+    /// `document` is the whole object, and can be read more than once.
+    fn read<'de, D: Deserializer<'de> + Copy>(document: D) -> Result<Workload, D::Error>;
+
+    /// What the server refuses of the object itself. It looks into no custom resource, whose pods are refused instead.
+    fn validate(_workload: &Workload, _before: Option<&Workload>, _errors: &mut Errors) {}
+}
+
+/// Declares the modules, and finds a kind among them by its group and name.
+macro_rules! kinds {
+    ($($module:ident: $($kind:ident),+;)*) => {
+        $(mod $module;)*
+
+        pub(super) fn is_known(group: &str, kind: &str) -> bool {
+            [$($((<$module::$kind>::KIND, <$module::$kind>::GROUP)),+),*].contains(&(kind, group))
+        }
+
+        /// A kind that is not in the list is read as if it were like a Deployment.
+        pub(super) fn read<'de, D: Deserializer<'de> + Copy>(
+            group: &str,
+            kind: &str,
+            document: D,
+        ) -> Result<Workload, D::Error> {
+            $($(if (kind, group) == (<$module::$kind>::KIND, <$module::$kind>::GROUP) {
+                return <$module::$kind>::read(document);
+            })+)*
+            unlisted::read(document)
+        }
+
+        pub(crate) fn validate(object: &super::Object, before: Option<&Workload>, errors: &mut Errors) {
+            let (Some(workload), kind, group) = (object.workload(), object.kind.as_str(), object.group()) else { return };
+            $($(if (kind, group) == (<$module::$kind>::KIND, <$module::$kind>::GROUP) {
+                return <$module::$kind>::validate(workload, before, errors);
+            })+)*
+        }
+    };
+}
+
+kinds! {
+    deployment: Deployment;
+    replica_set: ReplicaSet, ReplicationController;
+    stateful_set: StatefulSet;
+    daemon_set: DaemonSet;
+    job: Job, CronJob;
+    argo_rollout: Rollout;
+    deployment_config: DeploymentConfig;
+}
+
+pub(super) mod unlisted;
+
+/// An object's `spec`, with the status that built-in workloads have.
+#[derive(Deserialize)]
+#[serde(bound = "S: Deserialize<'de> + Default", expecting = "a mapping")]
+struct Document<S> {
+    #[serde(default, deserialize_with = "crate::wire::or_default")]
+    spec: S,
+    #[serde(default, deserialize_with = "crate::wire::or_default")]
+    status: WorkloadStatus,
+}
