@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use quotum_engine::Name;
+use quotum_engine::{Name, counted_by};
 
+use super::{Subject, meter};
 use crate::books::Account;
 use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
@@ -18,14 +19,27 @@ pub enum Unseen {
 }
 
 /// `None` when every namespace that the quota is known to hold is among the `sized`.
-pub fn unseen(simulation: &Simulation, account: &Account, sized: &BTreeSet<NamespaceId>) -> Option<Unseen> {
+pub fn unseen(
+    simulation: &Simulation,
+    account: &Account,
+    sized: &BTreeSet<NamespaceId>,
+    subject: Subject,
+) -> Option<Unseen> {
     let scenario = simulation.scenario;
     let selector = scenario[account.object?].quota()?.selector.as_ref()?;
     let others = account.members.iter().filter(|namespace| !sized.contains(namespace));
     let mut names: BTreeSet<Name> = others.map(|namespace| scenario.namespace_name(*namespace).clone()).collect();
     for (name, used) in &account.unexplained {
-        let is_sized = scenario.namespaces.get_index_of(name).is_some_and(|namespace| sized.contains(&namespace));
-        if !is_sized && (!name.is_empty() || used.iter().any(|(_, amount)| amount.is_positive())) {
+        let is_used = used.iter().any(|(_, amount)| amount.is_positive());
+        let is_unseen = match scenario.namespaces.get_index_of(name) {
+            // A dump may list a namespace and leave out its objects. The status then counts pods that are not there.
+            Some(namespace) if sized.contains(&namespace) => {
+                let has_pods = used.iter().any(|(key, amount)| counted_by(key) == Some("pods") && amount.is_positive());
+                has_pods && !scenario.namespaces[namespace].objects.iter().any(|id| meter::is_measured(&scenario[*id]))
+            }
+            _ => is_used || !name.is_empty(),
+        };
+        if is_unseen {
             names.insert(name.clone());
         }
     }
@@ -38,6 +52,9 @@ pub fn unseen(simulation: &Simulation, account: &Account, sized: &BTreeSet<Names
     }
     if !names.is_empty() {
         return Some(Unseen::Namespaces(names.into_iter().collect()));
+    }
+    if matches!(subject, Subject::Existing { knows_all_namespaces: true, .. }) {
+        return None;
     }
     let is_named = |namespace: &NamespaceId| selector.selects_by_name(scenario.namespace_name(*namespace)).is_some();
     matches!(&account.members[..], [only] if !is_named(only)).then_some(Unseen::Siblings)

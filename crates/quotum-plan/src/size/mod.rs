@@ -1,17 +1,22 @@
-//! The quota that workloads need: at rest, plus the largest of what may happen from there.
+//! The quota that workloads need: at rest plus the largest of what may happen from there, or what was seen to happen.
 
 mod evidence;
+mod line;
 mod manifests;
 mod meter;
 mod nodes;
+mod subject;
 
 use std::collections::BTreeSet;
 
-use quotum_engine::{Name, Quantity};
+use quotum_engine::{Name, Quantity, counted_by};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 pub use self::evidence::Unseen;
+pub use self::line::{Line, Observed};
+use self::subject::Selection;
+pub use self::subject::Subject;
 use crate::ahead::Demand;
 pub use crate::ahead::{Stage, Term};
 use crate::books::AccountId;
@@ -19,6 +24,7 @@ use crate::scenario::NamespaceId;
 use crate::simulation::{Ideal, Simulation};
 use crate::{Finding, ObjectId, Options, Rule, Scenario, defaults, explain, units};
 
+/// The objects to apply, with the arithmetic behind them.
 pub struct Sizing {
     /// For the namespaces whose containers lack values. The quotas assume them.
     pub limit_ranges: Vec<Value>,
@@ -30,95 +36,122 @@ pub struct Sizing {
     pub findings: Vec<Finding>,
 }
 
+/// A quota with the values that it should have.
 pub struct SizedQuota {
     /// The quota that this one would replace.
     pub in_place: Option<ObjectId>,
     /// `None` for a cluster quota.
     pub namespace: Option<Name>,
+    /// The known namespaces that it governs.
+    pub members: Vec<Name>,
+    /// What each object takes, and when.
     pub terms: Vec<Term>,
+    /// One for each key.
     pub lines: Vec<Line>,
+    /// The object to apply.
     pub manifest: Value,
 }
 
 /// A cluster quota of which only a part was seen.
 pub struct KeptQuota {
+    /// The quota, or a tenant's applied copy of it.
     pub object: ObjectId,
+    /// The part that was not seen.
     pub unseen: Unseen,
     /// The keys that are too low even for the part that was seen.
     pub short: Vec<Line>,
 }
 
-/// One key of a quota.
-pub struct Line {
-    pub key: Name,
-    pub at_rest: Quantity,
-    pub need: Quantity,
-    /// When the need is greatest, and through which workload if it is one.
-    pub peak: (Stage, Option<ObjectId>),
-    pub suggested: Quantity,
-    pub in_place: Option<Quantity>,
-}
-
+/// Sizes the input from its workloads alone.
+///
 /// With a `headroom` of zero per cent the values are exact. Any other also rounds them up.
 pub fn size(scenario: &Scenario, options: &Options, headroom: u32, team: &str) -> Sizing {
+    let observe_nothing = |_: &mut [SizedQuota]| Ok::<(), std::convert::Infallible>(());
+    let Ok(sizing) = size_observed(scenario, options, Subject::Input { team }, headroom, observe_nothing);
+    sizing
+}
+
+/// Like [`size`], but `observe` may fill in each [`Line::observed`] before values are suggested.
+///
+/// The quotas that it is handed have no manifest yet, and a new one still has every key that it could get.
+pub fn size_observed<E>(
+    scenario: &Scenario,
+    options: &Options,
+    subject: Subject,
+    headroom: u32,
+    observe: impl FnOnce(&mut [SizedQuota]) -> Result<(), E>,
+) -> Result<Sizing, E> {
     let actual = Simulation::run(scenario, options);
-    let is_subject = |id: &ObjectId| actual.concerns(*id) && meter::is_measured(&scenario[*id]);
-    let subjects: BTreeSet<NamespaceId> =
-        scenario.all().filter(is_subject).filter_map(|id| scenario.namespace_of(id)).collect();
-    let unscoped = |namespace| {
-        actual
-            .books
-            .governing(namespace)
-            .map(|id| &actual.books.accounts[id])
-            .filter(|account| account.spec.scope_terms().next().is_none())
-    };
-    let mut groups: Vec<Vec<NamespaceId>> = subjects
-        .iter()
-        .filter(|namespace| unscoped(**namespace).all(|account| account.is_cluster_wide))
-        .map(|namespace| vec![*namespace])
-        .collect();
-    let fresh: BTreeSet<NamespaceId> = groups.iter().flatten().copied().collect();
-    if subjects.len() > 1
-        && !subjects.iter().any(|namespace| unscoped(*namespace).any(|account| account.is_cluster_wide))
-    {
-        groups.push(subjects.iter().copied().collect());
-    }
-    let needs_all_values = |namespace| fresh.contains(&namespace) || groups.last().is_some_and(|group| group.len() > 1);
-    let suggest = |&namespace: &NamespaceId| {
+    let selection = Selection::new(subject, &actual);
+    // A new quota caps CPU and memory on both sides, so its containers need all four values.
+    let newly_governed: BTreeSet<NamespaceId> = selection.new_quotas.iter().flatten().copied().collect();
+    let suggest_range = |&namespace: &NamespaceId| {
         let is_needed = |side, resource: &str| {
-            needs_all_values(namespace) || defaults::is_compulsory(&actual, namespace, side, resource)
+            newly_governed.contains(&namespace) || defaults::is_compulsory(&actual, namespace, side, resource)
         };
         Some((namespace, defaults::suggest(&actual, namespace, is_needed)?))
     };
-    let extra_ranges: FxHashMap<_, _> = subjects.iter().filter_map(suggest).collect();
+    let extra_ranges: FxHashMap<_, _> = selection.namespaces.iter().filter_map(suggest_range).collect();
     let (wanted, spec) = (vec![true; scenario.namespaces.len()], meter::spec(&actual));
     let mut ideal = Simulation::run_as(
         scenario,
         options,
-        Some(&Ideal { wanted: &wanted, extra_ranges: &extra_ranges, meter: Some((&spec, &groups)) }),
+        Some(&Ideal { wanted: &wanted, extra_ranges: &extra_ranges, meter: Some((&spec, &selection.new_quotas)) }),
     );
     ideal.renew_pods();
 
     let accounts: BTreeSet<AccountId> =
-        subjects.iter().flat_map(|namespace| ideal.books.governing(*namespace)).collect();
+        selection.namespaces.iter().flat_map(|namespace| ideal.books.governing(*namespace)).collect();
     let mut demands = Demand::on(&mut ideal, &accounts);
-    let (mut quotas, mut kept, mut findings) = (Vec::new(), Vec::new(), lasting_findings(&actual));
-    for id in accounts {
-        let mut quota = sized(&ideal, id, demands.remove(&id).unwrap_or_default(), headroom, team);
-        if let Some((object, unseen)) =
-            quota.in_place.zip(evidence::unseen(&ideal, &ideal.books.accounts[id], &subjects))
+    let mut quotas = Vec::new();
+    for id in &accounts {
+        quotas.push(modelled(&ideal, *id, demands.remove(id).unwrap_or_default()));
+    }
+    observe(&mut quotas)?;
+
+    let range = |namespace| Some(defaults::manifest(scenario, namespace, extra_ranges.get(&namespace)?));
+    let limit_ranges = selection.namespaces.iter().copied().filter_map(range).collect();
+    let mut sizing = Sizing { limit_ranges, quotas: Vec::new(), kept: Vec::new(), findings: lasting_findings(&actual) };
+    for (id, mut quota) in accounts.into_iter().zip(quotas) {
+        let account = &ideal.books.accounts[id];
+        quota.suggest(subject, headroom);
+        if let Some(object) = quota.in_place
+            && let Some(unseen) = evidence::unseen(&ideal, account, &selection.namespaces, subject)
         {
             quota.lines.retain(|line| line.in_place.as_ref().is_some_and(|hard| line.need > *hard));
-            kept.push(KeptQuota { object, unseen, short: quota.lines });
+            sizing.kept.push(KeptQuota { object, unseen, short: quota.lines });
         } else if !quota.lines.is_empty() {
-            let adds_defaults = extra_ranges.contains_key(&ideal.books.accounts[id].members[0]);
-            findings.extend(nodes::finding(&ideal, &quota, adds_defaults));
-            quotas.push(quota);
+            quota.manifest = manifests::quota(scenario, account, &quota.lines, selection.team_name(&account.members));
+            let adds_defaults = extra_ranges.contains_key(&account.members[0]);
+            sizing.findings.extend(nodes::finding(&ideal, &quota, adds_defaults));
+            sizing.quotas.push(quota);
         }
     }
-    quotas.sort_by(|a, b| (a.namespace.is_none(), &a.namespace).cmp(&(b.namespace.is_none(), &b.namespace)));
-    let range = |namespace| Some(defaults::manifest(scenario, namespace, extra_ranges.get(&namespace)?));
-    Sizing { limit_ranges: subjects.iter().copied().filter_map(range).collect(), quotas, kept, findings }
+    sizing.quotas.sort_by(|a, b| (a.namespace.is_none(), &a.namespace).cmp(&(b.namespace.is_none(), &b.namespace)));
+    Ok(sizing)
+}
+
+impl SizedQuota {
+    /// The name in its manifest.
+    pub fn name(&self) -> &str {
+        self.manifest["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    fn suggest(&mut self, subject: Subject, headroom: u32) {
+        for line in &mut self.lines {
+            line.suggest(headroom);
+        }
+        if self.in_place.is_some() {
+            return;
+        }
+        // A new quota does not forbid what nothing uses yet.
+        self.lines.retain(|line| !line.need.is_zero());
+        // In a cluster, a namespace with nothing but Services, as `default` has, is not worth a quota.
+        let has_only_services = self.lines.iter().all(|line| counted_by(&line.key) == Some("services"));
+        if has_only_services && matches!(subject, Subject::Existing { .. }) {
+            self.lines.clear();
+        }
+    }
 }
 
 fn lasting_findings(actual: &Simulation) -> Vec<Finding> {
@@ -131,31 +164,32 @@ fn lasting_findings(actual: &Simulation) -> Vec<Finding> {
     findings
 }
 
-fn sized(ideal: &Simulation, id: AccountId, demand: Demand, headroom: u32, team: &str) -> SizedQuota {
+/// A quota with what the model needs of each key, and nothing suggested yet.
+fn modelled(ideal: &Simulation, id: AccountId, demand: Demand) -> SizedQuota {
     let account = &ideal.books.accounts[id];
     let line = |(key, at_rest): (&Name, &Quantity)| {
         let peak = demand.peak(account, key);
-        let (need, peak) = (units::exact(key, &peak.amount), (peak.stage, peak.object));
-        let in_place = account.object.map(|_| account.spec.hard.amount(key).clone());
-        // What nothing here uses is not this sizing's to take away, or to forbid.
-        let suggested = match &in_place {
-            Some(hard) if need.is_zero() => hard.clone(),
-            None if need.is_zero() => return None,
-            _ if headroom == 0 => need.clone(),
-            hard => {
-                let padded = units::round(key, &need.scaled(100 + u64::from(headroom), 100));
-                hard.iter().filter(|_| meter::grows_unseen(key)).fold(padded, |padded, hard| padded.max(hard.clone()))
-            }
-        };
-        Some(Line { key: key.clone(), at_rest: units::exact(key, at_rest), need, peak, suggested, in_place })
+        let modelled = units::exact(key, &peak.amount);
+        Line {
+            key: key.clone(),
+            at_rest: units::exact(key, at_rest),
+            peak: (peak.stage, peak.object),
+            observed: None,
+            need: modelled.clone(),
+            suggested: modelled.clone(),
+            modelled,
+            in_place: account.object.map(|_| account.spec.hard.amount(key).clone()),
+        }
     };
-    let lines: Vec<Line> = account.used.iter().filter_map(line).collect();
+    let lines: Vec<Line> = account.used.iter().map(line).collect();
     let resting = ideal.consumers(account).map(|(object, amounts)| Term { object, stage: Stage::AtRest, amounts });
+    let members: Vec<Name> = account.members.iter().map(|id| ideal.scenario.namespace_name(*id).clone()).collect();
     SizedQuota {
         in_place: account.object,
-        namespace: (!account.is_cluster_wide).then(|| ideal.scenario.namespace_name(account.members[0]).clone()),
-        manifest: manifests::quota(ideal.scenario, account, &lines, team),
+        namespace: if account.is_cluster_wide { None } else { Some(members[0].clone()) },
+        members,
         terms: resting.chain(demand.terms).collect(),
         lines,
+        manifest: Value::Null,
     }
 }

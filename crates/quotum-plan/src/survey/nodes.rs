@@ -1,9 +1,12 @@
 //! What the pods on each node ask for, against what it can give.
 
-use quotum_engine::{Body, Name, Object, Quantity, Release, Requirements, ResourceList, Side};
+use std::collections::BTreeMap;
+
+use quotum_engine::{Body, Name, Object, Quantity, Release, Requirements, ResourceList, Side, names};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+/// One resource of a node. Each percentage is of `allocatable`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Commitment {
@@ -16,6 +19,7 @@ pub struct Commitment {
     pub used_percent: Option<u64>,
 }
 
+/// One row of `top nodes`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeLoad {
@@ -23,6 +27,9 @@ pub struct NodeLoad {
     pub unschedulable: bool,
     pub cpu: Commitment,
     pub memory: Commitment,
+    /// The GPUs and other extended resources that the node has, or that its pods hold.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub extended: BTreeMap<Name, Commitment>,
     pub pods: u64,
     pub allocatable_pods: Quantity,
 }
@@ -34,6 +41,7 @@ pub struct NodeLoads {
 }
 
 impl NodeLoads {
+    /// Counts a pod on its node, unless it has ended.
     pub fn add(&mut self, pod: &Object, release: Release) {
         let Some(pod) = pod.pod().filter(|pod| !pod.status.is_finished()) else { return };
         let (count, sums) = self.by_node.entry(pod.spec.node_name.clone()).or_default();
@@ -43,10 +51,11 @@ impl NodeLoads {
         }
     }
 
+    /// The load of a Node object. `used` is its reading from the metrics API.
     pub fn of(&self, object: &Object, used: Option<&ResourceList>) -> Option<NodeLoad> {
         let Body::Node(node) = &object.body else { return None };
         let (pods, sums) = self.by_node.get(&object.meta.name).cloned().unwrap_or_default();
-        let [cpu, memory] = ["cpu", "memory"].map(|name| {
+        let commitment = |name: &str| {
             let [allocatable, requests, limits] =
                 [&node.status.allocatable, &sums.requests, &sums.limits].map(|list| list.amount(name).clone());
             let used = used.and_then(|used| used.get(name)).cloned();
@@ -59,9 +68,16 @@ impl NodeLoads {
                 limits,
                 used,
             }
-        });
+        };
+        let mut extended = BTreeMap::new();
+        for (name, amount) in node.status.allocatable.iter().chain(sums.requests.iter()) {
+            if names::is_extended(name) && amount.is_positive() {
+                extended.insert(name.clone(), commitment(name));
+            }
+        }
+        let (cpu, memory) = (commitment("cpu"), commitment("memory"));
         let allocatable_pods = node.status.allocatable.amount("pods").clone();
         let (name, unschedulable) = (object.meta.name.clone(), node.spec.unschedulable);
-        Some(NodeLoad { name, unschedulable, cpu, memory, pods, allocatable_pods })
+        Some(NodeLoad { name, unschedulable, cpu, memory, extended, pods, allocatable_pods })
     }
 }

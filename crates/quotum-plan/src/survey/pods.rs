@@ -3,30 +3,37 @@
 use std::cmp::Reverse;
 
 use quotum_engine::model::{Container, ContainerStatus, Pod};
-use quotum_engine::{Name, Object, Qos, Quantity, Release, Requirements, ResourceList, Side};
+use quotum_engine::{Name, Object, Qos, Quantity, Release, Requirements, ResourceList, Side, names};
 use serde::Serialize;
 
 /// The priority of `system-cluster-critical`.
 const CRITICAL_PRIORITY: i32 = 2_000_000_000;
 const MIRROR_ANNOTATION: &str = "kubernetes.io/config.mirror";
 
+/// CPU or memory of one pod or container.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Load {
+    /// `None` when it is not set, and likewise the limit.
     pub request: Option<Quantity>,
     pub limit: Option<Quantity>,
     /// Some container has no limit, so the pod can use more than `limit`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partly_unlimited: bool,
+    /// From the metrics API.
     pub used: Option<Quantity>,
 }
 
+/// What one container, or a whole pod, asks for and uses.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ContainerLoad {
     pub name: Name,
     pub cpu: Load,
     pub memory: Load,
+    /// GPUs and other extended resources, of which the request is also the limit.
+    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    pub extended: ResourceList,
     /// The share of scheduler periods in which it was throttled since it started.
     pub throttled_percent: Option<f64>,
     pub restarts: u32,
@@ -34,6 +41,7 @@ pub struct ContainerLoad {
     pub oom_kills: u32,
 }
 
+/// One row of `top pods`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PodLoad {
@@ -50,6 +58,7 @@ pub struct PodLoad {
     pub containers: Vec<ContainerLoad>,
 }
 
+/// A pod's turn when its node runs short of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Eviction {
@@ -75,7 +84,11 @@ impl Load {
 impl ContainerLoad {
     fn new<'a>(name: &Name, resources: &Requirements, statuses: impl Iterator<Item = &'a ContainerStatus>) -> Self {
         let (cpu, memory) = (Load::of(resources, "cpu"), Load::of(resources, "memory"));
-        let mut load = Self { name: name.clone(), cpu, memory, throttled_percent: None, restarts: 0, oom_kills: 0 };
+        let mut extended = resources.requests.clone();
+        extended.fill_from(&resources.limits);
+        extended.retain(|name, amount| names::is_extended(name) && amount.is_positive());
+        let mut load =
+            Self { name: name.clone(), cpu, memory, extended, throttled_percent: None, restarts: 0, oom_kills: 0 };
         for status in statuses {
             load.restarts = load.restarts.saturating_add(status.restart_count);
             load.oom_kills += u32::from(was_oom_killed(status));
@@ -102,7 +115,7 @@ fn lasting_containers(pod: &Pod) -> impl Iterator<Item = &Container> {
 
 impl PodLoad {
     /// Nothing for a pod that has ended, unless it ran out of memory.
-    pub fn of(object: &Object, release: Release, with_containers: bool) -> Option<Self> {
+    pub fn of(object: &Object, release: Release) -> Option<Self> {
         let pod @ Pod { spec, status } = object.pod()?;
         let [requests, limits] = Side::BOTH.map(|side| pod.total(side, release));
         let statuses = status.init_container_statuses.iter().chain(&status.container_statuses);
@@ -118,9 +131,13 @@ impl PodLoad {
         }
         let priority = spec.priority.unwrap_or(0);
         let is_critical = priority >= CRITICAL_PRIORITY || object.meta.annotations.get(MIRROR_ANNOTATION).is_some();
-        let unranked = Eviction::Ranked { rank: 0, of: 0, estimated: false };
-        let container =
-            |c: &Container| ContainerLoad::new(&c.name, &c.resources, status.container(&c.name).into_iter());
+        let eviction = if spec.node_name.is_empty() || status.is_finished() {
+            None
+        } else if is_critical {
+            Some(Eviction::Never)
+        } else {
+            Some(Eviction::Ranked { rank: 0, of: 0, estimated: false })
+        };
         Some(PodLoad {
             namespace: object.meta.namespace.clone(),
             total,
@@ -128,18 +145,26 @@ impl PodLoad {
             phase: status.phase.clone(),
             qos_class: pod.qos(release),
             priority,
-            eviction: (!spec.node_name.is_empty() && !status.is_finished()).then_some(if is_critical {
-                Eviction::Never
-            } else {
-                unranked
-            }),
-            containers: lasting_containers(pod).filter(|_| with_containers).map(container).collect(),
+            eviction,
+            containers: Vec::new(),
         })
     }
 
+    /// The same, with the figures of each container that runs for as long as the pod does.
+    pub fn with_containers(object: &Object, release: Release) -> Option<Self> {
+        let (mut load, pod) = (Self::of(object, release)?, object.pod()?);
+        for Container { name, resources, .. } in lasting_containers(pod) {
+            load.containers.push(ContainerLoad::new(name, resources, pod.status.container(name).into_iter()));
+        }
+        Some(load)
+    }
+
+    /// Adds one container's reading from the metrics API.
     pub fn add_use(&mut self, container: &str, usage: &ResourceList) {
         self.total.add_use(usage);
-        self.containers.iter_mut().filter(|known| known.name == container).for_each(|known| known.add_use(usage));
+        if let Some(known) = self.containers.iter_mut().find(|known| known.name == container) {
+            known.add_use(usage);
+        }
     }
 
     /// A pod's figure is that of its worst container.
@@ -152,19 +177,35 @@ impl PodLoad {
 
     /// The kubelet takes first the pods that it has no figures for, then those that use more than they request, then
     /// the rest; each group by lowest priority, then by most memory above the request.
-    fn eviction_key(&self, is_measured: bool) -> (u8, i32, Reverse<Quantity>) {
+    fn eviction_key(&self, figures: Figures) -> (Standing, i32, Reverse<Quantity>) {
         let Load { request, limit, partly_unlimited, used } = &self.total.memory;
         let request = request.clone().unwrap_or_default();
         let excess = used.as_ref().map(|used| used - &request);
-        let group = match &excess {
-            Some(excess) => 2 - u8::from(excess.is_positive()),
-            None if is_measured => 0,
-            // With no figures at all: sure to be above its request, able to be, or held below it by its limit.
-            None if request.is_zero() => 1,
-            None => 2 + u8::from(!partly_unlimited && limit.as_ref() == Some(&request)),
+        let standing = match &excess {
+            Some(excess) if excess.is_positive() => Standing::AboveRequest,
+            None if figures == Figures::Measured => Standing::Unmeasured,
+            None if request.is_zero() => Standing::AboveRequest,
+            None if !partly_unlimited && limit.as_ref() == Some(&request) => Standing::LimitedToRequest,
+            _ => Standing::MaybeBelowRequest,
         };
-        (group, self.priority, Reverse(excess.unwrap_or_default()))
+        (standing, self.priority, Reverse(excess.unwrap_or_default()))
     }
+}
+
+/// Whether the use of any pod on a node is known.
+#[derive(Clone, Copy, PartialEq)]
+enum Figures {
+    Measured,
+    Estimated,
+}
+
+/// A pod's memory against its request, in the order of eviction.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Unmeasured,
+    AboveRequest,
+    MaybeBelowRequest,
+    LimitedToRequest,
 }
 
 /// Ranks the pods of each node, once their use has been added.
@@ -174,7 +215,8 @@ pub fn rank_for_eviction(pods: &mut [PodLoad]) {
     evictable.sort_by(|a, b| a.node.cmp(&b.node));
     for neighbours in evictable.chunk_by_mut(|a, b| a.node == b.node) {
         let (of, is_measured) = (neighbours.len(), neighbours.iter().any(|pod| pod.total.memory.used.is_some()));
-        neighbours.sort_by_cached_key(|pod| pod.eviction_key(is_measured));
+        let figures = if is_measured { Figures::Measured } else { Figures::Estimated };
+        neighbours.sort_by_cached_key(|pod| pod.eviction_key(figures));
         for (pod, rank) in neighbours.iter_mut().zip(1..) {
             pod.eviction = Some(Eviction::Ranked { rank, of, estimated: !is_measured });
         }

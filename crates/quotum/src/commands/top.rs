@@ -14,7 +14,7 @@ use crate::Exit;
 use crate::live::kinds::{NODES, PODS, QUOTAS};
 use crate::live::{Keys, Reader, Scope, Target, Want};
 use crate::table::Format;
-use crate::views::top::Layout;
+use crate::views::top::{Layout, PodRows};
 use crate::views::{self, say_none_found};
 
 /// Each kubelet answers with megabytes.
@@ -134,7 +134,9 @@ impl Listing {
         (items, reader): (&[T], &Reader),
         table: impl FnOnce(&mut dyn Write, Layout) -> std::io::Result<()>,
     ) -> anyhow::Result<()> {
-        if let Some(name) = self.name.as_ref().filter(|_| items.is_empty()) {
+        if let Some(name) = &self.name
+            && items.is_empty()
+        {
             anyhow::bail!("{what} {name:?} not found{}", scope.phrase());
         }
         let namespaces = *scope == Scope::All && what != NODES;
@@ -172,7 +174,8 @@ impl Listing {
         let mut pods = Vec::new();
         let want = Want::required(PODS, &scope).selected_by(self.target.selector.as_ref());
         let release = reader.snapshot.release;
-        reader.stream([want], |pod| pods.extend(PodLoad::of(&pod, release, options.containers)))?;
+        let load_of = if options.containers { PodLoad::with_containers } else { PodLoad::of };
+        reader.stream([want], |pod| pods.extend(load_of(&pod, release)))?;
         pods.sort_unstable_by(|a, b| (&a.namespace, &a.total.name).cmp(&(&b.namespace, &b.total.name)));
         if !pods.is_empty() {
             self.measure(&mut reader, &scope, &mut pods, options);
@@ -181,7 +184,8 @@ impl Listing {
         pods.retain(|pod| self.name.as_ref().is_none_or(|name| pod.total.name == name));
         sort_pods(&mut pods, options.sort_by);
         self.print(out, (PODS, &scope), (&pods, &reader), |out, layout| {
-            views::top::pods(out, &pods, options.containers, layout)
+            let rows = if options.containers { PodRows::Containers } else { PodRows::Pods };
+            views::top::pods(out, &pods, rows, layout)
         })
     }
 
