@@ -43,7 +43,9 @@ fn recorded_cases_as_cluster_quotas() {
 
 #[test]
 fn the_cases_in_which_an_older_release_differs() {
-    assert_all_pass(&recorded_in("1.31.4"), 61);
+    for (release, count) in [("1.31.4", 61), ("1.32.3", 157), ("1.33.4", 150)] {
+        assert_all_pass(&recorded_in(release), count);
+    }
 }
 
 #[test]
