@@ -15,6 +15,8 @@ wire_struct! {
         pub namespace: Name,
         pub uid: Name,
         pub resource_version: Name,
+        /// Counts the changes of its spec.
+        pub generation: i64,
         pub labels: Labels,
         pub annotations: Labels,
         pub owner_references: Vec<Owner>,

@@ -22,6 +22,7 @@ wire_struct! {
     /// The fields of all built-in kinds' statuses.
     pub struct WorkloadStatus {
         pub conditions: Vec<Condition>,
+        pub observed_generation: i64,
         pub replicas: u32,
         pub active: u32,
         pub succeeded: u32,

@@ -86,12 +86,16 @@ fn set_in_pod_set(set: &mut PodSet, path: &FieldPath, value: &Value) -> Option<(
             let containers = if *list == "containers" { &mut spec.containers } else { &mut spec.init_containers };
             let side = Side::BOTH.into_iter().find(|known| known.as_str() == *side)?;
             containers.get_mut(*index)?.resources.side_mut(side).insert(resource, read(value)?);
-            // Any other hash makes it a new template.
-            set.template_hash = Some(set.template_hash.unwrap_or_default().wrapping_add(1));
+            mark_template_as_changed(set);
         }
         _ => return None,
     }
     Some(())
+}
+
+/// Any other hash makes it a new template.
+pub(super) fn mark_template_as_changed(set: &mut PodSet) {
+    set.template_hash = Some(set.template_hash.unwrap_or_default().wrapping_add(1));
 }
 
 fn set_in_range(range: &mut LimitRange, item: usize, field: &str, resource: &str, amount: Quantity) -> Option<()> {

@@ -32,6 +32,8 @@ pub enum Idle {
     ScaledToZero,
     Completed,
     Failed,
+    /// It is being deleted.
+    Terminating,
 }
 
 impl<'a> Headcount<'a> {
@@ -67,6 +69,9 @@ impl<'a> Headcount<'a> {
 
 impl Idle {
     fn of(subject: &Subject, wanted: Option<u64>) -> Option<Idle> {
+        if subject.object.meta.deletion_timestamp.is_some() {
+            return Some(Idle::Terminating);
+        }
         let Some(set) = subject.object.pod_set() else {
             return match subject.object.pod()?.status.phase.as_str() {
                 "Succeeded" => Some(Idle::Completed),

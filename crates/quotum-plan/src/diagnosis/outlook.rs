@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use quotum_engine::{Body, Object, Quantity, ResourceList};
+use quotum_engine::{Body, Object, Quantity, ResourceList, Usage};
 use rustc_hash::FxHashSet;
 
 use super::releases::{self, Release};
 use super::reported::ReportedRefusal;
 use super::subject::{Cluster, Subject};
 use super::what_if::WhatIf;
-use super::{Headcount, Shortage, State, symptoms};
+use super::{Headcount, Shortage, State, edits, symptoms};
 use crate::survey::Notice;
 use crate::{Finding, ObjectId, Outcome};
 
@@ -41,6 +41,8 @@ impl<'c, 'a> Outlook<'c, 'a> {
         outlook.recount(&namespaces);
         for subject in cluster.subjects.values().filter(|subject| namespaces.contains(subject.namespace())) {
             outlook.leave_out_of_the_plan(subject);
+            outlook.forget_released_pods(subject);
+            outlook.start_refused_update(subject);
         }
         outlook.findings = if outlook.later.is_unchanged() {
             present.findings.iter().chain(&present.silenced).cloned().collect()
@@ -119,6 +121,32 @@ impl<'c, 'a> Outlook<'c, 'a> {
                     object.body = Body::Other;
                 }
             }
+        }
+    }
+
+    /// A plan goes by the status of a workload that it is given no pods of, and that status counts the released ones.
+    fn forget_released_pods(&mut self, subject: &Subject<'a>) {
+        if !subject.pods.is_empty()
+            && subject.pods.iter().all(|own| self.later.get(own.id).is_none())
+            && let Some(Body::Workload(workload)) = self.later.get_mut(subject.id).map(|object| &mut object.body)
+        {
+            let status = &mut workload.status;
+            (status.replicas, status.active, status.current_number_scheduled) = (0, 0, 0);
+        }
+    }
+
+    /// A StatefulSet or DaemonSet whose ControllerRevision is refused shows no sign of its update, but for a status
+    /// that stays behind.
+    fn start_refused_update(&mut self, subject: &Subject<'a>) {
+        if !subject.is_unobserved() || !matches!(subject.object.kind.as_str(), "StatefulSet" | "DaemonSet") {
+            return;
+        }
+        let revision = Usage::of_counted("controllerrevisions.apps").amounts;
+        let mut quotas = self.cluster.quotas_over(subject.namespace());
+        if quotas.any(|quota| !Shortage::by_status(quota, &revision).is_empty())
+            && let Some(Body::Workload(workload)) = self.later.update(subject.id).map(|object| &mut object.body)
+        {
+            workload.pod_sets.iter_mut().for_each(edits::mark_template_as_changed);
         }
     }
 

@@ -42,7 +42,8 @@ pub(super) fn problem<'a>(outlook: &Outlook<'_, 'a>, subject: &Subject<'a>) -> O
     problem.workloads.push(headcount.clone());
 
     let is_rolling = headcount.old_pods > 0;
-    let is_incomplete = headcount.is_short() || is_rolling || headcount.ready < headcount.wanted;
+    let is_incomplete =
+        headcount.is_short() || is_rolling || headcount.ready < headcount.wanted || subject.is_unobserved();
     if headcount.idle == Some(Idle::Failed) && subject.is_job() {
         judge_failed_job(&mut problem, outlook, subject, refusal.as_ref());
     } else if let Some(refusal) = refusal.as_ref().filter(|it| still_stands(outlook, subject, it)) {
@@ -51,6 +52,8 @@ pub(super) fn problem<'a>(outlook: &Outlook<'_, 'a>, subject: &Subject<'a>) -> O
         (problem.state, problem.headline) = (State::Blocked, Headline::NotRunning);
     } else if headcount.idle == Some(Idle::Suspended) {
         problem.headline = Headline::Idle;
+    } else if headcount.idle == Some(Idle::Terminating) {
+        return None;
     } else if is_held_by_pause(subject, &headcount) {
         (problem.state, problem.headline) = (State::Blocked, Headline::Paused);
     } else if is_incomplete || refusal.is_some() || worst == Some(State::Waiting) {
@@ -120,7 +123,9 @@ fn judge_failed_job<'a>(
     refusal: Option<&ReportedRefusal<'a>>,
 ) {
     problem.headline = Headline::Idle;
-    if !never_had_a_pod(job) || refusal.is_some_and(|it| it.objection() == Objection::Other) {
+    if !never_had_a_pod(job)
+        || refusal.is_some_and(|it| matches!(it.objection(), Objection::Other | Objection::Passing))
+    {
         return;
     }
     // The events may have expired, so a quota that has no room for the pod even now is evidence too.
@@ -177,6 +182,7 @@ fn still_stands<'a>(outlook: &Outlook<'_, 'a>, subject: &Subject<'a>, refusal: &
     let specs = || cluster.quotas_over(namespace).filter_map(Object::quota).map(|quota| &quota.spec);
     let pod = outlook.present.verdict(subject.id).pod;
     match (refusal.objection(), policy) {
+        (Objection::Passing, _) => false,
         (Objection::Other, _) | (Objection::OutOfBounds, Some(_)) => true,
         (Objection::NoQuotaWithScope { scope }, _) => {
             let traits = pod.map(|spec| cluster.survey.evaluator().pod_usage(spec).traits).unwrap_or_default();
@@ -214,7 +220,6 @@ fn judge_refusal<'a>(
     match (refusal.objection(), policy) {
         (Objection::Other, _) => {
             problem.headline = Headline::NotRunning;
-            return;
         }
         (objection @ (Objection::NoQuotaWithScope { .. } | Objection::NoQuotaWithKeys(_)), _) => {
             problem.headline = Headline::NoCoveringQuota;

@@ -5,6 +5,8 @@ use quotum_engine::{Body, Bound, Name, Object, Quantity, ResourceList};
 
 use super::subject::{Cluster, Subject, Time, find_condition, time};
 
+/// How long a controller waits after its first failure. Each further one doubles it.
+const FIRST_BACKOFF_MILLISECONDS: i64 = 5;
 /// The longest that a controller waits between two tries.
 const MOST_BACKOFF_SECONDS: i64 = 1000;
 /// The same for the Job controller.
@@ -13,12 +15,14 @@ const MOST_JOB_BACKOFF_SECONDS: i64 = 60;
 const REPLICA_SET_RETRY_SECONDS: i64 = 160;
 
 /// A refusal that a controller has met.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ReportedRefusal<'a> {
     pub reason: &'a str,
     pub message: &'a str,
     /// When it was first refused.
-    pub(super) since: Option<Time>,
+    since: Option<Time>,
+    /// When it was last refused, and how often by then, if events tell.
+    tries: Option<(Time, u32)>,
 }
 
 /// What a refusal's message blames.
@@ -42,6 +46,8 @@ pub enum Objection<'a> {
     /// The same, under a quota with these keys.
     NoQuotaWithKeys(Vec<&'a str>),
     OutOfBounds,
+    /// The server or quotum's enforcer only asks for another try.
+    Passing,
     /// No quota or LimitRange.
     Other,
 }
@@ -49,20 +55,30 @@ pub enum Objection<'a> {
 impl<'a> ReportedRefusal<'a> {
     /// The refusal that no success has followed.
     pub(super) fn of(cluster: &Cluster<'a>, subject: &Subject<'a>) -> Option<Self> {
-        let workload = subject.workload();
         // A Deployment may show the condition of an old ReplicaSet, which says nothing of its template.
         let mut children = subject.children.iter().map(|id| &cluster.scenario[*id]);
-        let current = children.rfind(|child| subject.has_template_of(child)).and_then(Object::workload);
+        let current = children.rfind(|child| subject.has_template_of(child));
         let has_replica_sets = subject.object.pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Owner);
-        let reporter = if has_replica_sets { current.or(workload) } else { workload };
-        let failure = reporter.and_then(|own| find_condition(&own.status.conditions, "ReplicaFailure", "True"));
+        let reporter = if has_replica_sets { current.unwrap_or(subject.object) } else { subject.object };
+        let failure =
+            reporter.workload().and_then(|own| find_condition(&own.status.conditions, "ReplicaFailure", "True"));
         let no_replica_set =
             subject.condition("Progressing", "False").filter(|it| it.reason == "ReplicaSetCreateError");
         if let Some(condition) = no_replica_set.or(failure) {
             let since = time(condition.last_transition_time);
-            return Some(ReportedRefusal { reason: &condition.reason, message: &condition.message, since });
+            let tries = tries_in(
+                cluster
+                    .events_about(reporter)
+                    .filter(|it| it.reason == "FailedCreate" && time(it.last_timestamp) >= since),
+            );
+            return Some(ReportedRefusal { reason: &condition.reason, message: &condition.message, since, tries });
         }
         Self::in_events(cluster, subject).or_else(|| Self::of_a_pods_claim(cluster, subject))
+    }
+
+    /// One that the plan finds, and that no condition or event has told of yet.
+    pub(super) fn unreported(now: Time) -> Self {
+        ReportedRefusal { since: Some(now), ..ReportedRefusal::default() }
     }
 
     fn in_events(cluster: &Cluster<'a>, subject: &Subject<'a>) -> Option<Self> {
@@ -74,9 +90,9 @@ impl<'a> ReportedRefusal<'a> {
                 && scheduled_time(&event.message).is_none_or(|due| Some(due) > last_run)
         };
         let last = cluster.last_event(subject.object, is_open)?;
-        let open = cluster.events_about(subject.object).filter(|event| is_open(event));
-        let since = open.filter_map(|event| time(event.first_timestamp)).min();
-        Some(ReportedRefusal { reason: &last.reason, message: &last.message, since })
+        let open = || cluster.events_about(subject.object).filter(|event| is_open(event));
+        let since = open().filter_map(|event| time(event.first_timestamp)).min();
+        Some(ReportedRefusal { reason: &last.reason, message: &last.message, since, tries: tries_in(open()) })
     }
 
     /// The claims for a pod's ephemeral volumes and devices are made after the pod, and it is not scheduled without them.
@@ -84,7 +100,12 @@ impl<'a> ReportedRefusal<'a> {
         let mut unscheduled = subject.active_pods().filter(|own| own.pod.spec.node_name.is_empty());
         let event =
             unscheduled.find_map(|own| cluster.last_event(own.object, |it| it.message.contains(" is forbidden: ")))?;
-        Some(ReportedRefusal { reason: &event.reason, message: &event.message, since: time(event.first_timestamp) })
+        Some(ReportedRefusal {
+            reason: &event.reason,
+            message: &event.message,
+            since: time(event.first_timestamp),
+            tries: None,
+        })
     }
 
     pub(super) fn objection(&self) -> Objection<'a> {
@@ -103,7 +124,9 @@ impl<'a> ReportedRefusal<'a> {
         }
         // The delay doubles with each try, and every change of a pod costs a try, so it outgrows the time so far.
         let most = if subject.is_job() { MOST_JOB_BACKOFF_SECONDS } else { MOST_BACKOFF_SECONDS };
-        Some(refused_for.saturating_mul(2).clamp(1, most))
+        let by_time = refused_for.saturating_mul(2);
+        let by_tries = self.tries.map_or(0, |(last, tries)| next_try(last, tries, time).saturating_sub(time));
+        Some(by_time.max(by_tries).clamp(1, most))
     }
 
     /// Whether a LimitRange of the namespace still has the bound that the message quotes.
@@ -128,6 +151,31 @@ impl<'a> ReportedRefusal<'a> {
             })
         })
     }
+}
+
+fn tries_in<'e>(events: impl Iterator<Item = &'e Event>) -> Option<(Time, u32)> {
+    let (mut last, mut tries) = (None, 0_u32);
+    for event in events {
+        last = last.max(time(event.last_timestamp));
+        tries = tries.saturating_add(event.count.unsigned_abs().max(1));
+    }
+    Some((last?, tries))
+}
+
+/// The first try from `time` on, of a controller that had failed `tries` times at `last`.
+fn next_try(last: Time, tries: u32, time: Time) -> Time {
+    let mut next = last;
+    for failures in tries.max(1)..u32::MAX {
+        let milliseconds = FIRST_BACKOFF_MILLISECONDS.saturating_mul(2_i64.saturating_pow(failures - 1));
+        if milliseconds >= MOST_BACKOFF_SECONDS * 1000 {
+            return next.max(time).saturating_add(MOST_BACKOFF_SECONDS);
+        }
+        next = next.saturating_add(milliseconds / 1000);
+        if next >= time {
+            break;
+        }
+    }
+    next
 }
 
 /// A CronJob names each Job after the minute for which it is due.
@@ -165,6 +213,10 @@ impl<'a> Objection<'a> {
         if message.contains(" usage per ") || message.contains(" max limit to request ratio per ") {
             return Objection::OutOfBounds;
         }
+        let is_deferred = message.contains(".quotum.internal\" denied") && !message.contains(" is forbidden: ");
+        if is_deferred || message.contains("try again") {
+            return Objection::Passing;
+        }
         Objection::Other
     }
 }
@@ -172,6 +224,15 @@ impl<'a> Objection<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_next_try_follows_from_the_number_of_failures() {
+        // The 15th failure is followed by 82 seconds, and the 16th by twice that.
+        assert_eq!(next_try(1000, 15, 1010), 1081);
+        assert_eq!(next_try(1000, 15, 1090), 1244);
+        assert_eq!(next_try(1000, 20, 1010), 2010);
+        assert_eq!(next_try(0, 1, i64::MAX), i64::MAX);
+    }
 
     #[test]
     fn each_of_the_servers_objections_is_recognized() {
@@ -193,6 +254,7 @@ mod tests {
             ),
             ("insufficient quota to consume: a,b", Objection::NoQuotaWithKeys(vec!["a", "b"])),
             ("maximum cpu usage per Container is 1, but limit is 2", Objection::OutOfBounds),
+            ("the server is busy; try again", Objection::Passing),
             ("violates PodSecurity \"restricted:latest\"", Objection::Other),
         ];
         for (cause, objection) in cases {

@@ -241,6 +241,12 @@ impl<'a> Subject<'a> {
         self.pods.iter().filter(|own| own.is_active())
     }
 
+    /// Whether its controller has yet to act on the last change of its spec. Jobs and custom kinds do not tell.
+    pub fn is_unobserved(&self) -> bool {
+        self.object.group() == "apps"
+            && self.workload().is_some_and(|workload| workload.status.observed_generation < self.object.meta.generation)
+    }
+
     /// The condition by which a Job has failed, or is about to.
     pub fn job_failure(&self) -> Option<&'a Condition> {
         self.condition("Failed", "True").or_else(|| self.condition("FailureTarget", "True"))

@@ -177,8 +177,10 @@ impl<'a> Patient<'_, 'a> {
         if status.phase != "Failed" {
             return None;
         }
-        // Nothing replaces a bare pod that has failed.
-        let state = if self.subject.workload().is_none() { State::Blocked } else { State::Warning };
+        // Nothing replaces a bare pod that its node has ended. One that exits has run its course, as a Job does.
+        let was_ended = !status.reason.is_empty() || status.container_statuses.iter().any(was_oom_killed);
+        let is_bare = self.own.object.meta.controller().is_none();
+        let state = if is_bare && was_ended { State::Blocked } else { State::Warning };
         if status.reason.is_empty() {
             let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses);
             if let Some(symptom) = containers.find_map(|container| self.bad_exit(container)) {

@@ -49,7 +49,7 @@ pub(super) fn explain<'a>(
         problem.backing_off.push(subject.object);
     }
     // With no condition or event to go by, its controller is taken to have just been refused.
-    let refusal = refusal.cloned().unwrap_or(ReportedRefusal { reason: "", message: "", since: Some(now) });
+    let refusal = refusal.cloned().unwrap_or_else(|| ReportedRefusal::unreported(now));
     let Some(backoff) = refusal.backoff_after(subject, room_at.unwrap_or(now)) else {
         (problem.state, problem.headline) = (State::Blocked, Headline::GivenUp);
         return;

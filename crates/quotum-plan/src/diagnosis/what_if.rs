@@ -26,7 +26,7 @@ impl<'c, 'a> WhatIf<'c, 'a> {
     }
 
     pub fn on_top_of(base: &'c WhatIf<'c, 'a>) -> Self {
-        WhatIf { base: Some(base), ..WhatIf::new(base.cluster) }
+        WhatIf { base: Some(base), updates: base.updates.clone(), ..WhatIf::new(base.cluster) }
     }
 
     pub fn is_unchanged(&self) -> bool {
@@ -52,6 +52,8 @@ impl<'c, 'a> WhatIf<'c, 'a> {
     /// The workload, to be changed as by an update.
     pub fn update(&mut self, id: ObjectId) -> Option<&mut Object> {
         if !self.updates.contains_key(&id) {
+            // The update is the stored object itself, so there are no fields of others for it to keep.
+            self.get_mut(id)?.meta.patches = None;
             self.updates.insert(id, self.get(id)?.clone());
         }
         self.updates.get_mut(&id)
@@ -100,10 +102,12 @@ impl<'c, 'a> WhatIf<'c, 'a> {
         let speaks_first_of = speaks_first_of.iter().filter_map(|id| ids.binary_search(id).ok()).collect();
         let options = Options { reviews_existing: true, speaks_first_of, ..self.cluster.options.clone() };
 
+        let updates: Vec<_> = self.updates.iter().filter(|(id, _)| ids.binary_search(id).is_ok()).collect();
         let created = self.created.iter().map(|_| None);
         let originals: Vec<Option<ObjectId>> =
-            ids.into_iter().map(Some).chain(created).chain(self.updates.keys().copied().map(Some)).collect();
-        let scenario = Scenario::new(existing, self.updates.values().cloned().collect(), "default");
+            ids.into_iter().map(Some).chain(created).chain(updates.iter().map(|(id, _)| Some(**id))).collect();
+        let scenario =
+            Scenario::new(existing, updates.iter().map(|(_, update)| (*update).clone()).collect(), "default");
         let outcome = crate::plan(&scenario, &options);
         let mut findings = outcome.findings;
         findings.extend(outcome.silenced);

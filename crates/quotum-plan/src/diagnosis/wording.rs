@@ -72,7 +72,7 @@ impl Problem<'_> {
             Headline::AwaitsQuota if awaits_release || has(|it| matches!(it, Evidence::RoomFromRollouts)) => {
                 format!("room in {policy}")
             }
-            Headline::AwaitsQuota => "its controller's next try, now that there is room".into(),
+            Headline::AwaitsQuota => "its controller's next try, which has room".into(),
             _ if awaits_release => "a terminating pod".into(),
             _ if has(|it| matches!(it, Evidence::AwaitsController)) => "its controller".into(),
             _ => "pods to become ready".into(),
@@ -94,6 +94,7 @@ impl Display for Headcount<'_> {
                 Idle::ScaledToZero => " asks for no pods",
                 Idle::Completed => " has completed",
                 Idle::Failed => " has failed",
+                Idle::Terminating => " is being deleted",
             });
         }
         let (Some(pods), Some(wanted), Some(ready)) = (self.pods, self.wanted, self.ready) else { return Ok(()) };

@@ -2,8 +2,9 @@
 
 use std::cell::LazyCell;
 
+use indexmap::IndexMap;
 use quotum_engine::{Qos, Usage};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{ObjectRef, Owners, Survey};
 
@@ -17,7 +18,30 @@ pub(super) struct Holding<'a> {
     pub count: u64,
 }
 
+/// A namespace's holdings that are all charged the same, so that each quota has to look at only one of them.
+pub(super) struct UsageGroup {
+    pub usage: Usage,
+    /// How many objects they have in all.
+    pub count: u64,
+    /// Positions among the namespace's holdings.
+    pub holdings: Vec<usize>,
+}
+
 impl<'a> Survey<'a> {
+    pub(super) fn usage_groups(&self, namespace: &str) -> &[UsageGroup] {
+        let Some(contents) = self.namespaces.get(namespace) else { return &[] };
+        contents.usage_groups.get_or_init(|| {
+            let mut groups: IndexMap<&Usage, UsageGroup, FxBuildHasher> = IndexMap::default();
+            for (position, Holding { usage, count, .. }) in self.holdings(namespace).iter().enumerate() {
+                let empty = || UsageGroup { usage: usage.clone(), count: 0, holdings: Vec::new() };
+                let group = groups.entry(usage).or_insert_with(empty);
+                group.count += count;
+                group.holdings.push(position);
+            }
+            groups.into_values().collect()
+        })
+    }
+
     pub(super) fn holdings(&self, namespace: &str) -> &[Holding<'a>] {
         self.namespaces.get(namespace).map_or(&[], |contents| contents.holdings.get_or_init(|| self.gather(namespace)))
     }

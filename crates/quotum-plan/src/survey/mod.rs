@@ -51,6 +51,7 @@ struct Contents<'a> {
     objects: Vec<&'a Object>,
     cluster_quotas: Vec<&'a str>,
     holdings: OnceLock<Vec<holdings::Holding<'a>>>,
+    usage_groups: OnceLock<Vec<holdings::UsageGroup>>,
 }
 
 struct ClusterQuota<'a> {

@@ -142,8 +142,8 @@ impl<'a> Survey<'a> {
     /// What a quota charges for the objects that were read in a namespace.
     pub(super) fn count(&self, spec: &QuotaSpec, namespace: &str) -> ResourceList {
         let mut counted = ResourceList::new();
-        for holding in self.holdings(namespace) {
-            spec.charge(&mut counted, &holding.usage, holding.count);
+        for group in self.usage_groups(namespace) {
+            spec.charge(&mut counted, &group.usage, group.count);
         }
         counted
     }
@@ -163,7 +163,9 @@ impl<'a> Survey<'a> {
         let spec = &object.quota().expect("a quota").spec;
         let mut held: BTreeMap<_, ResourceList> = BTreeMap::new();
         for namespace in self.members(object) {
-            for holding in self.holdings(namespace).iter().filter(|h| spec.charges(&h.usage).next().is_some()) {
+            let holdings = self.holdings(namespace);
+            let charged = self.usage_groups(namespace).iter().filter(|it| spec.charges(&it.usage).next().is_some());
+            for holding in charged.flat_map(|group| &group.holdings).map(|position| &holdings[*position]) {
                 spec.charge(held.entry((namespace, holding.holder)).or_default(), &holding.usage, holding.count);
             }
         }

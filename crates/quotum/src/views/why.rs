@@ -140,7 +140,8 @@ impl Verdict<'_> {
             all => format!("{}{}", count_of(all.len(), "workload"), self.scope.phrase()),
         };
         let count = |state| self.answers.iter().filter(|answer| answer.state == state).count();
-        let is_stopped = |workload: &&Headcount| workload.idle.is_some_and(|idle| idle != Idle::Completed);
+        let is_stopped =
+            |workload: &&Headcount| matches!(workload.idle, Some(Idle::Suspended | Idle::Failed | Idle::ScaledToZero));
         let stopped = self.examined.iter().filter(is_stopped).count();
         let mut verdict = match (count(State::Blocked), count(State::Waiting), self.examined) {
             (0, 0, [one]) if one.idle.is_some() => String::new(),

@@ -146,6 +146,54 @@ fn what_is_short_even_after_the_wait_is_blocked() {
 }
 
 #[test]
+fn a_status_that_counts_a_terminating_pod_does_not_stand_in_for_its_successor() {
+    let mut web = set("StatefulSet", 1);
+    web["spec"]["template"]["spec"] = pod_spec("cpu=2", "");
+    web["status"]["replicas"] = 1.into();
+    let leaving = terminating(owned_by(running_pod("web-0"), &web), 600);
+    let objects = [quota("requests.cpu=1", "requests.cpu=1", "requests.cpu=1"), web, leaving];
+    expect("why sts/web", &objects, 1, &["gets 0 of 1 pod"]);
+}
+
+#[test]
+fn an_update_whose_revision_is_refused_shows_only_in_the_generation() {
+    let mut web = set("StatefulSet", 1);
+    (web["metadata"]["generation"], web["status"]["observedGeneration"]) = (2.into(), 1.into());
+    let revision = owned_by(stored(reference("apps/v1", "ControllerRevision", "shop", "web-1")), &web);
+    let with_limit = |hard| {
+        let pod = owned_by(running_pod("web-0"), &web);
+        [quota(hard, hard, "count/controllerrevisions.apps=1"), web.clone(), revision.clone(), pod]
+    };
+    expect("why sts/web", &with_limit("count/controllerrevisions.apps=1"), 1, &["is stuck in its rollout"]);
+    expect("why sts/web", &with_limit("count/controllerrevisions.apps=20"), 0, &["it waits for its controller"]);
+}
+
+#[test]
+fn the_wait_follows_the_number_of_refusals() {
+    let message =
+        "pods \"web-0\" is forbidden: exceeded quota: budget, requested: pods=1, used: pods=1, limited: pods=1";
+    let web = set("StatefulSet", 1);
+    let mut event = warning(&web, "FailedCreate", message);
+    event["count"] = 20.into();
+    expect("why", &[quota("pods=9", "pods=9", "pods=0"), web, event], 0, &["for up to about 17 minutes"]);
+}
+
+#[test]
+fn a_failed_pod_blocks_only_if_its_node_ended_it_and_nothing_replaces_it() {
+    let failed = |status: Value| {
+        let mut pod = running_pod("step");
+        pod["status"] = status;
+        pod
+    };
+    let evicted = failed(json!({"phase": "Failed", "reason": "Evicted"}));
+    let exited = json!([{"name": "app", "state": {"terminated": {"exitCode": 3}}}]);
+    let workflow = reference("example.com/v1", "Workflow", "shop", "build");
+    expect("why", std::slice::from_ref(&evicted), 1, &["Evicted"]);
+    expect("why", &[owned_by(evicted, &workflow)], 0, &["warning: Pod step in shop has failed"]);
+    expect("why", &[failed(json!({"phase": "Failed", "containerStatuses": exited}))], 0, &["exited with code 3"]);
+}
+
+#[test]
 fn a_job_whose_deadline_comes_before_the_room_is_blocked() {
     let mut hurried = job("hurried");
     hurried["spec"]["activeDeadlineSeconds"] = 120.into();
@@ -205,6 +253,7 @@ fn what_does_not_run_is_never_called_unblocked() {
         expect(&format!("why {name}"), &objects, 0, &[phrase, "!nothing is blocked"]);
         expect("why", &objects, 0, &["1 suspended, failed or scaled to zero", "!nothing is blocked"]);
     }
+    expect("why pod/old", &[terminating(running_pod("old"), 30)], 0, &["is being deleted", "!nothing is blocked"]);
     let mut paused = set("Deployment", 1);
     paused["spec"]["paused"] = true.into();
     expect("why", &[paused], 1, &["its rollout is paused"]);

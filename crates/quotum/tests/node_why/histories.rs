@@ -17,6 +17,8 @@ use crate::namespace::{Answer, LIMIT, Namespace};
 
 /// Longer than any grace period, deadline or TTL of a history. Backoff is cut short meanwhile.
 const WATCH: Duration = Duration::from_secs(45);
+/// How long a workload that is not blocked is left alone. A backoff can take 1,000 seconds.
+const UNAIDED: Duration = Duration::from_secs(150);
 /// A blocked CronJob is watched until its next firing is this far past.
 const CRON_JOB_WATCH_SECONDS: i64 = 15;
 /// How many polls pass between two tries that a watched controller is made to take.
@@ -27,6 +29,8 @@ enum Outcome {
     /// It was whole already, or had only a warning.
     NothingBlocked,
     WaitedAndMended,
+    /// It was not blocked, but its controller had yet to try again when the time to wait unaided was over.
+    MendedOnceBackoffWasCutShort,
     BlockedAndStayedShort,
     /// It named a running Job with no deadline, which then ended.
     BlockedByAJobThatEnded,
@@ -87,7 +91,10 @@ fn play(node: &Node, seed: u64) -> Result<Vec<Outcome>, String> {
     }
     if !answer.is_blocked {
         let last_minute = Timestamp::from_second(answer.asked_at.as_second() / 60 * 60).unwrap();
-        namespace.wait(LIMIT, "it to mend itself", || namespace.is_whole(last_minute)).map_err(with_answer)?;
+        if namespace.wait(UNAIDED, "it to mend itself", || namespace.is_whole(last_minute)).is_err() {
+            wait_without_backoff(&namespace, LIMIT, last_minute).map_err(with_answer)?;
+            return Ok(vec![Outcome::MendedOnceBackoffWasCutShort]);
+        }
         let waited = answer.problems.iter().any(|problem| problem["state"] == "waiting");
         return Ok(vec![if waited { Outcome::WaitedAndMended } else { Outcome::NothingBlocked }]);
     }

@@ -186,16 +186,20 @@ impl<'n> Namespace<'n> {
         self.api().get(&self.web).ok()["status"].take()
     }
 
-    /// Whether `web` has all its pods up to date and ready, has completed, or has had a good run since `since`.
+    /// Whether `web` has all its pods up to date and ready, has completed, or has had a run admitted since `since`.
     pub fn is_whole(&self, since: Timestamp) -> bool {
         let found = self.api().get(&self.web).ok();
         let status = &found["status"];
         match self.history.subject {
             Subject::Job => status["completionTime"].is_string(),
-            Subject::CronJob { .. } => {
-                let last = status["lastSuccessfulTime"].as_str().and_then(|time| time.parse::<Timestamp>().ok());
-                last.is_some_and(|last| last >= since)
-            }
+            // Events outlast the Jobs that a history limit deletes, and do not depend on how quickly the node starts pods.
+            Subject::CronJob { .. } => self.api().list("v1", "Event", &self.name).iter().any(|event| {
+                let minute = event["involvedObject"]["name"].as_str().and_then(|name| name.strip_prefix("web-"));
+                let time = event["firstTimestamp"].as_str().and_then(|time| time.parse::<Timestamp>().ok());
+                event["reason"] == "SuccessfulCreate"
+                    && minute.is_some_and(|minute| minute.parse::<u64>().is_ok())
+                    && time.is_some_and(|time| time.as_second() >= since.as_second())
+            }),
             _ => {
                 let counts = ["replicas", "updatedReplicas", "readyReplicas"].map(|key| &status[key]);
                 status["observedGeneration"] == found["metadata"]["generation"]
