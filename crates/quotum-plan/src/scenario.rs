@@ -10,9 +10,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value;
 
 use crate::hooks;
-use crate::lint::keys::assume_counted_resources;
 use crate::lots::Bundle;
 use crate::orphans::Orphans;
+use crate::quota_keys::assume_counted_resources;
 
 /// A position among a scenario's objects: first those that exist, then the input.
 pub type ObjectId = usize;
@@ -238,6 +238,18 @@ impl Scenario {
         self.stale.get(&id)
     }
 
+    /// Whether the input brings this quota or LimitRange, or gives it another spec.
+    pub(crate) fn changes(&self, policy: ObjectId) -> bool {
+        if self.exists(policy) {
+            return false;
+        }
+        let Some(before) = self.before(policy) else { return true };
+        match (self[policy].quota(), self[before].quota()) {
+            (Some(new), Some(old)) => new.spec != old.spec || new.selector != old.selector,
+            _ => self[policy].body != self[before].body,
+        }
+    }
+
     /// Whether the input has no later version of this object.
     pub(crate) fn is_latest(&self, id: ObjectId) -> bool {
         self.latest_of(id) == id
@@ -258,6 +270,20 @@ impl Scenario {
 
     pub(crate) fn namespace_name(&self, namespace: NamespaceId) -> &Name {
         self.namespaces.get_index(namespace).expect("ids are positions").0
+    }
+
+    pub(crate) fn namespace_ids(&self) -> impl Iterator<Item = NamespaceId> + use<> {
+        0..self.namespaces.len()
+    }
+
+    /// In order, without those that are ignored.
+    pub(crate) fn objects_in(&self, namespace: NamespaceId) -> &[ObjectId] {
+        &self.namespaces[namespace].objects
+    }
+
+    /// The last Namespace object of this name.
+    pub(crate) fn namespace_object(&self, namespace: NamespaceId) -> Option<ObjectId> {
+        self.namespaces[namespace].declared.as_ref().map(|(id, _)| *id)
     }
 
     pub(crate) fn namespace_meta(&self, namespace: NamespaceId) -> Option<&Meta> {

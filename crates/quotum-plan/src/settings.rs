@@ -1,12 +1,10 @@
-//! What a project wants of the rules: their levels, their thresholds, and the annotation that silences one.
+//! What a project wants of the rules: their levels and their thresholds.
 
-use quotum_engine::{Labels, Object, Qos};
+use quotum_engine::{Labels, Qos};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Edit, Finding, Level, ObjectId, Place, Rule, Scenario, Severity};
-
-/// Holds rule ids, separated by commas.
-pub const IGNORE_ANNOTATION: &str = "quotum/ignore";
+use crate::rules::silencing::is_silenced;
+use crate::{Edit, Finding, Level, ObjectId, Rule, Scenario, Severity};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -42,16 +40,6 @@ pub struct QosPolicy {
     pub class: Qos,
 }
 
-pub fn ignored_ids(object: &Object) -> impl Iterator<Item = &str> {
-    let list = object.meta.annotations.get(IGNORE_ANNOTATION).unwrap_or_default();
-    list.split(|c: char| c == ',' || c.is_whitespace()).filter(|id| !id.is_empty())
-}
-
-/// Whoever gathers several objects into one finding keeps those that silence its rule apart from the others.
-pub fn silences(object: &Object, rule: Rule) -> bool {
-    ignored_ids(object).any(|id| id == rule.id())
-}
-
 impl Settings {
     /// Gives the finding its level. False if its rule is off, or is silenced by an object that it points at.
     pub fn apply(&self, finding: &mut Finding, scenario: &Scenario) -> bool {
@@ -61,7 +49,6 @@ impl Settings {
             return false;
         };
         finding.severity = level;
-        let mut objects = finding.places.iter().filter_map(Place::object).chain(finding.affected.first().copied());
-        !objects.any(|id| silences(&scenario[id], finding.rule))
+        !is_silenced(finding, scenario)
     }
 }

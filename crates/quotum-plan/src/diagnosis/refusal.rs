@@ -7,7 +7,7 @@ use super::remedies::Trials;
 use super::reported::ReportedRefusal;
 use super::subject::Subject;
 use super::{Evidence, Headline, Layer, Problem, Shortage, State, autoscalers, progress};
-use crate::settings::silences;
+use crate::rules::silencing::silences;
 use crate::{Denial, Finding, ObjectId, Rule, Severity};
 
 /// The problems of the chosen workloads, and all the workloads that those block.

@@ -13,7 +13,7 @@ use super::refusal::is_minor;
 use super::subject::Cluster;
 use super::what_if::WhatIf;
 use super::{Remedy, Shortage};
-use crate::settings::IGNORE_ANNOTATION;
+use crate::rules::silencing::IGNORE_ANNOTATION;
 use crate::{Edit, Finding, Fix, ObjectId, Rule, list_of, title, units};
 
 /// How often a fix is extended before it is given up.

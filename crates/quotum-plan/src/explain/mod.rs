@@ -14,9 +14,9 @@ use rustc_hash::FxBuildHasher;
 
 use self::needs::{Needs, Shortages};
 use self::trouble::Trouble;
-pub use self::trouble::is_changed;
+
 use crate::ahead::Prospect;
-use crate::settings::silences;
+use crate::rules::silencing::silences;
 use crate::simulation::Simulation;
 use crate::{Finding, Rule, count_of, list_of, title};
 

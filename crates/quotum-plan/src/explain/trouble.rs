@@ -196,16 +196,6 @@ impl Trouble<'_> {
     }
 }
 
-/// Whether the input brings this policy, or changes it.
-pub fn is_changed(scenario: &Scenario, policy: ObjectId) -> bool {
-    let (new, old) = (&scenario[policy], scenario.before(policy).map(|before| &scenario[before]));
-    let same = |old: &Object| match (new.quota(), old.quota()) {
-        (Some(new), Some(old)) => new.spec == old.spec && new.selector == old.selector,
-        _ => new.body == old.body,
-    };
-    !scenario.exists(policy) && !old.is_some_and(same)
-}
-
 impl<'s> Trouble<'s> {
     /// Of one pod or object, with nothing more to say about it.
     fn new(simulation: &'s Simulation, id: PodSetId, situation: Situation, denial: &'s Denial) -> Trouble<'s> {
@@ -286,7 +276,7 @@ pub fn collect<'s>(simulation: &'s Simulation, prospects: &'s [Prospect]) -> Vec
     }
     let later = prospects.iter().filter_map(|prospect| ahead(simulation, prospects, prospect));
     let matters = |trouble: &Trouble| {
-        simulation.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| is_changed(scenario, policy))
+        simulation.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| scenario.changes(policy))
     };
     troubles.extend(later.filter(matters));
     troubles.sort_by_key(|trouble| simulation.options.speaks_first_of.binary_search(&trouble.object).is_err());

@@ -6,8 +6,8 @@ use quotum_engine::{Body, FieldPath, Object};
 use super::trouble::title_beside;
 use crate::controller::Run;
 use crate::injection::{Mesh, Source};
+use crate::rules::silencing::silences;
 use crate::scenario::NamespaceId;
-use crate::settings::silences;
 use crate::simulation::Simulation;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators};
 

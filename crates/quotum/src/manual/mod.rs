@@ -1,46 +1,21 @@
 //! The page of each rule, for the terminal and for docs/rules.md.
-//!
-//! A chapter is a Markdown file with a `## title`, and a `### id` for each rule. Tests run the `diff` blocks of each page:
-//! the rule fires with the `-` lines, and not with the `+` lines.
 
 mod commands;
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use quotum_plan::Rule;
+use quotum_plan::{Chapter, Rule};
 
 pub use commands::write_command_reference;
 
-const CHAPTERS: [&str; 6] = [
-    include_str!("refusals.md"),
-    include_str!("ahead.md"),
-    include_str!("uncounted.md"),
-    include_str!("quotas.md"),
-    include_str!("containers.md"),
-    include_str!("text.md"),
-];
-
 const BOLD: Style = Style::new().bold();
-
-/// Each title, with its rules and their pages.
-fn chapters() -> impl Iterator<Item = (&'static str, Vec<(Rule, &'static str)>)> {
-    CHAPTERS.into_iter().map(|chapter| {
-        let mut sections = chapter.split("\n### ");
-        let title = sections.next().unwrap_or_default().trim_start_matches("## ").trim();
-        let page = |section: &'static str| {
-            let (id, text) = section.split_once('\n')?;
-            Some((Rule::named(id.trim())?, text.trim()))
-        };
-        (title, sections.filter_map(page).collect())
-    })
-}
 
 pub fn write_list(out: &mut dyn Write) -> io::Result<()> {
     let width = Rule::ALL.iter().map(|rule| rule.id().len()).max().unwrap_or(0);
-    for (title, pages) in chapters() {
+    for Chapter { title, rules } in Rule::CHAPTERS {
         writeln!(out, "{BOLD}{title}{BOLD:#}")?;
-        for (rule, _) in pages {
+        for rule in *rules {
             writeln!(out, "  {:width$}  {:7}  {}", rule.id(), rule.severity().as_str(), rule.summary())?;
         }
         writeln!(out)?;
@@ -50,9 +25,9 @@ pub fn write_list(out: &mut dyn Write) -> io::Result<()> {
 
 pub fn write_page(rule: Rule, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{}{BOLD:#} ({}): {}.\n", rule.id(), rule.severity().as_str(), rule.summary())?;
-    let text = chapters().flat_map(|(_, pages)| pages).find(|(known, _)| *known == rule).map_or("", |(_, text)| text);
+
     let (mut is_example, mut has_example) = (false, false);
-    for line in text.lines() {
+    for line in rule.page().lines() {
         if line.starts_with("```") {
             is_example = !is_example;
             if line == "```diff" && !std::mem::replace(&mut has_example, true) {
@@ -88,13 +63,14 @@ pub fn write_rule_reference(out: &mut dyn Write) -> io::Result<()> {
          Each example is reported with its `-` lines, and mended with its `+` lines. A `state.yaml` is passed with `--state`.\n\n\
          | Rule | Level | Finds |\n| --- | --- | --- |"
     )?;
-    for (rule, _) in chapters().flat_map(|(_, pages)| pages) {
+    for rule in Rule::ALL {
         writeln!(out, "| [`{0}`](#{0}) | {1} | {2} |", rule.id(), rule.severity().as_str(), rule.summary())?;
     }
-    for (title, pages) in chapters() {
+    for Chapter { title, rules } in Rule::CHAPTERS {
         writeln!(out, "\n## {title}")?;
-        for (rule, text) in pages {
-            writeln!(out, "\n### {}\n\n{} ({}).\n\n{text}", rule.id(), rule.summary(), rule.severity().as_str())?;
+        for rule in *rules {
+            let (id, summary, severity) = (rule.id(), rule.summary(), rule.severity().as_str());
+            writeln!(out, "\n### {id}\n\n{summary} ({severity}).\n\n{}", rule.page())?;
         }
     }
     Ok(())

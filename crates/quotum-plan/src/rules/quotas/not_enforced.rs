@@ -1,0 +1,62 @@
+//! The rule `not-enforced`.
+
+use quotum_engine::FieldPath;
+
+use crate::rules::context::Context;
+use crate::rules::{Definition, Rule};
+use crate::survey::Notice;
+use crate::{Finding, Place, Severity};
+
+pub const DEFINITION: Definition = Definition {
+    id: "not-enforced",
+    severity: Severity::Warning,
+    summary: "A cluster quota has no enforcer, or one that only warns",
+    page: PAGE,
+    findings: Some(findings),
+};
+
+const PAGE: &str = r#"
+Nothing refuses what exceeds a cluster quota: `quotum serve` is not installed, is not running, or only
+warns. Its status may be frozen, so `check --live` counts the objects that it may read instead.
+
+```diff
+ # state.yaml
+ apiVersion: quota.openshift.io/v1
+ kind: ClusterResourceQuota
+ metadata: {name: team}
+ spec:
+   selector: {labels: {matchLabels: {team: shop}}}
+   quota: {hard: {services: "4"}}
+ status:
+   conditions:
+-  - {type: Enforced, status: "False", reason: WarnMode}
++  - {type: Enforced, status: "True", reason: Enforcing}
+```
+
+```diff
+ apiVersion: v1
+ kind: Namespace
+ metadata: {name: shop, labels: {team: shop}}
+```
+
+**To mend it,** install `quotum serve` in enforce mode, or see why it is not running.
+"#;
+
+const COUNTED: &str = "it is checked all the same, against the objects that could be read and not against its status";
+
+fn findings(context: &Context) -> Vec<Finding> {
+    let scenario = context.scenario;
+    let mut findings = Vec::new();
+    for quota in context.quotas() {
+        if !quota.account.is_cluster_wide || quota.account.members.is_empty() {
+            continue;
+        }
+        let stored = if scenario.exists(quota.id) { Some(quota.object) } else { scenario.stored(quota.id) };
+        if let Some(notice) = stored.and_then(Notice::of_unenforced) {
+            let place = Place::new(quota.id, FieldPath::ROOT, "refuses nothing");
+            let message = format!("{} {notice}", quota.title());
+            findings.push(Finding::new(Rule::NotEnforced, place, message).with_note(COUNTED));
+        }
+    }
+    findings
+}
