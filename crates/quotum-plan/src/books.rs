@@ -4,10 +4,13 @@ use quotum_engine::{Cause, Name, QuotaSpec, Request, ResourceList, Standing, Usa
 use rustc_hash::FxHashMap;
 
 use crate::ObjectId;
+use crate::cluster::NamespaceId;
 use crate::lots::Lots;
-use crate::scenario::NamespaceId;
 
-pub type AccountId = usize;
+crate::cluster::id! {
+    /// The account of one quota.
+    AccountId
+}
 
 /// One quota's bookkeeping.
 #[derive(Clone)]
@@ -104,7 +107,7 @@ impl<'a> Books<'a> {
     pub fn open(&mut self, account: Account<'a>, is_update: bool) {
         let layer = usize::from(account.is_cluster_wide);
         let position_in = |ids: &[AccountId]| ids.binary_search_by(|id| self.accounts[*id].name.cmp(account.name));
-        let mut id = self.accounts.len();
+        let mut id = AccountId::at(self.accounts.len());
         for namespace in &account.members {
             let Governing { all, of_policies } = &mut self.governing[*namespace];
             match position_in(&all[layer]) {
@@ -118,7 +121,7 @@ impl<'a> Books<'a> {
             }
         }
         self.by_object.extend(account.object.map(|object| (object, id)));
-        match self.accounts.get_mut(id) {
+        match self.accounts.get_mut(id.position()) {
             Some(replaced) => *replaced = account,
             None => self.accounts.push(account),
         }

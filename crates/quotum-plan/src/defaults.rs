@@ -4,7 +4,7 @@ use quotum_engine::model::PodSpec;
 use quotum_engine::{Limit, LimitRange, Quantity, Side, Usage, names};
 use serde_json::{Value, json};
 
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{Edit, Fix, Scenario, list_of};
 
@@ -40,7 +40,7 @@ pub fn suggest(
     namespace: NamespaceId,
     is_needed: impl Fn(Side, &str) -> bool,
 ) -> Option<LimitRange> {
-    let records = simulation.scenario.namespaces[namespace].objects.iter().map(|id| &simulation.records[*id]);
+    let records = simulation.scenario.objects_in(namespace).iter().map(|id| &simulation.records[*id]);
     let specs = records
         .flat_map(|record| &record.runs)
         .map(|run| &run.blueprint.spec)

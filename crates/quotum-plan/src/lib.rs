@@ -8,6 +8,7 @@
 
 mod ahead;
 mod books;
+mod cluster;
 mod controller;
 pub mod cron;
 mod defaults;
@@ -16,21 +17,20 @@ mod explain;
 mod finding;
 mod gauge;
 pub mod history;
-mod hooks;
+
 mod injection;
 
 mod lots;
 mod operators;
-mod orphans;
+
 mod outcome;
-mod owners;
-mod quota_keys;
+
 mod range_edit;
 mod repair;
 mod rules;
-mod scenario;
+
 mod schedule;
-mod selection;
+
 mod settings;
 mod simulation;
 pub mod size;
@@ -46,9 +46,9 @@ pub use finding::{At, Edit, Finding, Fix, Measure, Place, Severity};
 pub use gauge::{Gauge, Level};
 pub use injection::Injector;
 
+pub use cluster::{ClusterIndex, ObjectId, Scenario, read_dump};
 pub use outcome::{Denial, Outcome, Pace, QuotaUse, Replicas, Verdict};
 pub use rules::{Chapter, Rule, lint};
-pub use scenario::{ObjectId, Scenario};
 pub use schedule::{Schedule, Step};
 pub use settings::{QosPolicy, Settings, Thresholds};
 pub use wording::{count_of, list_of, nearest, title};
@@ -69,6 +69,8 @@ pub struct Options {
     pub reviews_existing: bool,
     /// A finding that touches several objects is worded for one of these, if it can be. Sorted.
     pub speaks_first_of: Vec<ObjectId>,
+    /// These objects never share a finding with the others, even where one cause stops both. Sorted.
+    pub reports_apart: Vec<ObjectId>,
     /// When deployers apply and prune. Input that no schedule names is applied first, in order.
     pub schedules: Vec<Schedule>,
     /// How many pods an existing workload has that is only a manifest, where that is fewer than it asks for.

@@ -107,7 +107,8 @@ impl<'a> QuotaUse<'a> {
     pub fn shares(self) -> BTreeMap<&'a Name, ResourceList> {
         let mut shares = BTreeMap::new();
         for namespace in &self.account.members {
-            let mut used = self.spec().nothing_used(&self.simulation.scenario.catalog, self.simulation.options.release);
+            let mut used =
+                self.spec().nothing_used(self.simulation.scenario.catalog(), self.simulation.options.release);
             used.add(&self.simulation.charged_in(*namespace, self.spec()));
             shares.insert(self.simulation.scenario.namespace_name(*namespace), used);
         }

@@ -3,7 +3,7 @@
 use quotum_engine::model::{Container, PodSpec};
 use quotum_engine::{Admission, Body, Bound, Cause, Limit, LimitRange, Quantity, ResourceList, Side, Violation};
 
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{Edit, Fix, ObjectId, Place, list_of, title};
 

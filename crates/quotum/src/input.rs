@@ -264,6 +264,6 @@ impl Files {
     }
 
     pub fn origin(&self, object: ObjectId) -> Option<Origin> {
-        self.origins.get(object).copied().flatten()
+        self.origins.get(object.position()).copied().flatten()
     }
 }

@@ -17,7 +17,7 @@ pub fn findings(files: &Files, scenario: &Scenario) -> Vec<Finding> {
         |oddity: &Oddity| matches!(oddity.kind, OddityKind::DuplicateKey(_) | OddityKind::DuplicateInSecret);
     let groups = files.oddities.chunk_by(|a, b| a.origin == b.origin && is_duplicate(a) && is_duplicate(b));
     let finding = |group: &[Oddity]| {
-        let object = objects.get(&group[0].origin).copied();
+        let object = objects.get(&group[0].origin).copied().map(quotum_plan::ObjectId::at);
         let place = |oddity: &Oddity| Place {
             at: At::File { name: files.sources.name(oddity.origin).into(), line: Some(oddity.line) },
             label: String::new(),

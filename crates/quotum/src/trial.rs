@@ -83,7 +83,7 @@ fn after(fix: &Fix, Loaded { scenario, files, .. }: &Loaded) -> Option<Scenario>
     for (id, document) in documents {
         objects[id].body = scenario.stored(id).unwrap_or(&scenario[id]).read_update(document).ok()?;
     }
-    let input = objects.split_off((0..objects.len()).filter(|id| scenario.exists(*id)).count());
+    let input = objects.split_off((0..objects.len()).filter(|at| scenario.exists(ObjectId::at(*at))).count());
     // Every object has its namespace by now.
     Some(Scenario::new(objects, input, ""))
 }

@@ -9,10 +9,10 @@ use quotum_engine::{Object, Quantity, QuotaSpec, Usage};
 use super::PodSetId;
 use crate::ObjectId;
 use crate::books::Books;
+use crate::cluster::NamespaceId;
 use crate::controller::{Part, Run};
 use crate::history::{History, Limits};
 use crate::lots::{self, Bundle, Lots};
-use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 
 /// On the newest Secret of a Helm release, its `--history-max` where that is not the default.
@@ -104,7 +104,7 @@ fn release_of(secret: &Object) -> Option<(&str, u64)> {
 fn of_releases(simulation: &Simulation, namespace: NamespaceId) -> Vec<Keeper> {
     let scenario = simulation.scenario;
     let mut releases: IndexMap<&str, Vec<(u64, ObjectId)>> = IndexMap::new();
-    for &id in &scenario.namespaces[namespace].objects {
+    for &id in scenario.objects_in(namespace) {
         if let Some((release, revision)) = release_of(&scenario[id])
             && simulation.records[id].is_live
         {
@@ -129,7 +129,7 @@ fn of_releases(simulation: &Simulation, namespace: NamespaceId) -> Vec<Keeper> {
 /// Those whose history some quota counts.
 pub fn all(simulation: &Simulation) -> Vec<Keeper> {
     let mut keepers: Vec<Keeper> = simulation.runs().filter_map(|(id, run)| of_workload(simulation, id, run)).collect();
-    for namespace in 0..simulation.scenario.namespaces.len() {
+    for namespace in simulation.scenario.namespace_ids() {
         if simulation.books.counts(namespace, RELEASE_SECRET.bundle()) {
             keepers.extend(of_releases(simulation, namespace));
         }

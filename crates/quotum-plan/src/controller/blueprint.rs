@@ -7,9 +7,9 @@ use quotum_engine::{Name, Request, Subject, Usage};
 
 use crate::Denial;
 use crate::books::{Books, Fault};
+use crate::cluster::NamespaceId;
 use crate::injection::Source;
 use crate::lots::{Bundle, Lots};
-use crate::scenario::NamespaceId;
 
 /// An object that a controller creates again and again.
 pub struct Part {

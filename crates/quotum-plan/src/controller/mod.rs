@@ -14,9 +14,9 @@ pub use blueprint::{Blueprint, Part};
 pub use ordinals::{Ordinals, Positions, split_ordinal};
 
 use crate::books::Books;
+use crate::cluster::NamespaceId;
 use crate::injection::Learned;
 use crate::lots::{Bundle, Lots};
-use crate::scenario::NamespaceId;
 use crate::{Denial, ObjectId, Pace};
 
 /// From this grace period on, a rollout that has to wait for terminating pods counts as slowed.

@@ -26,7 +26,7 @@ pub struct Positions(RangeSet<u64>);
 impl Positions {
     /// A position beyond any set's size, for a pod whose name gives it none.
     pub fn stray(pod: ObjectId) -> u64 {
-        (1 << 40) + pod as u64
+        (1 << 40) + pod.position() as u64
     }
 
     pub fn insert(&mut self, position: u64) {

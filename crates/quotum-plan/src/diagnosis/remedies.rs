@@ -13,8 +13,8 @@ use super::refusal::is_minor;
 use super::subject::Cluster;
 use super::what_if::WhatIf;
 use super::{Remedy, Shortage};
-use crate::rules::silencing::IGNORE_ANNOTATION;
-use crate::{Edit, Finding, Fix, ObjectId, Rule, list_of, title, units};
+
+use crate::{Edit, Finding, Fix, ObjectId, list_of, title, units};
 
 /// How often a fix is extended before it is given up.
 const MOST_EXTENSIONS: usize = 6;
@@ -129,17 +129,11 @@ impl<'c, 'a> Trials<'c, 'a> {
         None
     }
 
-    /// Keeps the neighbours' own troubles out of the findings that extend a fix. The plan never gathers objects that
-    /// silence a rule into one finding with objects that do not.
+    /// Keeps the neighbours' own refusals out of the findings that extend a fix.
     fn with_neighbours_apart(&self, finding: &Finding, namespaces: &BTreeSet<&str>) -> WhatIf<'c, 'a> {
-        let mut apart = WhatIf::on_top_of(self.later);
-        for id in self.cluster.objects_for(namespaces).into_iter().filter(|id| self.refused.contains(id)) {
-            let silenced = if finding.affected.contains(&id) { "" } else { Rule::HooksOverlap.id() };
-            if let Some(object) = apart.get_mut(id) {
-                object.meta.annotations.insert(IGNORE_ANNOTATION, silenced);
-            }
-        }
-        apart
+        let mut neighbours = self.cluster.objects_for(namespaces);
+        neighbours.retain(|id| self.refused.contains(id) && !finding.affected.contains(id));
+        WhatIf::on_top_of(self.later).reporting_apart(neighbours)
     }
 
     /// Whether a finding after the fix is about a workload that it was to mend, or one that had no trouble before.

@@ -7,8 +7,8 @@ use quotum_engine::model::{Condition, Event, JobSettings, Pod, PodSet, Workload}
 use quotum_engine::{Body, Object};
 use rustc_hash::FxHashMap;
 
-use crate::owners::{is_outdated, pod_set_of};
-use crate::survey::{Coverage, Owners, Survey};
+use crate::cluster::revisions::{is_outdated, pod_set_of};
+use crate::survey::{Coverage, Survey};
 use crate::{ObjectId, Options, Scenario};
 
 /// Seconds since the Unix epoch. Sums of them saturate, since an object may state any duration.
@@ -60,7 +60,7 @@ impl<'a> Cluster<'a> {
         let mut cluster = Cluster {
             scenario,
             options,
-            survey: Survey::new(scenario.objects(), coverage, options.release, options.now),
+            survey: Survey::of(scenario, coverage, options),
             now: time(options.now).unwrap_or_default(),
             subjects: BTreeMap::new(),
             unfinished_jobs: Vec::new(),
@@ -82,10 +82,9 @@ impl<'a> Cluster<'a> {
                 _ => {}
             }
         }
-        for namespace in scenario.namespaces.values() {
-            let owners = Owners::among(namespace.objects.iter().map(|id| &scenario[*id]));
-            for id in &namespace.objects {
-                cluster.add_to_its_subject(*id, &owners);
+        for namespace in scenario.namespace_ids() {
+            for id in scenario.objects_in(namespace) {
+                cluster.add_to_its_subject(*id);
             }
         }
         for subject in cluster.subjects.values_mut() {
@@ -97,12 +96,18 @@ impl<'a> Cluster<'a> {
         cluster
     }
 
-    fn add_to_its_subject(&mut self, id: ObjectId, owners: &Owners<'a>) {
+    fn add_to_its_subject(&mut self, id: ObjectId) {
         let object = &self.scenario[id];
         if object.pod_spec().is_none() && object.kind != "ControllerRevision" {
             return;
         }
-        let above: Vec<&Object> = owners.above(object).filter(|owner| owner.workload().is_some()).collect();
+        let scenario = self.scenario;
+        let above: Vec<&Object> = scenario
+            .owners()
+            .above(id)
+            .map(|owner| &scenario[owner])
+            .filter(|owner| owner.workload().is_some())
+            .collect();
         if is_job(object) {
             let cron_job = above.first().filter(|owner| owner.kind == "CronJob").map(|owner| self.id_of(owner));
             self.subject_entry(id).cron_job = cron_job;
@@ -136,7 +141,7 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn id_of(&self, object: &Object) -> ObjectId {
-        self.scenario.objects().element_offset(object).expect("one of the scenario's objects")
+        self.scenario.id_of(object)
     }
 
     /// The warning of this kind that was last given about an object.
@@ -172,9 +177,10 @@ impl<'a> Cluster<'a> {
     pub fn objects_for(&self, namespaces: &BTreeSet<&str>) -> Vec<ObjectId> {
         let mut ids = self.unnamespaced.clone();
         for name in namespaces {
-            let Some(namespace) = self.scenario.namespaces.get(*name) else { continue };
-            ids.extend(namespace.declared.iter().map(|(id, _)| id));
-            ids.extend(namespace.objects.iter().filter(|id| !matches!(self.scenario[**id].body, Body::Event(_))));
+            let Some(namespace) = self.scenario.find_namespace(name) else { continue };
+            ids.extend(self.scenario.namespace_object(namespace));
+            let objects = self.scenario.objects_in(namespace).iter();
+            ids.extend(objects.filter(|id| !matches!(self.scenario[**id].body, Body::Event(_))));
             let cluster_quotas = self.survey.cluster_quotas_over(name);
             ids.extend(cluster_quotas.filter(|quota| quota.meta.namespace.is_empty()).map(|quota| self.id_of(quota)));
         }

@@ -18,15 +18,27 @@ pub struct WhatIf<'c, 'a> {
     /// New versions of workloads, which their controllers then roll out.
     updates: BTreeMap<ObjectId, Object>,
     created: Vec<Object>,
+    /// Objects that never share a finding with the others. Sorted.
+    apart: Vec<ObjectId>,
 }
 
 impl<'c, 'a> WhatIf<'c, 'a> {
     pub fn new(cluster: &'c Cluster<'a>) -> Self {
-        WhatIf { cluster, base: None, changed: FxHashMap::default(), updates: BTreeMap::new(), created: Vec::new() }
+        let (changed, updates, created, apart) = Default::default();
+        WhatIf { cluster, base: None, changed, updates, created, apart }
     }
 
     pub fn on_top_of(base: &'c WhatIf<'c, 'a>) -> Self {
-        WhatIf { base: Some(base), updates: base.updates.clone(), ..WhatIf::new(base.cluster) }
+        WhatIf {
+            base: Some(base),
+            updates: base.updates.clone(),
+            apart: base.apart.clone(),
+            ..WhatIf::new(base.cluster)
+        }
+    }
+
+    pub fn reporting_apart(self, apart: Vec<ObjectId>) -> Self {
+        WhatIf { apart, ..self }
     }
 
     pub fn is_unchanged(&self) -> bool {
@@ -99,8 +111,14 @@ impl<'c, 'a> WhatIf<'c, 'a> {
         ids.retain(|id| self.get(*id).is_some());
         let mut existing: Vec<Object> = ids.iter().filter_map(|id| self.get(*id).cloned()).collect();
         existing.extend(self.created.iter().cloned());
-        let speaks_first_of = speaks_first_of.iter().filter_map(|id| ids.binary_search(id).ok()).collect();
-        let options = Options { reviews_existing: true, speaks_first_of, ..self.cluster.options.clone() };
+        let renumbered =
+            |own: &[ObjectId]| own.iter().filter_map(|id| ids.binary_search(id).ok()).map(ObjectId::at).collect();
+        let options = Options {
+            reviews_existing: true,
+            speaks_first_of: renumbered(speaks_first_of),
+            reports_apart: renumbered(&self.apart),
+            ..self.cluster.options.clone()
+        };
 
         let updates: Vec<_> = self.updates.iter().filter(|(id, _)| ids.binary_search(id).is_ok()).collect();
         let created = self.created.iter().map(|_| None);

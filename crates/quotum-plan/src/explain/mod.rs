@@ -7,16 +7,14 @@ mod places;
 mod trouble;
 mod uncounted;
 
-use indexmap::IndexMap;
 use quotum_engine::Cause;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
 
 use self::needs::{Needs, Shortages};
 use self::trouble::Trouble;
 
 use crate::ahead::Prospect;
-use crate::rules::silencing::silences;
+use crate::rules::silencing::{Groups, silences};
 use crate::simulation::Simulation;
 use crate::{Finding, Rule, count_of, list_of, title};
 
@@ -30,18 +28,20 @@ pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding>
 
 fn refusals(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
     let troubles = trouble::collect(simulation, prospects);
-    let mut by_cause: IndexMap<_, Vec<&Trouble>, FxBuildHasher> = IndexMap::default();
-    for trouble in &troubles {
-        let silenced =
-            [trouble.rule(), Rule::HooksOverlap].map(|rule| silences(&simulation.scenario[trouble.object], rule));
-        by_cause.entry((trouble.cause_key(), silenced)).or_default().push(trouble);
-    }
     if troubles.is_empty() {
         return Vec::new();
     }
+    let mut by_cause = Groups::new(simulation.scenario);
+    for trouble in &troubles {
+        let is_apart = simulation.options.reports_apart.binary_search(&trouble.object).is_ok();
+        // A refusal may turn out to be of this other rule, so those who silence that are kept apart too.
+        let silences_overlap = silences(&simulation.scenario[trouble.object], Rule::HooksOverlap);
+        by_cause.of(trouble.rule(), (trouble.cause_key(), is_apart, silences_overlap), trouble.object).push(trouble);
+    }
+    let by_cause: Vec<Vec<&Trouble>> = by_cause.into_groups().map(|(_, group)| group).collect();
     let groundwork = needs::Groundwork::new(simulation, &troubles);
     let mut needs = Needs::new(simulation, &groundwork, &troubles);
-    let causes: Vec<_> = by_cause.values().map(|group| (group, needs.shortages(group))).collect();
+    let causes: Vec<_> = by_cause.iter().map(|group| (group, needs.shortages(group))).collect();
     let explain = |(group, shortages): &(&Vec<&Trouble>, Shortages)| finding(simulation, &needs, group, shortages);
     if simulation.scenario.is_large() {
         causes.par_iter().map(explain).collect()

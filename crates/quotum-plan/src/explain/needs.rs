@@ -11,9 +11,10 @@ use super::trouble::Trouble;
 use crate::ahead::keepers::{self, Keeper};
 use crate::ahead::{self, Demand, Event};
 use crate::books::{Account, AccountId, Books};
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
+use crate::cluster::hooks;
+use crate::defaults;
 use crate::simulation::{Ideal, Simulation};
-use crate::{defaults, hooks};
 
 /// Which namespaces the second simulation covers, and the defaults that it gives them.
 pub struct Groundwork {
@@ -26,7 +27,7 @@ impl Groundwork {
         let books = &simulation.books;
         let affected: BTreeSet<NamespaceId> = troubles.iter().filter_map(|trouble| trouble.namespace).collect();
         let accounts: BTreeSet<AccountId> = affected.iter().flat_map(|namespace| books.governing(*namespace)).collect();
-        let mut wanted = vec![false; simulation.scenario.namespaces.len()];
+        let mut wanted = vec![false; simulation.scenario.namespace_count()];
         for namespace in accounts.iter().flat_map(|id| &books.accounts[*id].members).chain(&affected) {
             wanted[*namespace] = true;
         }
@@ -146,7 +147,7 @@ impl<'a> Needs<'a> {
     /// Helm runs one event at a time, one Job or Pod at a time, and `pre-install` before the chart's other objects exist.
     fn need_under_helm(&self, account: &Account, key: &Name, need: &Quantity) -> Option<Quantity> {
         let scenario = self.ideal.scenario;
-        let mut objects = account.members.iter().flat_map(|namespace| &scenario.namespaces[*namespace].objects);
+        let mut objects = account.members.iter().flat_map(|namespace| scenario.objects_in(*namespace));
         objects.find(|id| hooks::is_passing(&scenario[**id]))?;
         let (mut lasting, mut installed) = (need.clone(), Quantity::ZERO);
         // For each event, what stays for all of it and its largest Job or Pod.

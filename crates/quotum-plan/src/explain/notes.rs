@@ -83,7 +83,7 @@ fn on_unexplained_use(scenario: &Scenario, account: &Account, trouble: &Trouble,
     if !unexplained.amount(key).is_positive() {
         return None;
     }
-    let mut existing = scenario.namespaces[trouble.namespace?].objects.iter().filter(|id| scenario.exists(**id));
+    let mut existing = scenario.objects_in(trouble.namespace?).iter().filter(|id| scenario.exists(**id));
     if existing.clone().any(|id| Some(scenario.kind(*id).resource.name.as_str()) == counted_by(key)) {
         return Some(format!(
             "`status.used` has {} of {key} that no object explains: a create that failed stays charged until the quota \

@@ -3,9 +3,9 @@
 use quotum_engine::{Cause, Object};
 
 use crate::ahead::{self, Event, PileUp, PodSetId, Prospect};
+use crate::cluster::NamespaceId;
 use crate::controller::{Rollout, Run};
 use crate::outcome::Likeness;
-use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{Denial, Measure, ObjectId, Pace, Rule, Scenario, count_of, title};
 

@@ -1,13 +1,12 @@
 //! What could not be counted or had to be assumed, so that no verdict says more than it knows.
 
-use indexmap::IndexMap;
 use quotum_engine::{Body, FieldPath, Object};
 
 use super::trouble::title_beside;
+use crate::cluster::NamespaceId;
 use crate::controller::Run;
 use crate::injection::{Mesh, Source};
-use crate::rules::silencing::silences;
-use crate::scenario::NamespaceId;
+use crate::rules::silencing::Groups;
 use crate::simulation::Simulation;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators};
 
@@ -39,14 +38,13 @@ impl Gap<'_> {
 
 pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
     let scenario = simulation.scenario;
-    let mut gaps: IndexMap<(Gap, bool), Vec<ObjectId>> = IndexMap::new();
-    let mut is_labels_told = vec![false; scenario.namespaces.len()];
+    let mut gaps: Groups<Gap, ObjectId> = Groups::new(scenario);
+    let mut is_labels_told = vec![false; scenario.namespace_count()];
     for id in scenario.input().filter(|id| simulation.records[*id].is_live || !simulation.records[*id].runs.is_empty())
     {
         let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
         let mut note = |gap: Gap<'a>| {
-            let is_silenced = silences(object, gap.rule());
-            let objects = gaps.entry((gap, is_silenced)).or_default();
+            let objects = gaps.of(gap.rule(), gap, id);
             if objects.last() != Some(&id) {
                 objects.push(id);
             }
@@ -65,7 +63,7 @@ pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
             gaps_of_pods(simulation, id, run).into_iter().for_each(&mut note);
         }
     }
-    gaps.into_iter().map(|((gap, _), objects)| finding(simulation, &gap, objects)).collect()
+    gaps.into_groups().map(|(gap, objects)| finding(simulation, &gap, objects)).collect()
 }
 
 fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::defaults::Defaults;
 use crate::books::Account;
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
 use crate::survey::promises;
 use crate::{Edit, ObjectId, Outcome, Place, Scenario, title};

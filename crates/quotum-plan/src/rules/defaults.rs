@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 use quotum_engine::model::PodSpec;
 use quotum_engine::{Cause, Requirements, Side};
 
+use crate::cluster::NamespaceId;
 use crate::range_edit::{Item, RangeEdit, bare_pod, default_field};
-use crate::scenario::NamespaceId;
 use crate::simulation::Simulation;
 use crate::{Fix, list_of, repair, title};
 

@@ -8,10 +8,10 @@ use quotum_engine::{Body, Object};
 
 use super::Simulation;
 use crate::ObjectId;
+use crate::cluster::NamespaceId;
 use crate::controller::{Age, Run, split_ordinal};
 use crate::injection::Learned;
 use crate::lots::{Bundle, Lots};
-use crate::scenario::NamespaceId;
 
 #[derive(Default)]
 pub(super) struct Adopted {

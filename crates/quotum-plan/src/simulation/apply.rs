@@ -7,10 +7,11 @@ use quotum_engine::{Body, Cause, Object, Request, Subject, Usage};
 
 use super::{Record, Simulation, existing};
 use crate::books::Fault;
+use crate::cluster::NamespaceId;
+use crate::cluster::{hooks, revisions};
 use crate::controller::Run;
 use crate::lots::{Bundle, Lots};
-use crate::scenario::NamespaceId;
-use crate::{Denial, ObjectId, hooks, owners};
+use crate::{Denial, ObjectId};
 
 impl Simulation<'_> {
     pub(super) fn apply(&mut self, id: ObjectId, namespace: NamespaceId) {
@@ -48,7 +49,7 @@ impl Simulation<'_> {
         let object = &self.scenario[id];
         let mut owners =
             object.meta.controller().into_iter().flat_map(|owner| self.scenario.versions_of_owner(owner, namespace));
-        owners.any(|owner| owners::belongs_to(object, &self.scenario[owner]))
+        owners.any(|owner| revisions::belongs_to(object, &self.scenario[owner]))
     }
 
     /// A workload that only lacks room gets a controller that never runs, so that the report can speak of its pods.

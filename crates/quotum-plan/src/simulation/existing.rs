@@ -8,18 +8,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Simulation;
 use crate::ObjectId;
+use crate::cluster::revisions::{belongs_to, is_outdated, pod_set_of};
+use crate::cluster::{MOST_OWNERS, NamespaceId};
 use crate::controller::{Age, Run, split_ordinal};
 use crate::injection::Learned;
 use crate::lots::{Bundle, Lots};
-use crate::owners::{belongs_to, is_outdated, pod_set_of};
-use crate::scenario::NamespaceId;
 
 /// Kind, resource and name of what Kubernetes puts into every namespace.
 const AMBIENT: [(&str, &str, &str); 2] =
     [("ConfigMap", "configmaps", "kube-root-ca.crt"), ("ServiceAccount", "serviceaccounts", "default")];
-
-/// Owner references can form a ring. No real chain is longer than this.
-const MOST_OWNERS: usize = 8;
 
 fn counted(resource: &str) -> Bundle {
     Arc::from([Usage::of_counted(resource)])
@@ -66,9 +63,8 @@ impl Simulation<'_> {
         let mut attached: FxHashMap<ObjectId, Vec<Usage>> = FxHashMap::default();
         let mut made = Vec::new();
         for &(id, namespace) in &objects {
-            let chain: Vec<_> = std::iter::successors(self.maker_of(id, namespace), |id| self.maker_of(*id, namespace))
-                .take(MOST_OWNERS)
-                .collect();
+            let chain: Vec<_> =
+                std::iter::successors(self.maker_of(id), |id| self.maker_of(*id)).take(MOST_OWNERS).collect();
             match (chain.first(), chain.last()) {
                 (Some(pod), _) if scenario[*pod].pod().is_some() => {
                     attached.entry(*pod).or_default().push(self.usage_of(id));
@@ -115,12 +111,7 @@ impl Simulation<'_> {
 
     fn usage_of(&self, id: ObjectId) -> Usage {
         let object = self.records[id].as_stored.as_deref().unwrap_or(&self.scenario[id]);
-        if let Some((owner, namespace)) = object.extended_resource_owner().zip(self.scenario.namespace_of(id))
-            && let Some(pod) = self.scenario.versions_of_owner(owner, namespace).last()
-        {
-            return self.evaluator.claim_usage_beside(object, &self.scenario[pod], self.options.now);
-        }
-        self.evaluator.usage(object, &self.scenario.kind(id).resource.name, self.options.now)
+        self.scenario.owners().usage(id, object, &self.evaluator, self.options.now)
     }
 
     /// What the server made of a pod or claim that is only a manifest. One that it returned has a uid or a phase.
@@ -143,14 +134,9 @@ impl Simulation<'_> {
     }
 
     /// The existing workload or pod that this object comes and goes with.
-    fn maker_of(&self, id: ObjectId, namespace: NamespaceId) -> Option<ObjectId> {
+    fn maker_of(&self, id: ObjectId) -> Option<ObjectId> {
         let (scenario, object) = (self.scenario, &self.scenario[id]);
-        let owner = object.meta.controller()?;
-        let maker = scenario.versions_of_owner(owner, namespace).find(|id| scenario.exists(*id)).or_else(|| {
-            // A dump may hold a Deployment and its pods without the ReplicaSet between them.
-            let name = owner.name.strip_suffix(object.meta.labels.get("pod-template-hash")?)?.strip_suffix('-')?;
-            scenario.versions("apps", "Deployment", namespace, name).find(|id| scenario.exists(*id))
-        })?;
+        let maker = scenario.owners().controller(id)?;
         let is_attachment =
             matches!((&scenario[maker].body, &object.body), (Body::Pod(_), Body::Claim(_) | Body::DeviceClaim(_)));
         (is_attachment || belongs_to(object, &scenario[maker])).then_some(maker)
@@ -166,9 +152,8 @@ impl Simulation<'_> {
             run.needs_revision &= run.revision_mark() == Some(RevisionMark::Owner);
             self.find_claims(run);
         }
-        if let Some(owner) = object.meta.controller().filter(|owner| owner.kind == "CronJob")
-            && let Some(cron_job) =
-                self.scenario.versions_of_owner(owner, namespace).find(|id| self.scenario.exists(*id))
+        if let Some(cron_job) = self.scenario.owners().controller(id)
+            && self.scenario[cron_job].kind == "CronJob"
         {
             self.records[cron_job].jobs.push(id);
         }

@@ -19,9 +19,9 @@ use rustc_hash::FxHashMap;
 use self::records::{Record, Records};
 use self::waiting::Waiting;
 use crate::books::{Account, Books};
+use crate::cluster::NamespaceId;
 use crate::controller::{PodSetId, Run};
 use crate::lots::{self, Lot, Lots};
-use crate::scenario::NamespaceId;
 use crate::{ObjectId, Options, Scenario};
 
 /// A namespace's LimitRanges, oldest first.
@@ -68,7 +68,7 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn run_as(scenario: &'a Scenario, options: &'a Options, ideal: Option<&Ideal<'a>>) -> Simulation<'a> {
-        let namespaces = scenario.namespaces.len();
+        let namespaces = scenario.namespace_count();
         let mut simulation = Simulation {
             scenario,
             options,
@@ -94,7 +94,9 @@ impl<'a> Simulation<'a> {
         for (id, namespace) in policies {
             simulation.apply(id, namespace);
         }
-        ideal.inspect(|ideal| simulation.idealize(ideal));
+        if let Some(ideal) = ideal {
+            simulation.idealize(ideal);
+        }
         simulation.present.clear();
         simulation.refresh_existing_workloads();
         simulation.apply_as_scheduled(&others);
@@ -129,7 +131,7 @@ impl<'a> Simulation<'a> {
 
     /// The workloads and pods of a namespace that are there.
     pub fn runs_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
-        let objects = self.scenario.namespaces[namespace].objects.iter().filter(|id| self.records[**id].is_live);
+        let objects = self.scenario.objects_in(namespace).iter().filter(|id| self.records[**id].is_live);
         objects.flat_map(|id| self.records[*id].runs.iter().map(|run| (*id, run)))
     }
 
@@ -140,7 +142,7 @@ impl<'a> Simulation<'a> {
 
     /// All that is charged in a namespace.
     pub fn lots_in(&self, namespace: NamespaceId) -> impl Iterator<Item = &Lot> {
-        let objects = self.scenario.namespaces[namespace].objects.iter();
+        let objects = self.scenario.objects_in(namespace).iter();
         self.ambient.iter().chain(objects.flat_map(|id| self.records[*id].lots()))
     }
 
@@ -161,8 +163,11 @@ impl<'a> Simulation<'a> {
     /// The objects that a quota may charge.
     pub fn objects_under(&self, account: &'a Account<'a>) -> impl Iterator<Item = ObjectId> {
         let counts_policies = account.counts_policies();
-        let namespaces = account.members.iter().map(|namespace| &self.scenario.namespaces[*namespace]);
-        namespaces.flat_map(move |it| if counts_policies { &it.objects } else { &it.workloads_and_others }).copied()
+        let scenario = self.scenario;
+        let objects_in = move |namespace: &NamespaceId| {
+            if counts_policies { scenario.objects_in(*namespace) } else { scenario.workloads_and_others_in(*namespace) }
+        };
+        account.members.iter().flat_map(objects_in).copied()
     }
 
     /// Whether a report should speak of this object.

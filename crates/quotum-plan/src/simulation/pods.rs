@@ -7,10 +7,10 @@ use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
 use crate::books::Fault;
+use crate::cluster::NamespaceId;
 use crate::controller::{Blueprint, Part};
 use crate::injection::{self, Learned};
 use crate::repair;
-use crate::scenario::NamespaceId;
 
 /// What a set's controller makes before any pod.
 fn revision_of(set: &PodSet) -> Option<&'static Part> {

@@ -5,9 +5,9 @@ use quotum_engine::{Body, LimitRange, Name, Quota, QuotaSpec, ResourceList};
 
 use super::{Ideal, Ranges, Simulation};
 use crate::books::Account;
+use crate::cluster::NamespaceId;
+use crate::cluster::NamespaceIndex;
 use crate::lots::Lots;
-use crate::scenario::NamespaceId;
-use crate::selection::NamespaceIndex;
 use crate::{ObjectId, defaults, lots};
 
 /// The versions of one cluster quota.
@@ -46,7 +46,9 @@ impl<'a> Simulation<'a> {
             self.classes.learn(&scenario[id]);
             self.evaluator.learn(&scenario[id]);
             self.records[id].is_live = true;
-            scenario.before(id).inspect(|before| self.records[*before].is_live = false);
+            if let Some(before) = scenario.before(id) {
+                self.records[before].is_live = false;
+            }
         }
         self.nodes = scenario
             .all()
@@ -63,7 +65,7 @@ impl<'a> Simulation<'a> {
     ) {
         let Ranges { named, objects } = &mut self.ranges[namespace];
         let is_update = object.is_some_and(|id| self.scenario.before(id).is_some());
-        if let Some(position) = named.iter().position(|(known, _)| *known == name).filter(|_| is_update) {
+        if is_update && let Some(position) = named.iter().position(|(known, _)| *known == name) {
             (named[position], objects[position]) = ((name, range), object);
         } else {
             named.push((name, range));
@@ -81,7 +83,9 @@ impl<'a> Simulation<'a> {
                 Body::ClusterQuota(quota) => {
                     let versions = cluster_quotas.entry(&scenario[id].meta.name).or_default();
                     versions.latest = id;
-                    versions.existing = Some(&**quota).filter(|_| exists).or(versions.existing);
+                    if exists {
+                        versions.existing = Some(quota);
+                    }
                 }
                 Body::AppliedQuota(quota) if exists => {
                     let copy = || ClusterQuota { latest: id, existing: Some(quota), applied_in: Vec::new() };
@@ -95,10 +99,10 @@ impl<'a> Simulation<'a> {
             }
         }
         if !cluster_quotas.is_empty() {
-            let names = scenario.namespaces.keys().enumerate();
-            let index =
-                NamespaceIndex::new(names.map(|(id, name)| (name.as_str(), scenario.namespace_meta(id))).collect());
-            cluster_quotas.values().for_each(|versions| self.open_cluster_quota(versions, &index));
+            let index = NamespaceIndex::new(scenario);
+            for versions in cluster_quotas.values() {
+                self.open_cluster_quota(versions, &index);
+            }
         }
         for (id, namespace) in self.namespaced(scenario.existing()) {
             if let Body::Quota(quota) = &scenario[id].body {
@@ -143,7 +147,7 @@ impl<'a> Simulation<'a> {
             .existing
             .iter()
             .flat_map(|existing| &existing.shares)
-            .filter_map(|(name, _)| scenario.namespaces.get_index_of(name));
+            .filter_map(|(name, _)| scenario.find_namespace(name));
         let members = index.members(selector, listed.chain(versions.applied_in.iter().copied()));
         let counted_alike =
             versions.existing.filter(|existing| existing.spec.scope_terms().eq(quota.spec.scope_terms()));
@@ -158,7 +162,7 @@ impl<'a> Simulation<'a> {
         let mut shares = Vec::new();
         for (name, used) in &existing.shares {
             unlisted.subtract(used);
-            match self.scenario.namespaces.get_index_of(name).map(|namespace| members.binary_search(&namespace)) {
+            match self.scenario.find_namespace(name).map(|namespace| members.binary_search(&namespace)) {
                 None => shares.push((name.clone(), used.clone())),
                 Some(Ok(position)) => {
                     is_listed[position] = true;
@@ -190,7 +194,7 @@ impl<'a> Simulation<'a> {
         mut unexplained: Vec<(Name, ResourceList)>,
     ) {
         let object = id.map(|id| &self.scenario[id]);
-        let mut used = spec.nothing_used(&self.scenario.catalog, self.options.release);
+        let mut used = spec.nothing_used(self.scenario.catalog(), self.options.release);
         let mut uncounted = Vec::new();
         if let Some(stored) = id.and_then(|id| self.scenario[self.binding_status(id)?].quota()) {
             uncounted.extend(used.names().filter(|key| !stored.status.used.contains(key)).cloned());
@@ -205,10 +209,11 @@ impl<'a> Simulation<'a> {
         // The server goes on from the notation in the status.
         for (key, counted) in object.and_then(|object| object.quota()).iter().flat_map(|quota| quota.status.used.iter())
         {
-            used.get_mut(key)
-                .into_iter()
-                .filter(|amount| **amount == *counted)
-                .for_each(|amount| *amount = counted.clone());
+            if let Some(amount) = used.get_mut(key)
+                && amount == counted
+            {
+                *amount = counted.clone();
+            }
         }
         let account = Account {
             object: id,

@@ -48,7 +48,7 @@ impl<'a> Records<'a> {
 
     /// Those that were written to.
     pub fn iter(&self) -> impl Iterator<Item = (ObjectId, &Record<'a>)> {
-        self.0.iter().enumerate().filter_map(|(id, record)| Some((id, record.as_deref()?)))
+        self.0.iter().enumerate().filter_map(|(position, record)| Some((ObjectId::at(position), record.as_deref()?)))
     }
 
     pub fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run<'a>> {

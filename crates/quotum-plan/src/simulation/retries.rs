@@ -7,8 +7,8 @@ use quotum_engine::{Cause, ResourceList};
 use super::Simulation;
 use crate::ObjectId;
 use crate::books::AccountId;
+use crate::cluster::NamespaceId;
 use crate::controller::Run;
-use crate::scenario::NamespaceId;
 
 impl Simulation<'_> {
     pub(super) fn settle(&mut self, id: ObjectId) {

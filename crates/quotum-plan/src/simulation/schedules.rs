@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Simulation;
+use crate::cluster::NamespaceId;
 use crate::controller::Run;
 use crate::lots::Lots;
-use crate::scenario::NamespaceId;
 use crate::{ObjectId, Step};
 
 /// How far one schedule has come.

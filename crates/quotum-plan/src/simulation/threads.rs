@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Records, Simulation, Waiting};
 use crate::ObjectId;
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 
 /// Fewer objects than this are applied sooner than a simulation is copied.
 const FEW_OBJECTS: usize = 1000;
@@ -20,9 +20,12 @@ impl<'a> Simulation<'a> {
     pub(super) fn apply_all(&mut self, objects: &[(ObjectId, NamespaceId)]) {
         let shares = if objects.len() < FEW_OBJECTS { Vec::new() } else { self.shares() };
         if shares.len() < 2 {
-            return objects.iter().for_each(|&(id, namespace)| self.apply(id, namespace));
+            for &(id, namespace) in objects {
+                self.apply(id, namespace);
+            }
+            return;
         }
-        let mut share_of = vec![0; self.scenario.namespaces.len()];
+        let mut share_of = vec![0; self.scenario.namespace_count()];
         for (share, namespaces) in shares.iter().enumerate() {
             for namespace in namespaces {
                 share_of[*namespace] = share;
@@ -45,16 +48,16 @@ impl<'a> Simulation<'a> {
 
     /// Sets of namespaces with about as many objects each, such that no quota spans two.
     fn shares(&self) -> Vec<Vec<NamespaceId>> {
-        let namespaces = &self.scenario.namespaces;
+        let scenario = self.scenario;
         let weight = |namespace: NamespaceId| {
-            if self.wanted.is_none_or(|wanted| wanted[namespace]) { namespaces[namespace].objects.len() } else { 0 }
+            if self.wanted.is_none_or(|wanted| wanted[namespace]) { scenario.objects_in(namespace).len() } else { 0 }
         };
-        let total: usize = (0..namespaces.len()).map(weight).sum();
+        let total: usize = scenario.namespace_ids().map(weight).sum();
         let fair = total.div_ceil(rayon::current_num_threads().min(MOST_SHARES));
-        let mut is_placed = vec![false; namespaces.len()];
+        let mut is_placed = vec![false; scenario.namespace_count()];
         let mut is_followed = vec![false; self.books.accounts.len()];
         let (mut shares, mut share, mut held) = (Vec::new(), Vec::new(), 0);
-        for first in (0..namespaces.len()).filter(|namespace| weight(*namespace) > 0) {
+        for first in scenario.namespace_ids().filter(|namespace| weight(*namespace) > 0) {
             let mut linked = vec![first];
             while let Some(namespace) = linked.pop() {
                 if mem::replace(&mut is_placed[namespace], true) {
@@ -62,8 +65,11 @@ impl<'a> Simulation<'a> {
                 }
                 share.push(namespace);
                 held += weight(namespace);
-                for account in self.books.governing(namespace).filter(|id| !mem::replace(&mut is_followed[*id], true)) {
-                    linked.extend(&self.books.accounts[account].members);
+                for account in self.books.governing(namespace) {
+                    if !is_followed[account] {
+                        is_followed[account] = true;
+                        linked.extend(&self.books.accounts[account].members);
+                    }
                 }
             }
             if held >= fair {
@@ -71,7 +77,9 @@ impl<'a> Simulation<'a> {
                 held = 0;
             }
         }
-        shares.extend((!share.is_empty()).then_some(share));
+        if !share.is_empty() {
+            shares.push(share);
+        }
         shares
     }
 
@@ -95,7 +103,7 @@ impl<'a> Simulation<'a> {
 
     /// Swaps the records of these namespaces, and their accounts with the controllers that wait for them.
     fn exchange(&mut self, other: &mut Simulation<'a>, namespaces: &[NamespaceId]) {
-        for id in namespaces.iter().flat_map(|namespace| &self.scenario.namespaces[*namespace].objects) {
+        for id in namespaces.iter().flat_map(|namespace| self.scenario.objects_in(*namespace)) {
             self.records.exchange(&mut other.records, *id);
         }
         let mut accounts: Vec<_> = namespaces.iter().flat_map(|namespace| self.books.governing(*namespace)).collect();

@@ -1,6 +1,7 @@
 //! Controllers that try again when a quota has more room.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 
 use quotum_engine::{Name, Overrun, Quantity};
 use rustc_hash::FxHashMap;
@@ -39,7 +40,7 @@ impl Waiting {
                 &(account.used.amount(key) + amount) <= account.spec.hard.amount(key)
             };
             for (lack, controllers) in queue.by_lack.iter().filter(|(lack, _)| lack.iter().all(fits)) {
-                let next = controllers.range(last.map_or(0, |last| last + 1)..).next();
+                let next = controllers.range((last.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)).next();
                 first = first.into_iter().chain(next.map(|id| (*id, account.object, lack.clone()))).min();
             }
         }

@@ -6,7 +6,7 @@ use quotum_engine::{Name, counted_by};
 
 use super::{Subject, meter};
 use crate::books::Account;
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
 
 /// Why a cluster quota that is in place stays as it is.
@@ -31,11 +31,11 @@ pub fn unseen(
     let mut names: BTreeSet<Name> = others.map(|namespace| scenario.namespace_name(*namespace).clone()).collect();
     for (name, used) in &account.unexplained {
         let is_used = used.iter().any(|(_, amount)| amount.is_positive());
-        let is_unseen = match scenario.namespaces.get_index_of(name) {
+        let is_unseen = match scenario.find_namespace(name) {
             // A dump may list a namespace and leave out its objects. The status then counts pods that are not there.
             Some(namespace) if sized.contains(&namespace) => {
                 let has_pods = used.iter().any(|(key, amount)| counted_by(key) == Some("pods") && amount.is_positive());
-                has_pods && !scenario.namespaces[namespace].objects.iter().any(|id| meter::is_measured(&scenario[*id]))
+                has_pods && !scenario.objects_in(namespace).iter().any(|id| meter::is_measured(&scenario[*id]))
             }
             _ => is_used || !name.is_empty(),
         };
@@ -46,7 +46,7 @@ pub fn unseen(
     // A selector that lists its namespaces by name tells of those that nothing else mentions.
     let expressions = selector.labels.iter().flat_map(|labels| &labels.match_expressions);
     for name in expressions.flat_map(|expression| &expression.values) {
-        if selector.selects_by_name(name) == Some(true) && !scenario.namespaces.contains_key(name) {
+        if selector.selects_by_name(name) == Some(true) && scenario.find_namespace(name).is_none() {
             names.insert(name.clone());
         }
     }

@@ -20,7 +20,7 @@ pub use self::subject::Subject;
 use crate::ahead::Demand;
 pub use crate::ahead::{Stage, Term};
 use crate::books::AccountId;
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::simulation::{Ideal, Simulation};
 use crate::{Finding, ObjectId, Options, Rule, Scenario, defaults, explain, units};
 
@@ -92,7 +92,7 @@ pub fn size_observed<E>(
         Some((namespace, defaults::suggest(&actual, namespace, is_needed)?))
     };
     let extra_ranges: FxHashMap<_, _> = selection.namespaces.iter().filter_map(suggest_range).collect();
-    let (wanted, spec) = (vec![true; scenario.namespaces.len()], meter::spec(&actual));
+    let (wanted, spec) = (vec![true; scenario.namespace_count()], meter::spec(&actual));
     let mut ideal = Simulation::run_as(
         scenario,
         options,

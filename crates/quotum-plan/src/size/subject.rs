@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::meter;
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
 
 /// What to size.
@@ -39,7 +39,7 @@ impl<'a> Selection<'a> {
     pub fn new(subject: Subject<'a>, actual: &Simulation) -> Self {
         let scenario = actual.scenario;
         let ids = |names: &[&str]| -> BTreeSet<NamespaceId> {
-            names.iter().filter_map(|name| scenario.namespaces.get_index_of(*name)).collect()
+            names.iter().filter_map(|name| scenario.find_namespace(*name)).collect()
         };
         let (namespaces, mut teams): (BTreeSet<NamespaceId>, Vec<(&str, Vec<NamespaceId>)>) = match subject {
             Subject::Input { team } => {

@@ -1,12 +1,11 @@
 //! A namespace's objects, gathered under the workloads that made them.
 
-use std::cell::LazyCell;
-
 use indexmap::IndexMap;
 use quotum_engine::{Qos, Usage};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{ObjectRef, Owners, Survey};
+use super::{ObjectRef, Survey};
+use crate::cluster::Owners;
 
 /// Objects of one holder that are all charged the same.
 pub(super) struct Holding<'a> {
@@ -49,18 +48,11 @@ impl<'a> Survey<'a> {
     fn gather(&self, namespace: &str) -> Vec<Holding<'a>> {
         let mut alike: FxHashMap<(ObjectRef<'a>, Option<Qos>, Usage), usize> = FxHashMap::default();
         let mut holdings: Vec<Holding<'a>> = Vec::new();
-        let pods = LazyCell::new(|| {
-            let pods = self.objects_in(namespace).filter(|object| object.pod().is_some());
-            pods.map(|pod| (&pod.meta.name, pod)).collect::<FxHashMap<_, _>>()
-        });
-        let owners = Owners::among(self.objects_in(namespace));
-        for object in self.objects_in(namespace) {
-            let Some(resource) = self.catalog.get(object.group(), &object.kind) else { continue };
-            let usage = match object.extended_resource_owner().and_then(|owner| pods.get(&owner.name)) {
-                Some(pod) => self.evaluator.claim_usage_beside(object, pod, self.now),
-                None => self.evaluator.usage(object, &resource.name, self.now),
-            };
-            let key = (owners.top(object), object.pod().map(|pod| pod.qos(self.evaluator.release())), usage);
+        let owners = Owners::new(self.objects, &self.index);
+        for &id in self.ids_in(namespace) {
+            let object = &self.objects[id];
+            let usage = owners.usage(id, object, &self.evaluator, self.now);
+            let key = (owners.top(id), object.pod().map(|pod| pod.qos(self.evaluator.release())), usage);
             let index = *alike.entry(key).or_insert_with_key(|(holder, qos, usage)| {
                 holdings.push(Holding { holder: *holder, usage: usage.clone(), qos: *qos, count: 0 });
                 holdings.len() - 1

@@ -8,39 +8,43 @@ mod holdings;
 mod layers;
 mod nodes;
 mod notices;
-mod owners;
+
 mod pods;
 pub(crate) mod promises;
 mod quotas;
 mod review;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use quotum_engine::{Body, Catalog, Evaluator, Object, Quota, Release};
+use quotum_engine::{Body, Evaluator, Object, Quota, Release};
 
-use crate::selection::NamespaceIndex;
+use crate::cluster::NamespaceIndex;
+use crate::{ClusterIndex, ObjectId, Options, Scenario};
 
+pub use crate::cluster::ObjectRef;
 pub use coverage::Coverage;
 pub use layers::{Bottleneck, Layers, RangeView};
 pub use nodes::{Commitment, NodeLoad, NodeLoads};
 pub use notices::Notice;
-pub use owners::ObjectRef;
-pub(crate) use owners::Owners;
 pub(crate) use pods::was_oom_killed;
 pub use pods::{ContainerLoad, Eviction, Load, PodLoad, rank_for_eviction};
 pub(crate) use quotas::scope_texts;
 pub use quotas::{Consumer, QuotaView, Share};
 pub use review::{Capacity, Footprint, Group, Part, Review};
 
+/// A view of the objects that exist, by the names of their namespaces.
 pub struct Survey<'a> {
+    objects: &'a [Object],
+    index: Cow<'a, ClusterIndex>,
     namespaces: BTreeMap<&'a str, Contents<'a>>,
     cluster_wide: Vec<&'a Object>,
     /// An applied copy stands in for a quota that is not there itself.
     cluster_quotas: BTreeMap<&'a str, ClusterQuota<'a>>,
     coverage: &'a Coverage,
-    catalog: Catalog,
+
     evaluator: Evaluator,
     now: Option<Timestamp>,
 }
@@ -48,7 +52,6 @@ pub struct Survey<'a> {
 #[derive(Default)]
 struct Contents<'a> {
     namespace: Option<&'a Object>,
-    objects: Vec<&'a Object>,
     cluster_quotas: Vec<&'a str>,
     holdings: OnceLock<Vec<holdings::Holding<'a>>>,
     usage_groups: OnceLock<Vec<holdings::UsageGroup>>,
@@ -61,19 +64,29 @@ struct ClusterQuota<'a> {
 }
 
 impl<'a> Survey<'a> {
+    /// Of objects as a server returns them, or as [`read_dump`](crate::read_dump) does.
     pub fn new(objects: &'a [Object], coverage: &'a Coverage, release: Release, now: Option<Timestamp>) -> Self {
+        Survey::with_index(objects, Cow::Owned(ClusterIndex::of_existing(objects)), coverage, release, now)
+    }
+
+    /// Of a scenario without input, whose index it shares.
+    pub fn of(scenario: &'a Scenario, coverage: &'a Coverage, options: &Options) -> Self {
+        Survey::with_index(scenario.objects(), Cow::Borrowed(scenario), coverage, options.release, options.now)
+    }
+
+    fn with_index(
+        objects: &'a [Object],
+        index: Cow<'a, ClusterIndex>,
+        coverage: &'a Coverage,
+        release: Release,
+        now: Option<Timestamp>,
+    ) -> Self {
+        let existing: Vec<ObjectId> = index.existing().collect();
         let (namespaces, cluster_wide, cluster_quotas) = Default::default();
-        let mut survey = Survey {
-            namespaces,
-            cluster_wide,
-            cluster_quotas,
-            coverage,
-            catalog: Catalog::default(),
-            evaluator: Evaluator::new(release),
-            now,
-        };
-        for object in objects {
-            survey.add(object);
+        let evaluator = Evaluator::new(release);
+        let mut survey = Survey { objects, index, namespaces, cluster_wide, cluster_quotas, coverage, evaluator, now };
+        for id in existing {
+            survey.add(&objects[id]);
         }
         survey.find_members();
         survey
@@ -83,14 +96,15 @@ impl<'a> Survey<'a> {
         if self.cluster_quotas.is_empty() {
             return;
         }
-        let names: Vec<&str> = self.namespaces().collect();
-        let metas = self.namespaces.values().map(|contents| contents.namespace.map(|namespace| &namespace.meta));
-        let index = NamespaceIndex::new(names.iter().copied().zip(metas).collect());
+        let by_labels = NamespaceIndex::new(&self.index);
         for (name, ClusterQuota { object, members }) in &mut self.cluster_quotas {
             let Some(quota @ Quota { selector: Some(selector), .. }) = object.quota() else { continue };
             let published = quota.shares.iter().map(|(member, _)| member.as_str()).chain(members.iter().copied());
-            let found = index.members(selector, published.filter_map(|member| names.binary_search(&member).ok()));
-            *members = found.into_iter().map(|position| names[position]).collect();
+            let found = by_labels.members(selector, published.filter_map(|member| self.index.find_namespace(member)));
+            let known =
+                found.iter().filter_map(|id| self.namespaces.get_key_value(self.index.namespace_name(*id).as_str()));
+            *members = known.map(|(member, _)| *member).collect();
+            members.sort_unstable();
             for member in members {
                 self.namespaces.entry(member).or_default().cluster_quotas.push(name);
             }
@@ -102,7 +116,7 @@ impl<'a> Survey<'a> {
         let cluster_quota = || ClusterQuota { object, members: Vec::new() };
         match &object.body {
             Body::Namespace => self.namespaces.entry(name).or_default().namespace = Some(object),
-            Body::Definition(definition) => self.catalog.define(definition),
+            Body::Definition(_) => {}
             Body::DeviceClass(_) => self.evaluator.learn(object),
             Body::ClusterQuota(_) => self.cluster_quotas.entry(name).or_insert_with(cluster_quota).object = object,
             _ if namespace.is_empty() => self.cluster_wide.push(object),
@@ -110,10 +124,13 @@ impl<'a> Survey<'a> {
                 if matches!(body, Body::AppliedQuota(_)) {
                     self.cluster_quotas.entry(name).or_insert_with(cluster_quota).members.push(namespace);
                 }
-                self.catalog.assume(object.group(), &object.kind, true);
-                self.namespaces.entry(namespace).or_default().objects.push(object);
+                self.namespaces.entry(namespace).or_default();
             }
         }
+    }
+
+    fn ids_in(&self, namespace: &str) -> &[ObjectId] {
+        self.index.find_namespace(namespace).map_or(&[], |namespace| self.index.objects_in(namespace))
     }
 
     pub(crate) fn evaluator(&self) -> &Evaluator {
@@ -158,6 +175,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn objects_in(&self, namespace: &str) -> impl Iterator<Item = &'a Object> {
-        self.namespaces.get(namespace).into_iter().flat_map(|contents| contents.objects.iter().copied())
+        let objects = self.objects;
+        self.ids_in(namespace).iter().map(move |id| &objects[*id])
     }
 }

@@ -148,7 +148,7 @@ impl<'a> Survey<'a> {
     pub(super) fn is_status_unknown(&self, quota: &Quota, key: &str) -> bool {
         quota.status.hard.contains(key)
             && !quota.status.used.contains(key)
-            && self.catalog.counts(key, self.evaluator.release())
+            && self.index.catalog().counts(key, self.evaluator.release())
     }
 
     fn unexplained(&self, quota: &Quota, namespace: &str) -> ResourceList {

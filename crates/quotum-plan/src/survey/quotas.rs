@@ -136,7 +136,7 @@ impl<'a> Survey<'a> {
     pub(super) fn can_count(&self, key: &str, namespaces: &[&str]) -> bool {
         let release = self.evaluator.release();
         let is_read = |kind| namespaces.iter().all(|namespace| self.coverage.has(kind, Some(namespace)));
-        self.catalog.counts(key, release) && resources_counted_by(key, release).all(is_read)
+        self.index.catalog().counts(key, release) && resources_counted_by(key, release).all(is_read)
     }
 
     /// What a quota charges for the objects that were read in a namespace.

@@ -1,7 +1,7 @@
 //! Hooks that end, waves that wait, pruning, and the figures by which findings are compared.
 
 use quotum_engine::Object;
-use quotum_plan::{Measure, Options, Scenario, Schedule, Step, plan};
+use quotum_plan::{Measure, ObjectId, Options, Scenario, Schedule, Step, plan};
 use serde_json::{Value, json};
 
 fn read(manifest: &Value) -> Object {
@@ -40,10 +40,19 @@ fn a_rename_fits_unless_pruning_waits_for_its_pods() {
     let existing = vec![quota(&json!({"pods": 4})), workload("Deployment", "old", 3)];
     let scenario = Scenario::new(existing, vec![workload("Deployment", "new", 3)], "shop");
     assert_eq!(admitted(&scenario, vec![]), (vec![1], "4".into()));
-    assert_eq!(admitted(&scenario, vec![vec![Delete(1), Apply(2)]]), (vec![3], "3".into()));
-    assert_eq!(admitted(&scenario, vec![vec![Apply(2), AwaitAdmission, Delete(1)]]), (vec![3], "3".into()));
-    assert_eq!(admitted(&scenario, vec![vec![Apply(2), AwaitHealth, Delete(1)]]), (vec![1], "4".into()));
-    assert_eq!(admitted(&scenario, vec![vec![Apply(2), AwaitHealth], vec![Delete(1)]]), (vec![3], "3".into()));
+    assert_eq!(admitted(&scenario, vec![vec![Delete(ObjectId::at(1)), Apply(ObjectId::at(2))]]), (vec![3], "3".into()));
+    assert_eq!(
+        admitted(&scenario, vec![vec![Apply(ObjectId::at(2)), AwaitAdmission, Delete(ObjectId::at(1))]]),
+        (vec![3], "3".into())
+    );
+    assert_eq!(
+        admitted(&scenario, vec![vec![Apply(ObjectId::at(2)), AwaitHealth, Delete(ObjectId::at(1))]]),
+        (vec![1], "4".into())
+    );
+    assert_eq!(
+        admitted(&scenario, vec![vec![Apply(ObjectId::at(2)), AwaitHealth], vec![Delete(ObjectId::at(1))]]),
+        (vec![3], "3".into())
+    );
 }
 
 #[test]
@@ -53,7 +62,7 @@ fn a_hook_frees_its_pods_when_it_ends_and_gains_nothing_from_later_waves() {
         let existing = vec![quota(&json!({"pods": pods})), workload("Deployment", "web", 2)];
         Scenario::new(existing, vec![workload("Job", "migrate", 1), workload("Deployment", "web", 1)], "shop")
     };
-    let schedule = || vec![vec![Apply(2), AwaitHealth, EndPods(2), Apply(3)]];
+    let schedule = || vec![vec![Apply(ObjectId::at(2)), AwaitHealth, EndPods(ObjectId::at(2)), Apply(ObjectId::at(3))]];
     assert_eq!(admitted(&scenario(3), schedule()), (vec![1, 1], "1".into()));
     assert_eq!(admitted(&scenario(2), schedule()), (vec![0, 1], "1".into()));
 }
@@ -62,15 +71,18 @@ fn a_hook_frees_its_pods_when_it_ends_and_gains_nothing_from_later_waves() {
 fn a_pruned_stateful_set_leaves_its_claims() {
     let existing = vec![quota(&json!({"persistentvolumeclaims": 3})), workload("StatefulSet", "old", 2)];
     let scenario = Scenario::new(existing, vec![workload("StatefulSet", "new", 2)], "shop");
-    assert_eq!(admitted(&scenario, vec![vec![Step::Delete(1), Step::Apply(2)]]), (vec![1], "3".into()));
+    assert_eq!(
+        admitted(&scenario, vec![vec![Step::Delete(ObjectId::at(1)), Step::Apply(ObjectId::at(2))]]),
+        (vec![1], "3".into())
+    );
 }
 
 #[test]
 fn a_workload_that_was_short_keeps_only_the_pods_that_it_had_and_its_finding_says_how_many_are_missing() {
     let existing = vec![quota(&json!({"pods": 5})), workload("Deployment", "web", 9)];
     let scenario = Scenario::new(existing, vec![workload("Deployment", "web", 9)], "shop");
-    let options = Options { existing_pods: [(1, 5)].into_iter().collect(), ..Options::default() };
-    let missing = Measure { object: 2, key: None, amount: 4.into() };
-    let asked = Measure { object: 2, key: Some("pods".into()), amount: 1.into() };
+    let options = Options { existing_pods: [(ObjectId::at(1), 5)].into_iter().collect(), ..Options::default() };
+    let missing = Measure { object: ObjectId::at(2), key: None, amount: 4.into() };
+    let asked = Measure { object: ObjectId::at(2), key: Some("pods".into()), amount: 1.into() };
     assert_eq!(plan(&scenario, &options).findings[0].measures, [missing, asked]);
 }

@@ -150,6 +150,7 @@ impl Operators {
         let (mut declared, mut bodies) = (FxHashSet::default(), FxHashMap::default());
         // A cluster's copy has no fields to go by, and takes after the input's.
         for (id, operator, object) in matching.into_iter().rev() {
+            let id = ObjectId::at(id);
             if let Some(origin) = files.origin(id) {
                 let (resource, with_claims) = (files.sources.value(origin), !stored.contains(&identity(object)));
                 *object = operator

@@ -7,6 +7,7 @@ use futures::future::join_all;
 use quotum_cluster::{Cluster, Discovery, Error, Query, Resource};
 use quotum_engine::{Body, Catalog, Name, Object};
 use quotum_manifest::{Input, Sources};
+use quotum_plan::read_dump;
 use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 
@@ -116,24 +117,16 @@ impl Dump {
     pub fn load(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Dump> {
         let inputs = paths.iter().cloned().map(Input::from).collect();
         let loaded = Sources::default().load(inputs, |item| Object::read(item.api_version, item.kind, item.node))?;
-        let mut catalog = Catalog::default();
         let mut dump = Dump { by_resource: BTreeMap::new(), definitions: Vec::new() };
-        for object in &loaded.items {
-            if let Body::Definition(definition) = &object.body {
-                catalog.define(definition);
+        for (resource, object) in read_dump(loaded.items, default_namespace) {
+            if matches!(object.body, Body::Definition(_)) {
                 dump.definitions.push(object.clone());
             }
+            dump.by_resource.entry(resource).or_default().push(object);
         }
-        for mut object in loaded.items {
-            let resource = catalog.assume(object.group(), &object.kind, !object.meta.namespace.is_empty());
-            resource.place(&mut object.meta, default_namespace);
-            dump.by_resource.entry(resource.name.clone()).or_default().push(object);
-        }
-        // Dumps overlap, as `get all` does with `get pods`. The later copy stays.
+        // A server lists in this order.
         for objects in dump.by_resource.values_mut() {
-            objects.reverse();
             objects.sort_by(|a, b| (&a.meta.namespace, &a.meta.name).cmp(&(&b.meta.namespace, &b.meta.name)));
-            objects.dedup_by(|a, b| (&a.meta.namespace, &a.meta.name) == (&b.meta.namespace, &b.meta.name));
         }
         Ok(dump)
     }

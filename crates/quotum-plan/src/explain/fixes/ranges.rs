@@ -21,7 +21,7 @@ pub fn add_defaults(simulation: &Simulation, needs: &Needs, group: &[&Trouble]) 
         !runs.is_empty() && runs.iter().all(|run| !run.blueprint.pod.is_faulty())
     };
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
-    let objects = namespaces.iter().flat_map(|namespace| &scenario.namespaces[*namespace].objects).copied();
+    let objects = namespaces.iter().flat_map(|namespace| scenario.objects_in(*namespace)).copied();
     let mut wanted = group.iter().map(|trouble| trouble.object).chain(objects.filter(|id| is_sound(simulation, *id)));
     if !wanted.all(|id| is_sound(&needs.ideal, id)) {
         return None;

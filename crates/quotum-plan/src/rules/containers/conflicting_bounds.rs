@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use quotum_engine::{Bound, Limit, Name};
 
+use crate::cluster::NamespaceId;
 use crate::range_edit::{Item, RangeEdit};
 use crate::rules::context::Context;
 use crate::rules::{Definition, Rule};
-use crate::scenario::NamespaceId;
 use crate::{Finding, Severity, title};
 
 pub const DEFINITION: Definition = Definition {

@@ -2,10 +2,10 @@
 
 use quotum_engine::{Bound, Quantity, Side};
 
+use crate::cluster::NamespaceId;
 use crate::range_edit::{Item, RangeEdit};
 use crate::rules::context::{Context, Quota, located};
 use crate::rules::{Definition, Rule};
-use crate::scenario::NamespaceId;
 use crate::{Finding, Severity, list_of, title, units};
 
 pub const DEFINITION: Definition = Definition {

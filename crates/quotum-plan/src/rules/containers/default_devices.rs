@@ -2,10 +2,10 @@
 
 use quotum_engine::{Quantity, Side, names};
 
+use crate::cluster::NamespaceId;
 use crate::range_edit::{Item, RangeEdit};
 use crate::rules::context::{Context, located};
 use crate::rules::{Definition, Rule};
-use crate::scenario::NamespaceId;
 use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {

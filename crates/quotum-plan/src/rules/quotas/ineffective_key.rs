@@ -3,7 +3,7 @@
 use quotum_engine::{Body, Name};
 use rustc_hash::FxHashMap;
 
-use crate::quota_keys::{KeyMistake, mistake_in};
+use crate::cluster::quota_keys::{KeyMistake, mistake_in};
 use crate::rules::context::{Context, Quota};
 use crate::rules::{Definition, Rule};
 use crate::{Finding, Fix, Severity};
@@ -45,7 +45,7 @@ is tried out, and includes the raise that it calls for.
 "#;
 
 fn findings(context: &Context) -> Vec<Finding> {
-    let (catalog, release) = (&context.scenario.catalog, context.simulation.options.release);
+    let (catalog, release) = (context.scenario.catalog(), context.simulation.options.release);
     // A fleet repeats its keys, and looking for the nearest is slow.
     let mut mistakes: FxHashMap<&Name, Option<KeyMistake>> = FxHashMap::default();
     let mut findings = Vec::new();

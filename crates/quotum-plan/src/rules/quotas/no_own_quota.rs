@@ -2,10 +2,10 @@
 
 use quotum_engine::FieldPath;
 
+use crate::cluster::NamespaceId;
 use crate::rules::context::{Context, Quota};
 use crate::rules::silencing::Groups;
 use crate::rules::{Definition, Rule};
-use crate::scenario::NamespaceId;
 use crate::{Finding, Place, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {

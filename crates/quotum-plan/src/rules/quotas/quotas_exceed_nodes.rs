@@ -65,7 +65,7 @@ fn finding(context: &Context, resource: &str, allocatable: &Quantity) -> Option<
     }
     let mut changed = Groups::new(scenario);
     for promise in &promised {
-        let id = scenario.objects().element_offset(promise.quota)?;
+        let id = scenario.id_of(promise.quota);
         if context.changes(id) {
             changed.of(Rule::QuotasExceedNodes, (), id).push((id, promise));
         }

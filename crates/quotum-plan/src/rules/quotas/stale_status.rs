@@ -51,7 +51,7 @@ const CLEARED_BY: &str = "the quota controller in kube-controller-manager mends 
 fn findings(context: &Context) -> Vec<Finding> {
     let scenario = context.scenario;
     let governs_input = |quota: &Quota| {
-        let mut objects = quota.account.members.iter().flat_map(|namespace| &scenario.namespaces[*namespace].objects);
+        let mut objects = quota.account.members.iter().flat_map(|namespace| scenario.objects_in(*namespace));
         objects.any(|id| context.is_input(*id))
     };
     let is_stale = |quota: &Quota| {

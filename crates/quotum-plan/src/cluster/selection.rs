@@ -3,40 +3,48 @@
 use quotum_engine::{Meta, NamespaceSelector};
 use rustc_hash::FxHashMap;
 
-/// Namespaces go by their position in the list that it was made from.
+use super::{ClusterIndex, NamespaceId};
+
+/// The namespaces of a cluster, by their labels and annotations.
 pub struct NamespaceIndex<'a> {
-    namespaces: Vec<(&'a str, Option<&'a Meta>)>,
+    cluster: &'a ClusterIndex,
     /// By key and value, for labels and annotations alike.
-    by_entry: FxHashMap<(&'a str, &'a str), Vec<usize>>,
+    by_entry: FxHashMap<(&'a str, &'a str), Vec<NamespaceId>>,
 }
 
 impl<'a> NamespaceIndex<'a> {
     /// A namespace without a Namespace object is known only by the label that holds its name.
-    pub fn new(namespaces: Vec<(&'a str, Option<&'a Meta>)>) -> NamespaceIndex<'a> {
+    pub fn new(cluster: &'a ClusterIndex) -> NamespaceIndex<'a> {
         let mut by_entry: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (namespace, (name, meta)) in namespaces.iter().enumerate() {
+        for namespace in cluster.namespace_ids() {
+            let meta = cluster.namespace_meta(namespace);
             let declared = meta.iter().flat_map(|meta| meta.labels.iter().chain(meta.annotations.iter()));
-            for entry in declared.chain([(Meta::NAME_LABEL, *name)]) {
+            for entry in declared.chain([(Meta::NAME_LABEL, cluster.namespace_name(namespace).as_str())]) {
                 by_entry.entry(entry).or_default().push(namespace);
             }
         }
-        NamespaceIndex { namespaces, by_entry }
+        NamespaceIndex { cluster, by_entry }
     }
 
     /// Sorted. `published` are those that the cluster says the quota governs, which counts where labels are unknown.
-    pub fn members(&self, selector: &NamespaceSelector, published: impl Iterator<Item = usize>) -> Vec<usize> {
+    pub fn members(
+        &self,
+        selector: &NamespaceSelector,
+        published: impl Iterator<Item = NamespaceId>,
+    ) -> Vec<NamespaceId> {
         let mut members = self.candidates(selector);
-        members.retain(|namespace| match self.namespaces[*namespace] {
-            (_, Some(meta)) => selector.selects(&meta.labels, &meta.annotations),
-            (name, None) => selector.selects_by_name(name) == Some(true),
+        members.retain(|namespace| match self.cluster.namespace_meta(*namespace) {
+            Some(meta) => selector.selects(&meta.labels, &meta.annotations),
+            None => selector.selects_by_name(self.cluster.namespace_name(*namespace)) == Some(true),
         });
-        members.extend(published.filter(|namespace| self.namespaces[*namespace].1.is_none()));
+        members.extend(published.filter(|namespace| self.cluster.namespace_meta(*namespace).is_none()));
         members.sort_unstable();
         members.dedup();
         members
     }
 
-    fn candidates(&self, selector: &NamespaceSelector) -> Vec<usize> {
+    /// All that the selector selects, and maybe more.
+    fn candidates(&self, selector: &NamespaceSelector) -> Vec<NamespaceId> {
         let having = |entry| self.by_entry.get(&entry).map_or(&[][..], Vec::as_slice);
         let labels = selector.labels.iter();
         let required = labels.clone().flat_map(|labels| labels.match_labels.iter()).chain(selector.annotations.iter());
@@ -47,7 +55,7 @@ impl<'a> NamespaceIndex<'a> {
             Some(expression) => {
                 expression.values.iter().flat_map(|value| having((&expression.key, value))).copied().collect()
             }
-            None => (0..self.namespaces.len()).collect(),
+            None => self.cluster.namespace_ids().collect(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use quotum_engine::{LabelSelector, Name, Object};
 use rustc_hash::FxHashMap;
 
-use crate::scenario::NamespaceId;
+use crate::cluster::NamespaceId;
 use crate::{ObjectId, Scenario};
 
 #[derive(Default)]
