@@ -107,7 +107,7 @@ impl Evaluator {
         let traits = Traits::Pod {
             terminating: spec.active_deadline_seconds.is_some_and(|seconds| seconds >= 0),
             best_effort: qos == Qos::BestEffort,
-            cross_namespace_affinity: spec.has_cross_namespace_affinity(),
+            cross_namespace_affinity: spec.affinity.as_ref().is_some_and(|affinity| affinity.is_cross_namespace()),
             priority_class: spec.priority_class_name.clone(),
         };
         Usage { amounts: amounts.into_iter().collect(), traits }

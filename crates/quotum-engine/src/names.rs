@@ -1,6 +1,6 @@
 //! What Kubernetes makes of a resource's name.
 
-use crate::{Name, Side};
+use crate::{Name, Side, label_keys};
 
 pub const BY_STORAGE_CLASS: &str = ".storageclass.storage.k8s.io/";
 pub const BY_DEVICE_CLASS: &str = ".deviceclass.resource.k8s.io/devices";
@@ -58,7 +58,7 @@ pub fn is_native(name: &str) -> bool {
 
 /// A resource that a device plugin or an operator advertises, such as `nvidia.com/gpu`.
 pub fn is_extended(name: &str) -> bool {
-    !is_native(name) && !name.starts_with("requests.") && crate::validate::is_qualified(name)
+    !is_native(name) && !name.starts_with("requests.") && label_keys::is_qualified(name)
 }
 
 /// Whether a request may be lower than its limit.

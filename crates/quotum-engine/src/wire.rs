@@ -25,6 +25,18 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
+#[derive(serde::Deserialize)]
+#[serde(bound = "T: Deserialize<'de> + Default")]
+struct Spec<T> {
+    #[serde(default, deserialize_with = "or_default")]
+    spec: T,
+}
+
+/// Reads the `spec` of a whole object.
+pub fn spec<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(document: D) -> Result<T, D::Error> {
+    Spec::deserialize(document).map(|found| found.spec)
+}
+
 /// Reads a mapping into entries sorted by key. Of a repeated key the last stays.
 pub fn sorted_entries<'de, D, V>(from: D, keep: fn(&str) -> bool) -> Result<Vec<(Name, V)>, D::Error>
 where

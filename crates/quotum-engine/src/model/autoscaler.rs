@@ -3,8 +3,8 @@
 use serde::{Deserialize, Deserializer};
 
 use super::Condition;
-use super::read::spec;
 use crate::Name;
+use crate::wire::spec;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {

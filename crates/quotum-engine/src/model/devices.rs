@@ -2,7 +2,7 @@
 
 use serde::Deserializer;
 
-use super::read::spec;
+use crate::wire::spec;
 use crate::{Name, Quantity, ResourceList};
 
 /// What a quota charges for `allocationMode: All`: the most that one claim can get.

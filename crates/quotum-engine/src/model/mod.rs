@@ -3,12 +3,15 @@
 mod autoscaler;
 mod claim;
 mod cluster;
+mod daemon_nodes;
 mod devices;
 mod event;
 mod job;
 pub(crate) mod kinds;
+mod limit_range;
 mod managers;
 mod meta;
+mod object;
 mod patches;
 mod placement;
 mod pod;
@@ -16,6 +19,7 @@ mod pod_hints;
 mod pod_set;
 mod pod_status;
 mod probe;
+mod quota;
 mod read;
 mod revision;
 mod salvage;
@@ -31,151 +35,17 @@ pub use cluster::{
 pub use devices::{DeviceClass, Devices};
 pub use event::{Event, InvolvedObject};
 pub use job::{CronSettings, JobSettings};
+pub use limit_range::{Bound, Limit, LimitRange};
 pub use meta::{Meta, Owner};
+pub use object::{Body, Object};
 pub use patches::Patches;
 pub use pod::{Container, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume};
 pub use pod_set::{Count, Lifetime, Ordinals, PodSet, RevisionKind, RevisionMark, Revisions, Source};
 pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, StateDetail};
 pub use probe::Probe;
+pub use quota::{NamespaceSelector, Quota, QuotaSpec, QuotaStatus};
 pub use service::{Service, ServicePort};
 pub use strategy::{Portion, Strategy};
 pub use workload::{Workload, WorkloadStatus};
 
-use crate::{FieldPath, LimitRange, Name, Quota, ResourceList};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Object {
-    pub api_version: Name,
-    pub kind: Name,
-    pub meta: Meta,
-    pub body: Body,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Body {
-    Pod(Box<Pod>),
-    Claim(Box<Claim>),
-    Service(Box<Service>),
-    /// A ResourceClaim.
-    DeviceClaim(Devices),
-    DeviceClaimTemplate(Devices),
-    DeviceClass(DeviceClass),
-    Workload(Box<Workload>),
-    /// A ControllerRevision that has no controller, as the pod set that it records. Only after [`Object::read`].
-    Revision(Box<PodSet>),
-    Autoscaler(Box<Autoscaler>),
-    LimitRange(LimitRange),
-    Quota(Box<Quota>),
-    ClusterQuota(Box<Quota>),
-    /// A tenant's view of a cluster quota.
-    AppliedQuota(Box<Quota>),
-    Namespace,
-    Node(Box<Node>),
-    PriorityClass(PriorityClass),
-    RuntimeClass(RuntimeClass),
-    StorageClass(StorageClass),
-    Definition(Box<Definition>),
-    Event(Box<Event>),
-    /// A custom resource that looks as if its operator made pods, but has no template to count them by.
-    PodMaker,
-    /// Anything that is only counted.
-    Other,
-}
-
-fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
-}
-
-impl Object {
-    pub fn group(&self) -> &str {
-        group_of(&self.api_version)
-    }
-
-    pub fn pod(&self) -> Option<&Pod> {
-        if let Body::Pod(pod) = &self.body { Some(pod) } else { None }
-    }
-
-    pub fn claim(&self) -> Option<&Claim> {
-        if let Body::Claim(claim) = &self.body { Some(claim) } else { None }
-    }
-
-    pub fn workload(&self) -> Option<&Workload> {
-        if let Body::Workload(workload) = &self.body { Some(workload) } else { None }
-    }
-
-    /// A HorizontalPodAutoscaler or a ScaledObject.
-    pub fn autoscaler(&self) -> Option<&Autoscaler> {
-        if let Body::Autoscaler(autoscaler) = &self.body { Some(autoscaler) } else { None }
-    }
-
-    /// A ResourceQuota, a ClusterResourceQuota or an applied one.
-    pub fn quota(&self) -> Option<&Quota> {
-        match &self.body {
-            Body::Quota(quota) | Body::ClusterQuota(quota) | Body::AppliedQuota(quota) => Some(quota),
-            _ => None,
-        }
-    }
-
-    /// For a ResourceClaim that the scheduler made for a pod's extended resources, that pod.
-    pub fn extended_resource_owner(&self) -> Option<&Owner> {
-        let is_marked = matches!(self.body, Body::DeviceClaim(_))
-            && self.meta.annotations.get("resource.kubernetes.io/extended-resource-claim") == Some("true");
-        self.meta.controller().filter(|owner| is_marked && owner.api_version == "v1" && owner.kind == "Pod")
-    }
-
-    /// Where a quota's `hard` and scopes stand.
-    pub fn quota_spec_path(&self) -> FieldPath {
-        FieldPath::of(if matches!(self.body, Body::Quota(_)) { "spec" } else { "spec.quota" })
-    }
-
-    /// Where a key of a quota stands.
-    pub fn hard_path(&self, key: &str) -> FieldPath {
-        self.quota_spec_path().key("hard").key(key)
-    }
-
-    /// The limits that the server enforces of a stored ResourceQuota, which are those of its status. `None` for a
-    /// manifest, which has neither a status nor a uid, and binds by its spec.
-    pub fn enforced_hard(&self) -> Option<&ResourceList> {
-        let Body::Quota(quota) = &self.body else { return None };
-        let is_uncounted = !self.meta.uid.is_empty() && quota.status.used.is_empty();
-        (is_uncounted || !quota.status.hard.is_empty()).then_some(&quota.status.hard)
-    }
-
-    /// `Complete` or `Failed`, for a Job that has finished.
-    pub fn job_outcome(&self) -> Option<&str> {
-        let held = self.workload()?.status.conditions.iter().filter(|condition| condition.status == "True");
-        held.map(|condition| condition.r#type.as_str()).find(|kind| matches!(*kind, "Complete" | "Failed"))
-    }
-
-    /// The same, to be changed.
-    pub fn quota_mut(&mut self) -> Option<&mut Quota> {
-        match &mut self.body {
-            Body::Quota(quota) | Body::ClusterQuota(quota) | Body::AppliedQuota(quota) => Some(quota),
-            _ => None,
-        }
-    }
-
-    pub fn is_default_priority_class(&self) -> bool {
-        matches!(&self.body, Body::PriorityClass(class) if class.global_default)
-    }
-
-    /// Of a workload. Any other object has none.
-    pub fn pod_sets(&self) -> &[PodSet] {
-        self.workload().map_or(&[], |workload| &workload.pod_sets)
-    }
-
-    /// A workload's first pod set, which is the only one of every built-in kind.
-    pub fn pod_set(&self) -> Option<&PodSet> {
-        self.pod_sets().first()
-    }
-
-    /// The spec of a pod, or of the pods of each of a workload's sets.
-    pub fn pod_specs(&self) -> impl Iterator<Item = &PodSpec> {
-        self.pod().map(|pod| &pod.spec).into_iter().chain(self.pod_sets().iter().map(|set| &set.template.spec))
-    }
-
-    /// The first of those.
-    pub fn pod_spec(&self) -> Option<&PodSpec> {
-        self.pod_specs().next()
-    }
-}
+use crate::groups::group_of;

@@ -1,20 +1,9 @@
 //! Where a pod may run: what DaemonSets and the CrossNamespacePodAffinity scope go by.
 
-use super::{Meta, Node, PodSpec, Taint};
+use super::{Meta, Taint};
 use crate::labels::satisfies;
 use crate::wire::Present;
 use crate::{Expression, Name};
-
-/// The DaemonSet controller adds tolerations for these to every pod, with this effect.
-const DAEMON_TOLERATIONS: [(&str, &str); 6] = [
-    ("node.kubernetes.io/not-ready", "NoExecute"),
-    ("node.kubernetes.io/unreachable", "NoExecute"),
-    ("node.kubernetes.io/disk-pressure", "NoSchedule"),
-    ("node.kubernetes.io/memory-pressure", "NoSchedule"),
-    ("node.kubernetes.io/pid-pressure", "NoSchedule"),
-    ("node.kubernetes.io/unschedulable", "NoSchedule"),
-];
-const HOST_NETWORK_TOLERATION: (&str, &str) = ("node.kubernetes.io/network-unavailable", "NoSchedule");
 
 wire_struct! {
     pub(crate) struct Toleration {
@@ -63,7 +52,7 @@ wire_struct! {
 }
 
 impl Toleration {
-    fn tolerates(&self, taint: &Taint) -> bool {
+    pub(super) fn tolerates(&self, taint: &Taint) -> bool {
         (self.effect.is_empty() || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
             && (self.operator == "Exists" || self.value == taint.value)
@@ -78,33 +67,19 @@ impl NodeTerm {
     }
 }
 
-impl PodSpec {
-    pub(crate) fn has_cross_namespace_affinity(&self) -> bool {
-        self.affinity.iter().flat_map(|affinity| [&affinity.pod_affinity, &affinity.pod_anti_affinity]).any(
-            |affinity| {
-                let preferred = affinity.preferred.iter().map(|weighted| &weighted.pod_affinity_term);
-                affinity
-                    .required
-                    .iter()
-                    .chain(preferred)
-                    .any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
-            },
-        )
+impl Affinity {
+    /// Whether a term about other pods looks beyond the pod's own namespace.
+    pub(crate) fn is_cross_namespace(&self) -> bool {
+        [&self.pod_affinity, &self.pod_anti_affinity].into_iter().any(|affinity| {
+            let preferred = affinity.preferred.iter().map(|weighted| &weighted.pod_affinity_term);
+            let mut terms = affinity.required.iter().chain(preferred);
+            terms.any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
+        })
     }
 
-    /// Whether a DaemonSet with this template wants a pod on the node.
-    pub fn daemon_runs_on(&self, meta: &Meta, node: &Node) -> bool {
-        let required = self.affinity.as_ref().and_then(|affinity| affinity.node_affinity.required.as_ref());
-        let tolerated = |taint: &Taint| {
-            let identity = (taint.key.as_str(), taint.effect.as_str());
-            taint.effect == "PreferNoSchedule"
-                || DAEMON_TOLERATIONS.contains(&identity)
-                || (self.host_network && identity == HOST_NETWORK_TOLERATION)
-                || self.tolerations.iter().any(|toleration| toleration.tolerates(taint))
-        };
-        (self.node_name.is_empty() || self.node_name == meta.name)
-            && meta.labels.includes(&self.node_selector)
-            && required.is_none_or(|selector| selector.node_selector_terms.iter().any(|term| term.matches(meta)))
-            && node.spec.taints.iter().all(tolerated)
+    /// Whether a node meets the required node affinity.
+    pub(super) fn allows(&self, node: &Meta) -> bool {
+        let required = self.node_affinity.required.as_ref();
+        required.is_none_or(|selector| selector.node_selector_terms.iter().any(|term| term.matches(node)))
     }
 }

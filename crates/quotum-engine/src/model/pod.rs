@@ -1,5 +1,7 @@
 //! Pods and their templates.
 
+use jiff::SignedDuration;
+
 use super::placement::{Affinity, Toleration};
 use super::{Claim, Meta, PodStatus, Probe};
 use crate::{Labels, Name, Requirements, ResourceList};
@@ -60,6 +62,12 @@ wire_struct! {
 }
 
 impl Container {
+    /// The longest that its probes expect it to be unready after it has started.
+    pub fn time_to_become_ready(&self) -> SignedDuration {
+        self.startup_probe.as_deref().map_or(SignedDuration::ZERO, Probe::time_to_fail)
+            + self.readiness_probe.as_deref().map_or(SignedDuration::ZERO, Probe::time_to_succeed)
+    }
+
     /// Whether this init container keeps running beside the others.
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy == "Always"

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::read::spec;
 use crate::Name;
 use crate::wire::Present;
+use crate::wire::spec;
 
 wire_struct! {
     /// The fields by which operators are commonly told about pods.

@@ -2,8 +2,6 @@
 
 use jiff::SignedDuration;
 
-use super::Container;
-
 const DEFAULT_PERIOD_SECONDS: i32 = 10;
 const DEFAULT_FAILURE_THRESHOLD: i32 = 3;
 
@@ -23,19 +21,14 @@ impl Probe {
         let period = if self.period_seconds > 0 { self.period_seconds } else { DEFAULT_PERIOD_SECONDS };
         SignedDuration::from_secs(i64::from(self.initial_delay_seconds) + i64::from(period) * i64::from(runs))
     }
-}
 
-impl Container {
-    /// The longest that its probes expect it to be unready after it has started.
-    pub fn time_to_become_ready(&self) -> SignedDuration {
-        let mut time = SignedDuration::ZERO;
-        if let Some(probe) = &self.startup_probe {
-            let runs = if probe.failure_threshold > 0 { probe.failure_threshold } else { DEFAULT_FAILURE_THRESHOLD };
-            time += probe.time_for(runs);
-        }
-        if let Some(probe) = &self.readiness_probe {
-            time += probe.time_for(probe.success_threshold.max(1));
-        }
-        time
+    /// The longest that it lets a container take, as its startup probe.
+    pub(super) fn time_to_fail(&self) -> SignedDuration {
+        self.time_for(if self.failure_threshold > 0 { self.failure_threshold } else { DEFAULT_FAILURE_THRESHOLD })
+    }
+
+    /// The longest that it takes to find a healthy container ready, as its readiness probe.
+    pub(super) fn time_to_succeed(&self) -> SignedDuration {
+        self.time_for(self.success_threshold.max(1))
     }
 }

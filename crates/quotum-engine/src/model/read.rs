@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::patches::Patches;
 use super::salvage::{self, Schema};
-use super::{
-    Autoscaler, Body, Meta, Object, Pod, PodSet, PodSpec, Workload, devices, group_of, kinds, pod_hints, revision,
-};
+use super::{Autoscaler, Body, Meta, Object, Pod, PodSet, PodSpec, Workload, devices, kinds, pod_hints, revision};
+use crate::groups::group_of;
+use crate::wire::spec;
 use crate::{Catalog, FieldPath, Quota, Requirements};
 
 wire_struct! {
@@ -20,17 +20,6 @@ wire_struct! {
     struct Revision {
         data: Value,
     }
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "T: Deserialize<'de> + Default")]
-struct Spec<T> {
-    #[serde(default, deserialize_with = "crate::wire::or_default")]
-    spec: T,
-}
-
-pub(super) fn spec<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(document: D) -> Result<T, D::Error> {
-    Spec::deserialize(document).map(|found| found.spec)
 }
 
 impl Object {

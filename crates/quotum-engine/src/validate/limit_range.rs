@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Errors;
-use crate::{Limit, LimitRange, Name, Quantity, ResourceList, names};
+use crate::{Limit, LimitRange, Name, Quantity, ResourceList, label_keys, names};
 
 /// Each entry is a field that must not be greater than another, then the field at fault and the one that is shown.
 const ORDER: [[Field; 4]; 6] = [
@@ -37,7 +37,7 @@ impl Errors {
         for (index, limit) in range.limits.iter().enumerate() {
             let (path, kind) = (format!("spec.limits[{index}]"), limit.r#type.as_str());
             let field = format_args!("{path}.type");
-            let faults = super::names::faults(kind, self.release);
+            let faults = label_keys::faults(kind, self.release);
             for fault in &faults {
                 self.invalid(field, kind, fault);
             }

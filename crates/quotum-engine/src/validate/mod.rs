@@ -1,5 +1,6 @@
 //! The server's validation of policies and of the fields that bear on quota. Other fields are not validated.
 
+mod errors;
 mod limit_range;
 mod names;
 mod quota;
@@ -7,70 +8,10 @@ mod requirements;
 mod update;
 mod workload;
 
-use std::fmt::Display;
-
-pub use names::is_qualified;
+pub(crate) use errors::Errors;
 
 use crate::model::{Claim, PodSpec, kinds};
-use crate::{Body, Cause, FieldError, Object, Quantity, Release};
-
-/// Gathers every fault, as the server does.
-pub struct Errors {
-    found: Vec<FieldError>,
-    pub release: Release,
-}
-
-impl Errors {
-    fn new(release: Release) -> Errors {
-        Errors { found: Vec::new(), release }
-    }
-
-    pub fn add(&mut self, field: impl Display, problem: impl Display) {
-        self.found.push(FieldError { field: field.to_string(), problem: problem.to_string() });
-    }
-
-    /// `value` is shown as it is.
-    fn invalid_as(&mut self, field: impl Display, value: impl Display, detail: impl Display) {
-        self.add(field, format_args!("Invalid value: {value}: {detail}"));
-    }
-
-    /// `value` is shown in quotes.
-    fn invalid(&mut self, field: impl Display, value: impl Display, detail: impl Display) {
-        self.invalid_as(field, format_args!("{:?}", value.to_string()), detail);
-    }
-
-    fn invalid_name(&mut self, field: impl Display, name: &str, detail: impl Display) {
-        if self.release.shows_values_as_json() {
-            self.invalid(field, name, detail);
-        } else {
-            self.invalid_as(field, name, detail);
-        }
-    }
-
-    fn invalid_amount(&mut self, field: impl Display, amount: &Quantity, detail: impl Display) {
-        if self.release.shows_values_as_json() {
-            return self.invalid(field, amount, detail);
-        }
-        let detail = detail.to_string();
-        self.invalid_as(field, amount.in_go_syntax(detail.contains(&amount.to_string())), detail);
-    }
-
-    fn check_amount(&mut self, field: impl Display + Copy, name: &str, amount: &Quantity) {
-        if amount.is_negative() {
-            self.invalid(field, amount, "must be greater than or equal to 0");
-        }
-        if !crate::names::is_compute(name)
-            && !amount.is_whole()
-            && (crate::names::COUNTS.contains(&name) || crate::names::is_extended(name))
-        {
-            self.invalid_amount(field, amount, "must be an integer");
-        }
-    }
-
-    fn finish(self) -> Result<(), Cause> {
-        if self.found.is_empty() { Ok(()) } else { Err(Cause::Invalid(self.found)) }
-    }
-}
+use crate::{Body, Cause, Object, Release};
 
 pub fn pod(spec: &PodSpec, release: Release) -> Result<(), Cause> {
     let mut errors = Errors::new(release);

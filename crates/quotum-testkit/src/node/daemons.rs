@@ -6,10 +6,12 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::BUSYBOX;
 use crate::isolation::{Isolation, NODE_IP};
 use crate::tools::container_runtime;
 use crate::{Plane, Process, Tool};
+
+/// An image that is on every node. It waits until it is told to stop, and has a shell and the usual programs.
+pub const BUSYBOX: &str = "docker.io/library/busybox:1";
 
 const POD_ADDRESSES: &str = "10.200.0.0/16";
 

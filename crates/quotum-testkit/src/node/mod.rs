@@ -16,8 +16,7 @@ use crate::process::Scratch;
 use crate::tools::container_runtime;
 use crate::{Http, Plane, PlaneBuilder, Process, Run, wait_until};
 
-/// An image that is on every node. It waits until it is told to stop, and has a shell and the usual programs.
-pub const BUSYBOX: &str = "docker.io/library/busybox:1";
+pub use self::daemons::BUSYBOX;
 
 impl PlaneBuilder {
     /// Starts the plane with a node, and returns once pods can run in the namespace `default`.

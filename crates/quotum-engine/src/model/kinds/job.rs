@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Document, Kind};
 use crate::FieldPath;
-use crate::model::read::spec;
+use crate::wire::spec;
 use crate::model::{Count, CronSettings, Lifetime, PodSet, Source, Template, Workload, WorkloadStatus};
 use crate::validate::Errors;
 

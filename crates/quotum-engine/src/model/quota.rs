@@ -1,0 +1,115 @@
+//! ResourceQuotas and ClusterResourceQuotas, as the server stores them.
+
+use serde::{Deserialize, Deserializer};
+
+use super::{Condition, Meta};
+use crate::{LabelSelector, Labels, Name, ResourceList, ScopeSelector};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Quota {
+    pub spec: QuotaSpec,
+    /// Only a cluster quota has one.
+    pub selector: Option<NamespaceSelector>,
+    /// For a cluster quota, the total.
+    pub status: QuotaStatus,
+    /// What each namespace uses, according to a cluster quota's status.
+    pub shares: Vec<(Name, ResourceList)>,
+    /// What quotum's enforcer says of a cluster quota. OpenShift writes none.
+    pub conditions: Vec<Condition>,
+}
+
+wire_struct! {
+    pub struct QuotaSpec {
+        pub hard: ResourceList,
+        pub scopes: Vec<Name>,
+        pub scope_selector: Option<ScopeSelector>,
+    }
+
+    pub struct QuotaStatus {
+        pub hard: ResourceList,
+        pub used: ResourceList,
+    }
+
+    pub struct NamespaceSelector {
+        pub labels: Option<LabelSelector>,
+        pub annotations: Labels,
+    }
+
+    struct Namespaced {
+        spec: QuotaSpec,
+        status: QuotaStatus,
+    }
+
+    struct ClusterWide {
+        spec: ClusterWideSpec,
+        status: ClusterWideStatus,
+    }
+
+    struct ClusterWideSpec {
+        selector: NamespaceSelector,
+        quota: QuotaSpec,
+    }
+
+    struct ClusterWideStatus {
+        total: QuotaStatus,
+        namespaces: Vec<Share>,
+        conditions: Vec<Condition>,
+    }
+
+    struct Share {
+        namespace: Name,
+        status: ShareStatus,
+    }
+
+    struct ShareStatus {
+        used: ResourceList,
+    }
+}
+
+impl Quota {
+    pub(crate) fn read_namespaced<'de, D: Deserializer<'de>>(document: D) -> Result<Quota, D::Error> {
+        let Namespaced { mut spec, status } = Namespaced::deserialize(document)?;
+        spec.hard.store();
+        Ok(Quota { spec, status, ..Quota::default() })
+    }
+
+    pub(crate) fn read_cluster_wide<'de, D: Deserializer<'de>>(document: D) -> Result<Quota, D::Error> {
+        let ClusterWide { mut spec, status } = ClusterWide::deserialize(document)?;
+        spec.quota.hard.store();
+        let shares = status.namespaces.into_iter().map(|share| (share.namespace, share.status.used)).collect();
+        let conditions = status.conditions;
+        Ok(Quota { spec: spec.quota, selector: Some(spec.selector), status: status.total, shares, conditions })
+    }
+}
+
+impl NamespaceSelector {
+    /// A selector with neither part is invalid, and selects nothing.
+    pub fn is_empty(&self) -> bool {
+        self.labels.as_ref().is_none_or(|labels| *labels == LabelSelector::default()) && self.annotations.is_empty()
+    }
+
+    /// Whether a namespace of this name is selected, or `None` when that depends on more than its name.
+    pub fn selects_by_name(&self, name: &str) -> Option<bool> {
+        let known: Labels = [(Meta::NAME_LABEL, name)].into_iter().collect();
+        let labels = self.labels.iter();
+        let equalities =
+            labels.clone().flat_map(|labels| labels.match_labels.iter()).map(|(key, value)| (key, value == name));
+        let expressions =
+            labels.flat_map(|labels| &labels.match_expressions).map(|e| (e.key.as_str(), e.matches(&known)));
+        let mut verdict = self.annotations.is_empty().then(|| !self.is_empty());
+        for (key, holds) in equalities.chain(expressions) {
+            match (key == Meta::NAME_LABEL, holds) {
+                (true, false) => return Some(false),
+                (true, true) => {}
+                (false, _) => verdict = None,
+            }
+        }
+        verdict
+    }
+
+    pub fn selects(&self, labels: &Labels, annotations: &Labels) -> bool {
+        !self.is_empty()
+            && self.labels.as_ref().is_none_or(|selector| selector.matches(labels))
+            && annotations.includes(&self.annotations)
+    }
+}
