@@ -15,7 +15,7 @@ fn is_word(text: &str, plain: fn(char) -> bool, inner: &[char]) -> bool {
 }
 
 /// What keeps `text` from being a name with an optional DNS prefix.
-pub fn faults(text: &str, release: Release) -> Vec<String> {
+pub fn errors(text: &str, release: Release) -> Vec<String> {
     let (whole, unit) = if release.speaks_of_label_keys() {
         ("a valid label key", "bytes")
     } else {
@@ -57,5 +57,5 @@ pub fn faults(text: &str, release: Release) -> Vec<String> {
 
 pub fn is_qualified(text: &str) -> bool {
     // Releases differ only in their words.
-    faults(text, Release::default()).is_empty()
+    errors(text, Release::default()).is_empty()
 }

@@ -17,7 +17,7 @@ pub struct Violation {
     pub bound: Bound,
     pub resource: Name,
     pub allowed: Quantity,
-    /// The side that is at fault, by its value or by having none.
+    /// The side that breaks the bound, by its value or by having none.
     pub side: Side,
     pub request: Option<Quantity>,
     pub limit: Option<Quantity>,
@@ -65,7 +65,7 @@ impl fmt::Display for Violation {
 
 impl Limit {
     /// The side that breaks a bound, if one does.
-    fn side_at_fault(
+    fn side_that_breaks(
         &self,
         bound: Bound,
         allowed: &Quantity,
@@ -105,7 +105,7 @@ impl Limit {
         for bound in [Bound::Min, Bound::Max, Bound::Ratio] {
             for (resource, allowed) in self.bounds(bound).iter() {
                 let (request, limit) = (values.requests.get(resource), values.limits.get(resource));
-                found.extend(self.side_at_fault(bound, allowed, request, limit).map(|side| Violation {
+                found.extend(self.side_that_breaks(bound, allowed, request, limit).map(|side| Violation {
                     item,
                     per: self.r#type.clone(),
                     container: container.into(),

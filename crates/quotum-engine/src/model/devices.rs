@@ -23,24 +23,24 @@ wire_struct! {
     }
 
     struct ClaimSpec {
-        devices: Wishes,
+        devices: DeviceRequests,
     }
 
-    struct Wishes {
-        requests: Vec<Wish>,
+    struct DeviceRequests {
+        requests: Vec<DeviceRequest>,
     }
 
     /// A request or one of its alternatives. Before `v1beta2` a request named its class itself.
-    struct Wish {
+    struct DeviceRequest {
         device_class_name: Name,
         allocation_mode: Name,
         count: Option<u64>,
-        exactly: Option<Box<Wish>>,
-        first_available: Vec<Wish>,
+        exactly: Option<Box<DeviceRequest>>,
+        first_available: Vec<DeviceRequest>,
     }
 }
 
-impl Wish {
+impl DeviceRequest {
     fn devices(&self) -> Devices {
         if let Some(exactly) = &self.exactly {
             return exactly.devices();
@@ -58,7 +58,7 @@ impl Wish {
 impl ClaimSpec {
     fn total(&self) -> Devices {
         let mut total = Devices::new();
-        self.devices.requests.iter().for_each(|wish| total.add(&wish.devices()));
+        self.devices.requests.iter().for_each(|request| total.add(&request.devices()));
         total
     }
 }

@@ -52,16 +52,16 @@ wire_struct! {
 
     struct ClusterWideStatus {
         total: QuotaStatus,
-        namespaces: Vec<Share>,
+        namespaces: Vec<NamespaceEntry>,
         conditions: Vec<Condition>,
     }
 
-    struct Share {
+    struct NamespaceEntry {
         namespace: Name,
-        status: ShareStatus,
+        status: NamespaceStatus,
     }
 
-    struct ShareStatus {
+    struct NamespaceStatus {
         used: ResourceList,
     }
 }
@@ -76,7 +76,7 @@ impl Quota {
     pub(crate) fn read_cluster_wide<'de, D: Deserializer<'de>>(document: D) -> Result<Quota, D::Error> {
         let ClusterWide { mut spec, status } = ClusterWide::deserialize(document)?;
         spec.quota.hard.store();
-        let shares = status.namespaces.into_iter().map(|share| (share.namespace, share.status.used)).collect();
+        let shares = status.namespaces.into_iter().map(|entry| (entry.namespace, entry.status.used)).collect();
         let conditions = status.conditions;
         Ok(Quota { spec: spec.quota, selector: Some(spec.selector), status: status.total, shares, conditions })
     }

@@ -35,8 +35,8 @@ pub enum Notation {
 pub struct Quantity {
     nanos: IBig,
     notation: Notation,
-    /// The server repeats some unusual spellings, such as `+1`, until it computes with them.
-    spelling: Option<Arc<str>>,
+    /// The server repeats some unusual texts, such as `+1`, until it computes with them.
+    written_text: Option<Arc<str>>,
     /// The power of ten of the last digit as it was written, which older servers show in their errors.
     written_scale: i8,
 }
@@ -45,7 +45,7 @@ impl Quantity {
     pub const ZERO: Quantity = Quantity::from_nanos(IBig::ZERO, Notation::Decimal);
 
     const fn from_nanos(nanos: IBig, notation: Notation) -> Quantity {
-        Quantity { nanos, notation, spelling: None, written_scale: 0 }
+        Quantity { nanos, notation, written_text: None, written_scale: 0 }
     }
 
     pub fn from_millis(millis: i64) -> Quantity {
@@ -140,7 +140,7 @@ impl Quantity {
             Notation::Binary => &self.nanos % (1024 * ONE) != 0,
             Notation::Exponent => self.is_whole() && &self.nanos % (1000 * ONE) != 0,
         };
-        if self.spelling.is_none() && (has_no_suffix || self.is_zero()) {
+        if self.written_text.is_none() && (has_no_suffix || self.is_zero()) {
             self.notation = Notation::Decimal;
         }
     }
@@ -166,7 +166,9 @@ impl Quantity {
 
     /// Whether two equal quantities also print alike.
     pub(crate) fn is_written_like(&self, other: &Quantity) -> bool {
-        self.notation == other.notation && self.spelling == other.spelling && self.written_scale == other.written_scale
+        self.notation == other.notation
+            && self.written_text == other.written_text
+            && self.written_scale == other.written_scale
     }
 
     fn magnitude(&self) -> dashu_int::UBig {
@@ -179,7 +181,7 @@ impl Quantity {
         if self.is_zero() {
             self.notation = other.notation;
         }
-        self.spelling = None;
+        self.written_text = None;
     }
 }
 

@@ -116,7 +116,7 @@ impl FromStr for Quantity {
         Ok(Quantity {
             nanos: if parts.negative { -magnitude } else { magnitude },
             notation,
-            spelling: (unusual && parts.passes_for_canonical()).then(|| text.into()),
+            written_text: (unusual && parts.passes_for_canonical()).then(|| text.into()),
             written_scale: parts.scale().try_into().unwrap_or(0),
         })
     }

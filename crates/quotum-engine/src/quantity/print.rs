@@ -21,7 +21,7 @@ fn reduce(mut number: UBig, base: u16, most: usize) -> (UBig, usize) {
 
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.spelling.as_deref().unwrap_or(&self.canonical()))
+        f.pad(self.written_text.as_deref().unwrap_or(&self.canonical()))
     }
 }
 

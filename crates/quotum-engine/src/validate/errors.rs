@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::{Cause, FieldError, Quantity, Release, names};
 
-/// Gathers every fault, as the server does.
+/// Gathers every error, as the server does.
 pub struct Errors {
     pub(super) found: Vec<FieldError>,
     pub release: Release,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Errors;
 use crate::{Limit, LimitRange, Name, Quantity, ResourceList, label_keys, names};
 
-/// Each entry is a field that must not be greater than another, then the field at fault and the one that is shown.
+/// Each entry is a field that must not be greater than another, then the field that is blamed and the one that is shown.
 const ORDER: [[Field; 4]; 6] = [
     [MIN, MAX, MIN, MIN],
     [MIN, REQUEST, REQUEST, REQUEST],
@@ -37,11 +37,11 @@ impl Errors {
         for (index, limit) in range.limits.iter().enumerate() {
             let (path, kind) = (format!("spec.limits[{index}]"), limit.r#type.as_str());
             let field = format_args!("{path}.type");
-            let faults = label_keys::faults(kind, self.release);
-            for fault in &faults {
-                self.invalid(field, kind, fault);
+            let errors = label_keys::errors(kind, self.release);
+            for error in &errors {
+                self.invalid(field, kind, error);
             }
-            if faults.is_empty() && !kind.contains('/') && !matches!(kind, Limit::CONTAINER | Limit::POD | Limit::CLAIM)
+            if errors.is_empty() && !kind.contains('/') && !matches!(kind, Limit::CONTAINER | Limit::POD | Limit::CLAIM)
             {
                 self.invalid(field, kind, "must be a standard limit type or fully qualified");
             }
@@ -89,12 +89,12 @@ impl Errors {
 
     fn check_order(&mut self, path: &str, limit: &Limit, resource: &str) {
         let value = |field: Field| (field.of)(limit).get(resource);
-        for [low, high, at_fault, shown] in ORDER {
+        for [low, high, blamed, shown] in ORDER {
             if let (Some(a), Some(b), Some(shown)) = (value(low), value(high), value(shown))
                 && a > b
             {
                 let detail = format_args!("{} value {a} is greater than {} value {b}", low.in_words, high.in_words);
-                self.invalid_amount(format_args!("{path}.{}[{resource}]", at_fault.name), shown, detail);
+                self.invalid_amount(format_args!("{path}.{}[{resource}]", blamed.name), shown, detail);
             }
         }
         if let (Some(default), Some(request)) = (value(DEFAULT), value(REQUEST))

@@ -12,11 +12,11 @@ impl Errors {
             return true;
         }
         let found_before = self.found.len();
-        let faults = label_keys::faults(name, self.release);
-        for fault in &faults {
-            self.invalid_name(field, name, fault);
+        let errors = label_keys::errors(name, self.release);
+        for error in &errors {
+            self.invalid_name(field, name, error);
         }
-        if faults.is_empty() && !name.contains('/') && !names::is_standard_key(name) && name != "storage" {
+        if errors.is_empty() && !name.contains('/') && !names::is_standard_key(name) && name != "storage" {
             self.invalid_name(field, name, "must be a standard resource type or fully qualified");
         }
         self.found.len() == found_before
