@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use quotum_engine::GroupResource;
 
 use crate::Error;
 
@@ -31,8 +32,9 @@ impl Resource {
 
     /// Whether a user means this by a kind or a plural, in any case, with or without its group.
     pub fn answers_to(&self, typed: &str) -> bool {
-        let (name, group) = typed.split_once('.').unwrap_or((typed, &self.group));
-        group == self.group && [&self.plural, &self.kind].iter().any(|own| own.eq_ignore_ascii_case(name))
+        let GroupResource { plural: name, group } = GroupResource::parse(typed);
+        (group.is_empty() || group == self.group)
+            && [&self.plural, &self.kind].iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 
     /// The path of the collection, or of the object `name`. A cluster-wide kind ignores `namespace`.
@@ -65,8 +67,7 @@ impl Resource {
 /// As kubectl and RBAC name it: `pods`, `deployments.apps`.
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.plural)?;
-        if self.group.is_empty() { Ok(()) } else { write!(f, ".{}", self.group) }
+        GroupResource { plural: &self.plural, group: &self.group }.fmt(f)
     }
 }
 

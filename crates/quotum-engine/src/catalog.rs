@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use compact_str::format_compact;
+use compact_str::ToCompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::Definition;
-use crate::{Meta, Name, Release, names};
+use crate::{GroupResource, Meta, Name, Release, names};
 
 /// Group, its kinds that live in a namespace, and its other kinds.
 const BUILT_IN: [(&str, &str, &str); 20] = [
@@ -56,10 +56,7 @@ pub struct Resource {
 
 impl Resource {
     fn new(plural: &str, group: &str, namespaced: bool) -> Resource {
-        Resource {
-            name: if group.is_empty() { plural.into() } else { format_compact!("{plural}.{group}") },
-            namespaced,
-        }
+        Resource { name: GroupResource { plural, group }.to_compact_string(), namespaced }
     }
 
     /// Gives an object the namespace that it is stored in: none, its own, or else the default.

@@ -33,6 +33,7 @@ pub use admission::{Admission, Classes};
 pub use catalog::{Catalog, Resource, counted_by, resources_counted_by};
 pub use evaluator::Evaluator;
 pub use field_path::{FieldPath, PathStep};
+pub use groups::{GroupResource, group_of};
 pub use labels::{Expression, LabelSelector, Labels};
 pub use limit_range::Violation;
 pub use model::{Body, Bound, Limit, LimitRange, Meta, NamespaceSelector, Object, Quota, QuotaSpec, QuotaStatus};

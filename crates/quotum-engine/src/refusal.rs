@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Name, Quantity, Unspecified, Violation};
+use crate::{GroupResource, Name, Quantity, Unspecified, Violation};
 
 /// Prints as the `message` of the server's Status.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,8 +79,9 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Subject { kind, resource, name } = &self.subject;
         if let Cause::Invalid(_) = self.cause {
-            let group = resource.find('.').map_or("", |dot| &resource[dot..]);
-            write!(f, "{kind}{group} {name:?} is invalid: {}", self.cause)
+            // The server writes a kind with its group as it writes a plural.
+            let kind = GroupResource { plural: kind, ..GroupResource::parse(resource) };
+            write!(f, "{kind} {name:?} is invalid: {}", self.cause)
         } else {
             write!(f, "{resource} {name:?} is forbidden: {}", self.cause)
         }
