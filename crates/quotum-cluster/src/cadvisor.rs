@@ -57,18 +57,25 @@ fn sample(mut rest: &str) -> Option<([&str; 3], f64)> {
     let mut cgroup = [""; 3];
     while !rest.starts_with('}') {
         let (key, quoted) = rest.split_once("=\"")?;
-        let mut escaped = false;
-        let (value, after) = quoted.split_once(|c| {
-            let closes = c == '"' && !escaped;
-            escaped = c == '\\' && !escaped;
-            closes
-        })?;
+        let (value, after) = split_at_closing_quote(quoted)?;
         if let Some(index) = ["namespace", "pod", "container"].iter().position(|name| *name == key) {
             cgroup[index] = value;
         }
         rest = after.trim_start_matches(',');
     }
     Some((cgroup, rest[1..].split_whitespace().next()?.parse().ok()?))
+}
+
+/// The text before the first quote that no backslash escapes, and the text after it.
+fn split_at_closing_quote(text: &str) -> Option<(&str, &str)> {
+    let mut is_escaped = false;
+    for (at, character) in text.char_indices() {
+        if character == '"' && !is_escaped {
+            return Some((&text[..at], &text[at + 1..]));
+        }
+        is_escaped = character == '\\' && !is_escaped;
+    }
+    None
 }
 
 #[cfg(test)]

@@ -39,20 +39,17 @@ impl Resource {
 
     /// The path of the collection, or of the object `name`. A cluster-wide kind ignores `namespace`.
     pub fn path(&self, namespace: Option<&str>, name: Option<&str>) -> Result<String, Error> {
-        let group = Some(self.group.as_str()).filter(|group| !group.is_empty());
-        let namespace = namespace.filter(|_| self.namespaced);
-        let root = if group.is_some() { "apis" } else { "api" };
-        let segments = [
-            Some(root),
-            group,
-            Some(&self.version),
-            namespace.map(|_| "namespaces"),
-            namespace,
-            Some(&self.plural),
-            name,
-        ];
+        let mut segments = if self.group.is_empty() { vec!["api"] } else { vec!["apis", &self.group] };
+        segments.push(&self.version);
+        if self.namespaced
+            && let Some(namespace) = namespace
+        {
+            segments.extend(["namespaces", namespace]);
+        }
+        segments.push(&self.plural);
+        segments.extend(name);
         let mut path = String::new();
-        for segment in segments.into_iter().flatten() {
+        for segment in segments {
             // The server routes on the decoded path, so escaping these would not keep them inside one segment.
             if matches!(segment, "" | "." | "..") || segment.contains(['/', '%']) {
                 return Err(Error::Name(segment.into()));

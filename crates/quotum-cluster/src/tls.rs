@@ -24,7 +24,9 @@ pub(crate) fn settings(config: &mut Config) -> Result<ClientConfig, BoxError> {
     if let Some(identity) = identity {
         settings.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));
     }
-    if let Some(roots) = config.root_cert.take().filter(|_| !config.accept_invalid_certs) {
+    if !config.accept_invalid_certs
+        && let Some(roots) = config.root_cert.take()
+    {
         let roots = roots.into_iter().map(CertificateDer::from).collect();
         let verifier = ListedOrSigned { file: config.root_cert_file.take(), ..ListedOrSigned::new(roots)? };
         settings.dangerous().set_certificate_verifier(Arc::new(verifier));

@@ -20,10 +20,18 @@ pub struct Classes {
     overheads: FxHashMap<Name, ResourceList>,
     /// Whether each StorageClass lets its claims grow.
     expansion: FxHashMap<Name, bool>,
-    /// With their rank by age. The newest wins.
-    default_storage: FxHashMap<Name, (bool, Option<jiff::Timestamp>)>,
+    /// The StorageClasses that are marked as default. The newest wins.
+    default_storage: FxHashMap<Name, Age>,
     /// Whether these are all that the cluster has. If not, a pod that names another gets the benefit of the doubt.
     pub complete: bool,
+}
+
+/// Orders objects from the oldest to the newest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Age {
+    /// A manifest is newer than all that a server has stored.
+    is_manifest: bool,
+    created: Option<jiff::Timestamp>,
 }
 
 impl Classes {
@@ -48,8 +56,8 @@ impl Classes {
                 *allows = class.allow_volume_expansion.unwrap_or(*allows);
                 let earlier = self.default_storage.remove(&name);
                 if DEFAULT_CLASS_ANNOTATIONS.iter().any(|key| object.meta.annotations.get(key) == Some("true")) {
-                    let created = object.meta.creation_timestamp;
-                    self.default_storage.insert(name, earlier.unwrap_or((object.meta.uid.is_empty(), created)));
+                    let age = Age { is_manifest: object.meta.uid.is_empty(), created: object.meta.creation_timestamp };
+                    self.default_storage.insert(name, earlier.unwrap_or(age));
                 }
             }
             _ => {}
@@ -183,13 +191,19 @@ impl Admission<'_> {
         }
         validate::claim(claim, before, self.release)?;
         self.check_bounds(|range| range.claim_violations(claim))?;
-        before.map_or(Ok(()), |before| self.classes.check_growth(claim, before))
+        if let Some(before) = before {
+            self.classes.check_growth(claim, before)?;
+        }
+        Ok(())
     }
 
     fn check_bounds(&self, violations_of: impl Fn(&LimitRange) -> Vec<Violation>) -> Result<(), Cause> {
-        self.ranges.iter().try_for_each(|(name, range)| {
+        for (name, range) in self.ranges {
             let violations = violations_of(range);
-            if violations.is_empty() { Ok(()) } else { Err(Cause::OutOfBounds { range: (*name).into(), violations }) }
-        })
+            if !violations.is_empty() {
+                return Err(Cause::OutOfBounds { range: (*name).into(), violations });
+            }
+        }
+        Ok(())
     }
 }

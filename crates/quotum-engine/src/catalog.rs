@@ -175,7 +175,8 @@ pub fn resources_counted_by(key: &str, release: Release) -> impl Iterator<Item =
 
 /// The resource (`pods`, `deployments.apps`) whose objects a quota key would be charged for.
 pub fn counted_by(key: &str) -> Option<&str> {
-    let by_class = key.contains('/').then(|| key.split_once(names::BY_STORAGE_CLASS)).flatten();
+    // Most keys have no slash, which is quicker to look for.
+    let by_class = if key.contains('/') { key.split_once(names::BY_STORAGE_CLASS) } else { None };
     if let Some(resource) = key.strip_prefix("count/") {
         Some(resource)
     } else if matches!(by_class.map_or(key, |(_, counted)| counted), "requests.storage" | "persistentvolumeclaims") {

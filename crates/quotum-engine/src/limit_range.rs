@@ -72,19 +72,17 @@ impl Limit {
         request: Option<&Quantity>,
         limit: Option<&Quantity>,
     ) -> Option<Side> {
-        let first = |checks: &[(bool, Side)]| checks.iter().find(|(broken, _)| *broken).map(|(_, side)| *side);
         match bound {
-            Bound::Min if self.is_for_claims() => first(&[(request.is_none_or(|q| q < allowed), Side::Requests)]),
-            Bound::Max if self.is_for_claims() => first(&[(request.is_none_or(|q| q > allowed), Side::Requests)]),
-            Bound::Ratio if self.is_for_claims() => None,
-            Bound::Min => first(&[
-                (request.is_none_or(|q| q < allowed), Side::Requests),
-                (limit.is_some_and(|q| q < allowed), Side::Limits),
-            ]),
-            Bound::Max => first(&[
-                (limit.is_none_or(|q| q > allowed), Side::Limits),
-                (request.is_some_and(|q| q > allowed), Side::Requests),
-            ]),
+            Bound::Min if request.is_none_or(|request| request < allowed) => Some(Side::Requests),
+            Bound::Max if self.is_for_claims() && request.is_none_or(|request| request > allowed) => {
+                Some(Side::Requests)
+            }
+            // Of a claim only the request is bounded.
+            _ if self.is_for_claims() => None,
+            Bound::Min if limit.is_some_and(|limit| limit < allowed) => Some(Side::Limits),
+            Bound::Max if limit.is_none_or(|limit| limit > allowed) => Some(Side::Limits),
+            Bound::Max if request.is_some_and(|request| request > allowed) => Some(Side::Requests),
+            Bound::Min | Bound::Max => None,
             Bound::Ratio => match (request.filter(|q| !q.is_zero()), limit.filter(|q| !q.is_zero())) {
                 (None, _) => Some(Side::Requests),
                 (_, None) => Some(Side::Limits),
@@ -105,7 +103,8 @@ impl Limit {
         for bound in [Bound::Min, Bound::Max, Bound::Ratio] {
             for (resource, allowed) in self.bounds(bound).iter() {
                 let (request, limit) = (values.requests.get(resource), values.limits.get(resource));
-                found.extend(self.side_that_breaks(bound, allowed, request, limit).map(|side| Violation {
+                let Some(side) = self.side_that_breaks(bound, allowed, request, limit) else { continue };
+                found.push(Violation {
                     item,
                     per: self.r#type.clone(),
                     container: container.into(),
@@ -115,7 +114,7 @@ impl Limit {
                     side,
                     request: request.cloned(),
                     limit: limit.cloned(),
-                }));
+                });
             }
         }
         found

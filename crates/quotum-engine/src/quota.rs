@@ -59,7 +59,9 @@ impl QuotaSpec {
 
     /// Adds `count` objects to `used`.
     pub fn charge(&self, used: &mut ResourceList, usage: &Usage, count: u64) {
-        self.charges(usage).for_each(|(key, amount)| used.entry(key).accumulate(amount, count));
+        for (key, amount) in self.charges(usage) {
+            used.entry(key).accumulate(amount, count);
+        }
     }
 
     /// Takes `count` objects off `used`.
@@ -93,17 +95,14 @@ impl Standing<'_> {
 
     /// `exceeded quota`, if the request adds more than is left.
     pub fn check_room(&self, request: &Request) -> Result<(), Cause> {
-        let overrun = |(key, requested): (&Name, Cow<Quantity>)| {
+        let mut overruns = Vec::new();
+        for (key, requested) in self.spec.demand(request) {
             let (used, hard) = (self.used.amount(key), self.spec.hard.amount(key));
-            let over = &(used + &requested) > hard;
-            over.then(|| Overrun {
-                key: key.clone(),
-                requested: requested.into_owned(),
-                used: used.clone(),
-                hard: hard.clone(),
-            })
-        };
-        let overruns: Vec<_> = self.spec.demand(request).filter_map(overrun).collect();
+            if &(used + &requested) > hard {
+                let requested = requested.into_owned();
+                overruns.push(Overrun { key: key.clone(), requested, used: used.clone(), hard: hard.clone() });
+            }
+        }
         if overruns.is_empty() { Ok(()) } else { Err(Cause::Exceeded { quota: self.name.into(), overruns }) }
     }
 
@@ -114,10 +113,9 @@ impl Standing<'_> {
             self.spec.capped(usage).map(|(key, amount, hard)| times(key, amount, hard)).min()
         } else {
             let mut total = ResourceList::new();
-            together
-                .iter()
-                .flat_map(|usage| self.spec.charges(usage))
-                .for_each(|(key, amount)| *total.entry(key) += amount);
+            for (key, amount) in together.iter().flat_map(|usage| self.spec.charges(usage)) {
+                *total.entry(key) += amount;
+            }
             total.iter().map(|(key, amount)| times(key, amount, self.spec.hard.amount(key))).min()
         };
         room.unwrap_or(u64::MAX)
@@ -127,10 +125,12 @@ impl Standing<'_> {
 /// Judges a request by one layer: a namespace's own quotas, or the cluster quotas that select it. A refusal comes with
 /// the position of its quota.
 pub fn judge<'a>(layer: impl Iterator<Item = Standing<'a>> + Clone, request: &Request) -> Result<(), (usize, Cause)> {
-    for (check, quotas) in [Standing::check_specified, Standing::check_room].into_iter().zip([layer.clone(), layer]) {
-        for (position, quota) in quotas.enumerate() {
-            check(&quota, request).map_err(|cause| (position, cause))?;
-        }
+    // The server looks for missing values in every quota before it looks for room in any.
+    for (position, quota) in layer.clone().enumerate() {
+        quota.check_specified(request).map_err(|cause| (position, cause))?;
+    }
+    for (position, quota) in layer.enumerate() {
+        quota.check_room(request).map_err(|cause| (position, cause))?;
     }
     Ok(())
 }

@@ -97,8 +97,12 @@ impl fmt::Display for FieldError {
 /// Equal errors collapse, and a single one has no brackets.
 fn aggregate(f: &mut fmt::Formatter, errors: &[impl fmt::Display]) -> fmt::Result {
     let mut seen = FxHashSet::default();
-    let distinct: Vec<String> =
-        errors.iter().map(ToString::to_string).filter(|text| seen.insert(text.clone())).collect();
+    let mut distinct = Vec::new();
+    for text in errors.iter().map(ToString::to_string) {
+        if seen.insert(text.clone()) {
+            distinct.push(text);
+        }
+    }
     if let [only] = distinct.as_slice() { f.write_str(only) } else { write!(f, "[{}]", distinct.join(", ")) }
 }
 

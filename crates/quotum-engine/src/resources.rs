@@ -137,7 +137,9 @@ impl ResourceList {
 
     /// See [`Quantity::store`].
     pub fn store(&mut self) {
-        self.0.make_mut().iter_mut().for_each(|(_, amount)| amount.store());
+        for (_, amount) in self.0.make_mut() {
+            amount.store();
+        }
     }
 }
 

@@ -19,11 +19,11 @@ fn one(key: impl Into<Name>) -> (Name, Quantity) {
 impl Usage {
     /// Of an object that is only counted.
     pub fn of_counted(resource: &str) -> Usage {
-        let short_key = names::COUNTS.contains(&resource).then(|| one(resource));
-        Usage {
-            amounts: short_key.into_iter().chain([one(format_compact!("count/{resource}"))]).collect(),
-            traits: Traits::None,
+        let mut amounts: ResourceList = [one(format_compact!("count/{resource}"))].into_iter().collect();
+        if names::COUNTS.contains(&resource) {
+            amounts.insert(resource, Quantity::from(1));
         }
+        Usage { amounts, traits: Traits::None }
     }
 
     pub(crate) fn of_claim(claim: &Claim) -> Usage {
@@ -70,12 +70,15 @@ pub(crate) fn unspecified(spec: &PodSpec) -> Unspecified {
     if spec.has_pod_level_values() {
         return Unspecified::new();
     }
-    let lacking = |key: &'static str| {
+    let mut unspecified = Unspecified::new();
+    for key in names::COMPULSORY {
         let (side, resource) = names::split_key(key);
         let without = spec.all_containers().filter(|container| !container.resources.side(side).contains(resource));
-        let mut names: Vec<Name> = without.map(|container| container.name.clone()).collect();
-        names.sort();
-        (!names.is_empty()).then_some((key, names))
-    };
-    names::COMPULSORY.into_iter().filter_map(lacking).collect()
+        let mut containers: Vec<Name> = without.map(|container| container.name.clone()).collect();
+        if !containers.is_empty() {
+            containers.sort();
+            unspecified.push((key, containers));
+        }
+    }
+    unspecified
 }

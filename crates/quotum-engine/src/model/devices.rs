@@ -50,7 +50,9 @@ impl DeviceRequest {
             let count = if self.allocation_mode == "All" { ALL_DEVICES } else { self.count.unwrap_or(1).max(1) };
             devices.insert(&self.device_class_name, Quantity::from(count));
         }
-        self.first_available.iter().for_each(|alternative| devices.raise_to(&alternative.devices()));
+        for alternative in &self.first_available {
+            devices.raise_to(&alternative.devices());
+        }
         devices
     }
 }
@@ -58,7 +60,9 @@ impl DeviceRequest {
 impl ClaimSpec {
     fn total(&self) -> Devices {
         let mut total = Devices::new();
-        self.devices.requests.iter().for_each(|request| total.add(&request.devices()));
+        for request in &self.devices.requests {
+            total.add(&request.devices());
+        }
         total
     }
 }

@@ -71,7 +71,10 @@ pub struct Patches {
 impl Patches {
     /// Only those that are certain to stay.
     pub(super) fn read<'de, D: Deserializer<'de> + Copy>(document: D) -> Option<Patches> {
-        let stored = managers::share_the_spec(document).then(|| Value::deserialize(document).ok())??;
+        if !managers::share_the_spec(document) {
+            return None;
+        }
+        let stored = Value::deserialize(document).ok()?;
         let (method, owned_by_others) = managers::patchers(&stored)?;
         let manifest: Value;
         let last = match method {

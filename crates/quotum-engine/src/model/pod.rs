@@ -96,7 +96,11 @@ impl PodSpec {
 
     /// Takes the notations that a template has after being stored.
     pub(crate) fn store(&mut self) {
-        self.all_containers_mut().for_each(|container| container.resources.store());
-        self.resources.iter_mut().for_each(Requirements::store);
+        for container in self.all_containers_mut() {
+            container.resources.store();
+        }
+        if let Some(own) = &mut self.resources {
+            own.store();
+        }
     }
 }

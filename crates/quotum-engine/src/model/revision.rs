@@ -69,18 +69,22 @@ pub(super) fn hash(mut template: Value) -> u64 {
 
 fn normalize(parent: &str, value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| normalize(parent, item)),
+        Value::Array(items) => {
+            for item in items {
+                normalize(parent, item);
+            }
+        }
         Value::Object(fields) => {
             drop_derived_fields(fields);
-            fields.retain(|field, value| {
+            for (field, value) in fields.iter_mut() {
                 normalize(field, value);
                 if (matches!(parent, "requests" | "limits") || matches!(field.as_str(), "sizeLimit" | "divisor"))
                     && let Ok(amount) = serde_json::from_value::<Quantity>(value.clone())
                 {
                     *value = amount.rounded_up_to_milli().in_notation(crate::Notation::Decimal).to_string().into();
                 }
-                !says_nothing(parent, field, value)
-            });
+            }
+            fields.retain(|field, value| !says_nothing(parent, field, value));
         }
         _ => {}
     }

@@ -26,12 +26,14 @@ impl fmt::Display for Quantity {
 }
 
 impl Quantity {
-    /// The server's own struct, in Go's syntax. It holds its text once it `was_printed`, or if that was canonical.
-    pub(crate) fn in_go_syntax(&self, was_printed: bool) -> String {
+    /// The server's own struct, in Go's syntax. It holds its text if that was canonical, or once the server has
+    /// printed it into the error's `detail`.
+    pub(crate) fn in_go_syntax(&self, detail: &str) -> String {
         let unit = |scale: i8| IBig::from(10).pow(usize::try_from(i16::from(scale) + 9).unwrap_or(0));
         let scale =
             [self.written_scale, -3].into_iter().find(|scale| (&self.nanos % unit(*scale)).is_zero()).unwrap_or(-9);
         let value = &self.nanos / unit(scale);
+        let was_printed = detail.contains(&self.to_string());
         let text = if was_printed || (scale % 3 == 0 && &value % 1000 != 0) { self.to_string() } else { String::new() };
         let format = match self.notation {
             Notation::Decimal => "DecimalSI",

@@ -42,7 +42,7 @@ impl Errors {
             return self.invalid(field, amount, detail);
         }
         let detail = detail.to_string();
-        self.invalid_as(field, amount.in_go_syntax(detail.contains(&amount.to_string())), detail);
+        self.invalid_as(field, amount.in_go_syntax(&detail), detail);
     }
 
     pub(super) fn check_amount(&mut self, field: impl Display + Copy, name: &str, amount: &Quantity) {

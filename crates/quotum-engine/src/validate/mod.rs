@@ -22,7 +22,9 @@ pub fn pod(spec: &PodSpec, release: Release) -> Result<(), Cause> {
 pub fn claim(claim: &Claim, before: Option<&Claim>, release: Release) -> Result<(), Cause> {
     let mut errors = Errors::new(release);
     errors.check_claim("spec", claim);
-    before.inspect(|before| errors.check_claim_update(claim, before));
+    if let Some(before) = before {
+        errors.check_claim_update(claim, before);
+    }
     errors.finish()
 }
 
@@ -37,7 +39,9 @@ impl Object {
             Body::ClusterQuota(quota) => errors.check_cluster_quota(quota),
             Body::Workload(_) => kinds::validate(self, before.and_then(Object::workload), &mut errors),
             Body::Pod(pod) => {
-                before.and_then(Object::pod).inspect(|before| errors.check_pod_update(&pod.spec, &before.spec));
+                if let Some(before) = before.and_then(Object::pod) {
+                    errors.check_pod_update(&pod.spec, &before.spec);
+                }
             }
             Body::Autoscaler(autoscaler) if self.group() == "autoscaling" => {
                 errors.check_autoscaler(autoscaler, before.and_then(Object::autoscaler));

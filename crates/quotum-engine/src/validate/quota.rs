@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::Errors;
-use crate::{LabelSelector, Name, Quota, QuotaSpec, Release, Scope, ScopeExpression, ScopeSelector, names};
+use crate::{
+    LabelSelector, Name, NamespaceSelector, Quota, QuotaSpec, Release, Scope, ScopeExpression, ScopeSelector, names,
+};
 
 const ONLY_EXISTS: &str = "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, \
     ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or \
@@ -82,7 +84,8 @@ impl Errors {
     pub(super) fn check_cluster_quota(&mut self, quota: &Quota) {
         match quota.selector.as_ref().filter(|selector| !selector.is_empty()) {
             None => self.add("spec.selector", "Required value: must restrict the selected projects"),
-            Some(selector) => selector.labels.iter().for_each(|labels| self.check_label_selector(labels)),
+            Some(NamespaceSelector { labels: Some(labels), .. }) => self.check_label_selector(labels),
+            Some(_) => {}
         }
         self.check_quota_spec("spec.quota", &quota.spec);
     }

@@ -6,6 +6,13 @@ use super::Errors;
 use crate::model::{Claim, PodSpec};
 use crate::{Quantity, Requirements, Side, names};
 
+/// Whose `resources` are being checked.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Container,
+    Pod,
+}
+
 impl Errors {
     pub fn check_pod_spec(&mut self, path: &str, spec: &PodSpec) {
         if spec.containers.is_empty() {
@@ -13,7 +20,11 @@ impl Errors {
         }
         for (field, containers) in [("containers", &spec.containers), ("initContainers", &spec.init_containers)] {
             for (index, container) in containers.iter().enumerate() {
-                self.check_requirements(format_args!("{path}.{field}[{index}].resources"), &container.resources, false);
+                self.check_requirements(
+                    format_args!("{path}.{field}[{index}].resources"),
+                    &container.resources,
+                    Level::Container,
+                );
             }
         }
         for (index, container) in spec.init_containers.iter().enumerate() {
@@ -23,9 +34,11 @@ impl Errors {
                 self.add(format_args!("{path}.initContainers[{index}].restartPolicy"), problem);
             }
         }
-        if let Some(own) = spec.resources.as_ref().filter(|_| self.release.has_pod_level_resources()) {
+        if self.release.has_pod_level_resources()
+            && let Some(own) = &spec.resources
+        {
             let path = format_args!("{path}.resources");
-            self.check_requirements(path, own, true);
+            self.check_requirements(path, own, Level::Pod);
             self.check_containers_fit(path, spec, own);
         }
         for (index, volume) in spec.volumes.iter().enumerate() {
@@ -49,10 +62,10 @@ impl Errors {
         }
     }
 
-    fn check_requirements(&mut self, path: impl Display + Copy, values: &Requirements, pod_level: bool) {
+    fn check_requirements(&mut self, path: impl Display + Copy, values: &Requirements, level: Level) {
         for side in [Side::Limits, Side::Requests] {
             for (name, amount) in values.side(side).iter() {
-                self.check_value(format_args!("{path}.{}[{name}]", side.as_str()), name, amount, pod_level);
+                self.check_value(format_args!("{path}.{}[{name}]", side.as_str()), name, amount, level);
             }
         }
         for (name, request) in values.requests.iter() {
@@ -79,8 +92,8 @@ impl Errors {
         }
     }
 
-    fn check_value(&mut self, field: impl Display + Copy, name: &str, amount: &Quantity, pod_level: bool) {
-        if !pod_level {
+    fn check_value(&mut self, field: impl Display + Copy, name: &str, amount: &Quantity, level: Level) {
+        if level == Level::Container {
             self.check_container_resource_name(field, name);
         } else if self.check_resource_name(field, name) && !names::is_pod_level(name) {
             self.add(

@@ -19,9 +19,9 @@ impl Errors {
                 .find(|old| old.name == new.name)
                 .is_none_or(|old| changes(&new.resources, &old.resources))
         };
-        let own = spec.resources.as_ref().filter(|_| self.release.has_pod_level_resources());
+        let changes_own = |own| changes(own, before.resources.as_ref().unwrap_or(&Requirements::default()));
         if spec.all_containers().any(is_changed)
-            || own.is_some_and(|own| changes(own, before.resources.as_ref().unwrap_or(&Requirements::default())))
+            || (self.release.has_pod_level_resources() && spec.resources.as_ref().is_some_and(changes_own))
         {
             self.add(
                 "spec",
