@@ -7,16 +7,21 @@ cd "$(dirname "$0")/.."
 
 target=${1:-$(rustc --print host-tuple)}
 stage=dist/$target
+# Cargo does not see the wrapper's flags, so these builds keep out of the way of plain ones.
 mkdir -p "${CARGO_TARGET_DIR:-target}/profile-guided"
 work=$(cd "${CARGO_TARGET_DIR:-target}/profile-guided" && pwd)
-binary=$work/../$target/release/quotum
+binary=$work/${1:+$1/}release/quotum
+options=(--locked --release --target-dir "$work" ${1:+--target "$1"})
 flags=()
 [[ $target != *-linux-* ]] || flags=(-C target-feature=+crt-static)
 
-# The argument is one more flag for every crate, beside those of .cargo/config.toml.
+# Code that a profile never saw is optimised for size, so the server and its libraries are left out.
+profiled=(libyaml-safer quotum quotum-engine quotum-manifest quotum-plan)
+
 build() {
-  cargo rustc --locked --release --package quotum --bin quotum --target "$target" \
-    --config "build.rustflags = ['$1']" -- ${flags[@]+"${flags[@]}"}
+  cargo clean --quiet "${options[@]}" "${profiled[@]/#/--package=}"
+  RUSTC_WRAPPER=$PWD/packaging/rustc-with-profile.sh PROFILED=${profiled[*]} PROFILE_FLAG=$1 \
+    cargo rustc "${options[@]}" --package quotum --bin quotum -- ${flags[@]+"${flags[@]}"}
 }
 
 # Only the compiler's own version of LLVM can merge its profiles.
