@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Patches;
-use crate::{Labels, Name};
+use crate::{Labels, Name, group_of};
 
 wire_struct! {
     pub struct Meta {
@@ -74,6 +74,6 @@ impl Meta {
 
 impl Owner {
     pub fn group(&self) -> &str {
-        super::group_of(&self.api_version)
+        group_of(&self.api_version)
     }
 }

@@ -26,6 +26,7 @@ mod salvage;
 mod service;
 mod strategy;
 mod workload;
+mod workload_status;
 
 pub use autoscaler::{Autoscaler, Target};
 pub use claim::{Claim, ClaimSpec, ClaimStatus};
@@ -46,6 +47,5 @@ pub use probe::Probe;
 pub use quota::{NamespaceSelector, Quota, QuotaSpec, QuotaStatus};
 pub use service::{Service, ServicePort};
 pub use strategy::{Portion, Strategy};
-pub use workload::{Workload, WorkloadStatus};
-
-use crate::groups::group_of;
+pub use workload::Workload;
+pub use workload_status::WorkloadStatus;

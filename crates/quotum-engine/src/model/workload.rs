@@ -1,9 +1,7 @@
 //! Objects whose controller makes pods.
 
-use jiff::Timestamp;
-
-use super::{Condition, PodSet};
-use crate::{FieldPath, Name};
+use super::{PodSet, WorkloadStatus};
+use crate::FieldPath;
 
 /// What any kind of workload is read into. Each kind has its file in `kinds`.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,25 +14,6 @@ pub struct Workload {
     pub status: WorkloadStatus,
     /// Whether `rollingUpdate` stands beside the strategy `Recreate`, which validation refuses.
     pub(crate) has_needless_bounds: bool,
-}
-
-wire_struct! {
-    /// The fields of all built-in kinds' statuses.
-    pub struct WorkloadStatus {
-        pub conditions: Vec<Condition>,
-        pub observed_generation: i64,
-        pub replicas: u32,
-        pub active: u32,
-        pub succeeded: u32,
-        pub failed: u32,
-        pub ready_replicas: u32,
-        pub number_ready: u32,
-        pub start_time: Option<Timestamp>,
-        pub last_schedule_time: Option<Timestamp>,
-        pub current_number_scheduled: u32,
-        pub desired_number_scheduled: Option<u32>,
-        pub update_revision: Name,
-    }
 }
 
 impl Workload {

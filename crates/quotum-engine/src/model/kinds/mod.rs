@@ -1,8 +1,11 @@
 //! The kinds of workload. Each has a file here that reads it into pod sets, and a line in the list below.
 
-use serde::{Deserialize, Deserializer};
+mod document;
 
-use super::{Workload, WorkloadStatus};
+use serde::Deserializer;
+
+use self::document::Document;
+use super::Workload;
 use crate::validate::Errors;
 
 /// A kind of object whose controller makes pods.
@@ -59,13 +62,3 @@ kinds! {
 }
 
 pub(super) mod unlisted;
-
-/// An object's `spec`, with the status that built-in workloads have.
-#[derive(Deserialize)]
-#[serde(bound = "S: Deserialize<'de> + Default", expecting = "a mapping")]
-struct Document<S> {
-    #[serde(default, deserialize_with = "crate::wire::or_default")]
-    spec: S,
-    #[serde(default, deserialize_with = "crate::wire::or_default")]
-    status: WorkloadStatus,
-}

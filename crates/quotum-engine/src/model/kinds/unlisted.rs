@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::Document;
+use super::document::Document;
 use crate::FieldPath;
 use crate::model::strategy::StrategySpec;
 use crate::model::{Claim, Count, PodSet, Portion, Source, Template, Workload};
