@@ -103,6 +103,7 @@ fn an_odd_value_that_no_verdict_needs_leaves_the_object_counted() {
     let odd_times = "uid: u, creationTimestamp: '9999-12-31T23:59:59Z'";
     for manifest in [
         deployment(&format!("replicas: 3, {TEMPLATE}")) + odd_status,
+        object("apps/v1", "StatefulSet", "db", &format!("spec: {{replicas: 3, revisionHistoryLimit: -1, {TEMPLATE}}}")),
         deployment(&format!("replicas: 3, revisionHistoryLimit: [], {TEMPLATE}"))
             .replace("web", &format!("web, {odd_times}")),
         object(

@@ -21,7 +21,7 @@ wire_struct! {
         pod_management_policy: Name,
         ordinals: FirstOrdinal,
         persistent_volume_claim_retention_policy: Retention,
-        revision_history_limit: Option<u32>,
+        revision_history_limit: Option<i32>,
     }
 
     struct FirstOrdinal {
@@ -53,7 +53,8 @@ impl Kind for StatefulSet {
             strategy: spec.update_strategy.unless_named(Strategy::OneByOne { partition, unavailable }),
             revisions: Some(Revisions {
                 kind: RevisionKind::ControllerRevision,
-                history_limit: spec.revision_history_limit,
+                // A negative limit keeps every revision. No quota holds that, so the default is planned for.
+                history_limit: spec.revision_history_limit.and_then(|limit| limit.try_into().ok()),
                 mark: Some(RevisionMark::Hash),
             }),
             source: Source {
