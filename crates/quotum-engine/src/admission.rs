@@ -75,6 +75,7 @@ impl Classes {
         }
     }
 
+    /// Whether the class was learned, or is one of Kubernetes' own two.
     pub fn has_priority_class(&self, name: &str) -> bool {
         self.priority_of(name).is_some()
     }
@@ -87,10 +88,12 @@ impl Classes {
         }
     }
 
+    /// Whether the class was learned.
     pub fn has_runtime_class(&self, name: &str) -> bool {
         self.overheads.contains_key(name)
     }
 
+    /// The class that a claim gets if it names none.
     pub fn default_storage_class(&self) -> Option<&Name> {
         self.default_storage.iter().max_by_key(|(name, age)| (**age, Reverse(*name))).map(|(name, _)| name)
     }
@@ -149,7 +152,9 @@ impl Classes {
 /// What a namespace does to pods and claims on their way to its quotas.
 #[derive(Clone, Copy)]
 pub struct Admission<'a> {
+    /// The release whose defaults and validation apply.
     pub release: Release,
+    /// The cluster's classes, which give priorities, overheads and the default StorageClass.
     pub classes: &'a Classes,
     /// By name, oldest first: the oldest usually wins when defaults disagree.
     pub ranges: &'a [(&'a str, &'a LimitRange)],

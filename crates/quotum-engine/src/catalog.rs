@@ -51,6 +51,7 @@ const BUILT_IN: [(&str, &str, &str); 20] = [
 pub struct Resource {
     /// The plural with its group, as in messages and after `count/`: `deployments.apps`.
     pub name: Name,
+    /// Whether its objects live in a namespace.
     pub namespaced: bool,
 }
 
@@ -105,6 +106,7 @@ impl Default for Catalog {
 }
 
 impl Catalog {
+    /// The catalog of Kubernetes' own kinds.
     pub fn built_in() -> &'static Catalog {
         static CATALOG: LazyLock<Catalog> = LazyLock::new(Catalog::default);
         &CATALOG
@@ -115,6 +117,7 @@ impl Catalog {
         BUILT_IN.iter().any(|(known, ..)| *known == group)
     }
 
+    /// Adds a kind, or replaces what was known of it.
     pub fn insert(&mut self, group: &str, kind: &str, resource: Resource) {
         if resource.namespaced && !matches!(resource.name.as_str(), "events" | "events.events.k8s.io") {
             self.countable.insert(resource.name.clone());
@@ -122,11 +125,13 @@ impl Catalog {
         self.by_kind.insert((group.into(), kind.into()), resource);
     }
 
+    /// Adds the kind of a CustomResourceDefinition.
     pub fn define(&mut self, definition: &Definition) {
         let resource = Resource::new(&definition.names.plural, &definition.group, definition.scope != "Cluster");
         self.insert(&definition.group, &definition.names.kind, resource);
     }
 
+    /// The resource of a kind, if that is known. The core group's name is empty.
     pub fn get(&self, group: &str, kind: &str) -> Option<&Resource> {
         self.by_kind.get(&(group.into(), kind.into()))
     }

@@ -12,10 +12,12 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 pub struct Labels(Vec<(Name, Name)>);
 
 impl Labels {
+    /// The value of a key.
     pub fn get(&self, key: &str) -> Option<&str> {
         sorted::position(&self.0, key).map(|index| self.0[index].1.as_str())
     }
 
+    /// Sets a key, in place of any value that it had.
     pub fn insert(&mut self, key: &str, value: &str) {
         match sorted::place(&self.0, key) {
             Ok(index) => self.0[index].1 = value.into(),
@@ -23,14 +25,17 @@ impl Labels {
         }
     }
 
+    /// Keys with their values, in the order of the keys.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
+    /// Whether there is no key.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Whether every key of `wanted` is here, with the same value.
     pub fn includes(&self, wanted: &Labels) -> bool {
         wanted.iter().all(|(key, value)| self.get(key) == Some(value))
     }
@@ -59,25 +64,34 @@ impl Serialize for Labels {
 }
 
 wire_struct! {
+    /// Selects the objects whose labels meet all of its terms. With no term it selects everything.
     pub struct LabelSelector {
+        /// Labels that must have exactly these values.
         pub match_labels: Labels,
+        /// Further terms, each with an operator.
         pub match_expressions: Vec<Expression>,
     }
 
+    /// One term of a label or node selector.
     pub struct Expression {
+        /// The label that it looks at.
         pub key: Name,
+        /// `In`, `NotIn`, `Exists` or `DoesNotExist`, and for nodes also `Gt` or `Lt`.
         pub operator: Name,
+        /// What the operator compares with.
         pub values: Vec<Name>,
     }
 }
 
 impl LabelSelector {
+    /// Whether these labels meet every term.
     pub fn matches(&self, labels: &Labels) -> bool {
         labels.includes(&self.match_labels) && self.match_expressions.iter().all(|e| e.matches(labels))
     }
 }
 
 impl Expression {
+    /// Whether these labels meet the term. An unknown operator matches nothing.
     pub fn matches(&self, labels: &Labels) -> bool {
         satisfies(&self.operator, &self.values, labels.get(&self.key))
     }

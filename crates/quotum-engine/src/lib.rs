@@ -3,6 +3,8 @@
 //! An [`Object`] passes [`Admission`] (defaults, validation, LimitRange), becomes a [`Request`] through the
 //! [`Evaluator`], and is judged by [`judge`] against each layer of quotas. Nothing here does I/O or reads a clock.
 
+#![warn(missing_docs)]
+
 #[macro_use]
 mod wire;
 

@@ -14,16 +14,22 @@ pub struct Violation {
     pub per: Name,
     /// Empty unless the bound is per container.
     pub container: Name,
+    /// Which of the item's bounds is broken.
     pub bound: Bound,
+    /// Such as `cpu`.
     pub resource: Name,
+    /// The bound's value.
     pub allowed: Quantity,
     /// The side that breaks the bound, by its value or by having none.
     pub side: Side,
+    /// The object's request for the resource, if it has one.
     pub request: Option<Quantity>,
+    /// The object's limit for the resource, if it has one.
     pub limit: Option<Quantity>,
 }
 
 impl Violation {
+    /// The value that breaks the bound, unless the lack of one does.
     pub fn found(&self) -> Option<&Quantity> {
         if self.side == Side::Requests { self.request.as_ref() } else { self.limit.as_ref() }
     }

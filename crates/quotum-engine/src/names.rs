@@ -2,7 +2,9 @@
 
 use crate::{Name, Side, label_keys};
 
+/// Stands between a StorageClass's name and what a quota counts of it.
 pub const BY_STORAGE_CLASS: &str = ".storageclass.storage.k8s.io/";
+/// Follows a DeviceClass's name in the quota key for its devices.
 pub const BY_DEVICE_CLASS: &str = ".deviceclass.resource.k8s.io/devices";
 /// With a DeviceClass's name after it, the extended resource by which a container can ask for any class's devices.
 pub const DEVICE_CLASS_RESOURCE: &str = "deviceclass.resource.kubernetes.io/";
@@ -48,10 +50,12 @@ pub fn is_extended_key(key: &str) -> bool {
     (key.starts_with("requests.") && !is_native(key)) || is_device_class_request_key(key)
 }
 
+/// Whether the resource is huge pages of some size.
 pub fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }
 
+/// Whether Kubernetes itself defines the resource.
 pub fn is_native(name: &str) -> bool {
     !name.contains('/') || name.contains("kubernetes.io/")
 }
@@ -71,6 +75,7 @@ pub fn is_compute(name: &str) -> bool {
     matches!(name, "cpu" | "memory" | "ephemeral-storage")
 }
 
+/// Whether a pod's own `resources` may set the resource.
 pub fn is_pod_level(name: &str) -> bool {
     matches!(name, "cpu" | "memory") || is_huge_pages(name)
 }

@@ -77,8 +77,11 @@ impl QuotaSpec {
 /// A quota with what is used of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Standing<'a> {
+    /// The quota's name, for messages.
     pub name: &'a str,
+    /// What it allows.
     pub spec: &'a QuotaSpec,
+    /// What is in use before the request.
     pub used: &'a ResourceList,
 }
 

@@ -9,52 +9,72 @@ use crate::{GroupResource, Name, Quantity, Unspecified, Violation};
 /// Prints as the `message` of the server's Status.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
+    /// What is refused.
     pub subject: Subject,
+    /// Why.
     pub cause: Cause,
 }
 
 /// The object that is refused.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subject {
+    /// Such as `Deployment`.
     pub kind: Name,
     /// The plural with its group, such as `deployments.apps`.
     pub resource: Name,
+    /// With `*` for what the server makes up.
     pub name: Name,
 }
 
 /// Prints as what follows `is forbidden:` or `is invalid:`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
+    /// Validation has found these errors.
     Invalid(Vec<FieldError>),
     /// Outside the bounds of a LimitRange.
     OutOfBounds {
+        /// The LimitRange's name.
         range: Name,
+        /// Each bound that is broken.
         violations: Vec<Violation>,
     },
+    /// Containers lack values that a quota makes compulsory.
     MustSpecify {
+        /// The quota's name.
         quota: Name,
+        /// What is lacking, and in which containers.
         missing: Unspecified,
     },
+    /// A quota has too little room.
     Exceeded {
+        /// The quota's name.
         quota: Name,
+        /// Each key under which it has too little.
         overruns: Vec<Overrun>,
     },
     /// By the admission of PriorityClasses, RuntimeClasses or a claim's growth.
     Rejected(String),
 }
 
+/// One key of a quota that a request would exceed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Overrun {
+    /// Such as `requests.cpu`.
     pub key: Name,
+    /// What the request adds.
     pub requested: Quantity,
+    /// What was in use before it.
     pub used: Quantity,
+    /// The most that the quota allows.
     pub hard: Quantity,
 }
 
+/// One error of validation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldError {
     /// Such as `spec.containers[0].resources.requests`.
     pub field: String,
+    /// What follows the field in the server's message.
     pub problem: String,
 }
 
@@ -66,10 +86,12 @@ impl Cause {
 }
 
 impl Subject {
+    /// `resource` is the plural with its group.
     pub fn new(kind: &str, resource: &str, name: &str) -> Subject {
         Subject { kind: kind.into(), resource: resource.into(), name: name.into() }
     }
 
+    /// The refusal of this object for a cause.
     pub fn refused(self, cause: Cause) -> Refusal {
         Refusal { subject: self, cause }
     }

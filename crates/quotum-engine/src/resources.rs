@@ -19,30 +19,37 @@ pub struct ResourceList(EcoVec<(Name, Quantity)>);
 static ZERO: Quantity = Quantity::ZERO;
 
 impl ResourceList {
+    /// An empty list.
     pub const fn new() -> ResourceList {
         ResourceList(EcoVec::new())
     }
 
+    /// The number of resources.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether it names no resource.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Names with their amounts, in the order of the names.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Name, &Quantity)> + Clone {
         self.0.iter().map(|(name, amount)| (name, amount))
     }
 
+    /// The resources, in order.
     pub fn names(&self) -> impl Iterator<Item = &Name> + Clone {
         self.0.iter().map(|(name, _)| name)
     }
 
+    /// The amount, if the resource is named.
     pub fn get(&self, name: &str) -> Option<&Quantity> {
         sorted::position(&self.0, name).map(|index| &self.0[index].1)
     }
 
+    /// The same, to be changed.
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Quantity> {
         sorted::position(&self.0, name).map(|index| &mut self.0.make_mut()[index].1)
     }
@@ -52,6 +59,7 @@ impl ResourceList {
         self.get(name).unwrap_or(&ZERO)
     }
 
+    /// Whether the resource is named, if only with zero.
     pub fn contains(&self, name: &str) -> bool {
         sorted::position(&self.0, name).is_some()
     }
@@ -65,10 +73,12 @@ impl ResourceList {
         &mut self.0.make_mut()[index].1
     }
 
+    /// Sets an amount, in place of any that was there.
     pub fn insert(&mut self, name: &str, amount: Quantity) {
         *self.entry(name) = amount;
     }
 
+    /// Removes the entries for which `keep` is false.
     pub fn retain(&mut self, mut keep: impl FnMut(&Name, &Quantity) -> bool) {
         self.0.retain(|(name, amount)| keep(name, amount));
     }
@@ -90,10 +100,12 @@ impl ResourceList {
         }
     }
 
+    /// Adds each amount of `other`.
     pub fn add(&mut self, other: &ResourceList) {
         self.merge(other, |ours, theirs| Some(ours + theirs));
     }
 
+    /// Subtracts each amount of `other`. The result may be negative.
     pub fn subtract(&mut self, other: &ResourceList) {
         for (name, amount) in other.iter() {
             *self.entry(name) -= amount;
@@ -110,6 +122,7 @@ impl ResourceList {
         self.merge(defaults, |_, _| None);
     }
 
+    /// Each amount `count` times.
     pub fn times(&self, count: u64) -> ResourceList {
         ResourceList(self.iter().map(|(name, amount)| (name.clone(), amount.times(count))).collect())
     }
@@ -180,15 +193,20 @@ impl<'de> Deserialize<'de> for ResourceList {
     }
 }
 
+/// One of the two lists in `resources`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Side {
+    /// What is set aside.
     Requests,
+    /// What may be used at most.
     Limits,
 }
 
 impl Side {
+    /// Requests, then limits.
     pub const BOTH: [Side; 2] = [Side::Requests, Side::Limits];
 
+    /// Its field in `resources`, and its prefix in a quota key.
     pub fn as_str(self) -> &'static str {
         match self {
             Side::Requests => "requests",
@@ -201,12 +219,15 @@ wire_struct! {
     /// The `resources` of a container, a pod or a claim.
     #[derive(Serialize)]
     pub struct Requirements {
+        /// What is set aside.
         pub requests: ResourceList,
+        /// What may be used at most.
         pub limits: ResourceList,
     }
 }
 
 impl Requirements {
+    /// One of the two lists.
     pub fn side(&self, side: Side) -> &ResourceList {
         match side {
             Side::Requests => &self.requests,
@@ -214,6 +235,7 @@ impl Requirements {
         }
     }
 
+    /// The same, to be changed.
     pub fn side_mut(&mut self, side: Side) -> &mut ResourceList {
         match side {
             Side::Requests => &mut self.requests,
@@ -221,10 +243,12 @@ impl Requirements {
         }
     }
 
+    /// Whether neither list names a resource.
     pub fn is_empty(&self) -> bool {
         self.requests.is_empty() && self.limits.is_empty()
     }
 
+    /// See [`Quantity::store`].
     pub fn store(&mut self) {
         self.requests.store();
         self.limits.store();

@@ -3,14 +3,22 @@
 use crate::Name;
 use crate::labels::satisfies;
 
+/// A set of objects to which a quota can be restricted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
+    /// Pods with an `activeDeadlineSeconds`.
     Terminating,
+    /// Pods without one.
     NotTerminating,
+    /// Pods of that QoS class.
     BestEffort,
+    /// Pods of the other two classes.
     NotBestEffort,
+    /// Pods, by the name of their PriorityClass.
     PriorityClass,
+    /// Pods whose affinity or anti-affinity looks at other namespaces.
     CrossNamespacePodAffinity,
+    /// Claims, by the name of their VolumeAttributesClass.
     VolumeAttributesClass,
 }
 
@@ -18,6 +26,7 @@ impl Scope {
     /// Pairs of which no object has both.
     pub const OPPOSITES: [[&str; 2]; 2] = [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]];
 
+    /// The scope that a quota means by this name, if there is one.
     pub fn named(name: &str) -> Option<Scope> {
         Some(match name {
             "Terminating" => Scope::Terminating,
@@ -33,13 +42,19 @@ impl Scope {
 }
 
 wire_struct! {
+    /// A quota's `scopeSelector`.
     pub struct ScopeSelector {
+        /// An object must meet all of them to count.
         pub match_expressions: Vec<ScopeExpression>,
     }
 
+    /// One term of a scope selector.
     pub struct ScopeExpression {
+        /// The name of a [`Scope`].
         pub scope_name: Name,
+        /// `In`, `NotIn`, `Exists` or `DoesNotExist`.
         pub operator: Name,
+        /// The names of classes. Validation shows an absent list otherwise than an empty one.
         pub values: Option<Vec<Name>>,
     }
 }
@@ -50,13 +65,20 @@ pub enum Traits {
     /// In no scope, so that only quotas without scopes count it.
     #[default]
     None,
+    /// A pod.
     Pod {
+        /// Whether it has an `activeDeadlineSeconds`.
         terminating: bool,
+        /// Whether its QoS class is BestEffort.
         best_effort: bool,
+        /// Whether its affinity or anti-affinity looks at other namespaces.
         cross_namespace_affinity: bool,
+        /// Empty if it has none.
         priority_class: Name,
     },
+    /// A PersistentVolumeClaim.
     Claim {
+        /// The VolumeAttributesClasses that it has, wants or is moving to.
         attributes_classes: Vec<Name>,
     },
     /// A ResourceClaim whose devices count as extended resources. It is in no scope either.

@@ -8,7 +8,9 @@ use crate::{Name, Quantity, ResourceList, Traits, names};
 /// What one object is charged under each quota key, and what scopes see of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Usage {
+    /// By quota key.
     pub amounts: ResourceList,
+    /// What decides which quotas look at it.
     pub traits: Traits,
 }
 
@@ -40,6 +42,7 @@ impl Usage {
         }
     }
 
+    /// Of a Service.
     pub fn of_service(service: &Service) -> Usage {
         let mut usage = Usage::of_counted("services");
         usage.amounts.insert("services.loadbalancers", u64::from(service.is_load_balancer()).into());
@@ -54,9 +57,11 @@ pub type Unspecified = Vec<(&'static str, Vec<Name>)>;
 /// A create or an update, as a quota sees it.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    /// What the object is charged once it is admitted.
     pub usage: Usage,
     /// What the object was charged before an update.
     pub before: Option<Usage>,
+    /// The values that a pod's containers lack.
     pub unspecified: Unspecified,
 }
 

@@ -6,10 +6,14 @@ use super::Condition;
 use crate::Name;
 use crate::wire::spec;
 
+/// A HorizontalPodAutoscaler or a ScaledObject.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {
+    /// The workload that it scales.
     pub target: Target,
+    /// The fewest replicas that it scales to.
     pub min: u32,
+    /// The most replicas that it scales to.
     pub max: u32,
     /// The name of the field that holds `max`.
     pub max_field: &'static str,
@@ -22,8 +26,11 @@ pub struct Autoscaler {
 }
 
 wire_struct! {
+    /// An autoscaler's `scaleTargetRef`, in the autoscaler's namespace.
     pub struct Target {
+        /// The workload's kind. Its group is not kept, since references often misname it.
         pub kind: Name,
+        /// The workload's name.
         pub name: Name,
     }
 

@@ -3,9 +3,12 @@
 use crate::{Name, Quantity, Requirements, ResourceList};
 
 wire_struct! {
+    /// A PersistentVolumeClaim, or a template for one.
     pub struct Claim {
         pub(crate) metadata: ClaimMeta,
+        /// What it asks for.
         pub spec: ClaimSpec,
+        /// What it has been given.
         pub status: ClaimStatus,
     }
 
@@ -19,17 +22,25 @@ wire_struct! {
         storage_class: Option<Name>,
     }
 
+    /// The fields of a claim's spec that a quota sees.
     pub struct ClaimSpec {
+        /// Its size stands under `requests.storage`.
         pub resources: Requirements,
+        /// See [`Claim::storage_class`], which also heeds the older annotation.
         pub storage_class_name: Option<Name>,
+        /// The VolumeAttributesClass that it wants. Empty for none.
         pub volume_attributes_class_name: Name,
     }
 
+    /// The fields of a claim's status that a quota or an update's validation sees.
     pub struct ClaimStatus {
         /// Empty in a manifest.
         pub phase: Name,
+        /// The size of its volume.
         pub capacity: ResourceList,
+        /// The size that a growth is heading for, which is charged if it exceeds the request.
         pub allocated_resources: ResourceList,
+        /// The VolumeAttributesClass that its volume has now.
         pub current_volume_attributes_class_name: Name,
         pub(crate) modify_volume_status: Modification,
     }
@@ -40,6 +51,7 @@ wire_struct! {
 }
 
 impl Claim {
+    /// The name in its metadata, which in a template names the volume.
     pub fn name(&self) -> &Name {
         &self.metadata.name
     }
@@ -53,6 +65,7 @@ impl Claim {
         self.metadata.annotations.storage_class.as_ref()
     }
 
+    /// The storage that it requests, or zero.
     pub fn size(&self) -> &Quantity {
         self.spec.resources.requests.amount("storage")
     }

@@ -5,27 +5,40 @@ use crate::{Name, ResourceList, names};
 wire_struct! {
     /// A LimitRange's spec, filled in as the server stores it.
     pub struct LimitRange {
+        /// One item for each type of object.
         pub limits: Vec<Limit>,
     }
 
+    /// One item of a LimitRange.
     pub struct Limit {
+        /// What it bounds: [`Limit::CONTAINER`], [`Limit::POD`] or [`Limit::CLAIM`].
         pub r#type: Name,
+        /// The least that a request or limit may be.
         pub min: ResourceList,
+        /// The most that a request or limit may be.
         pub max: ResourceList,
+        /// The limits of a container that states none.
         pub default: ResourceList,
+        /// The requests of a container that states none.
         pub default_request: ResourceList,
+        /// The most that a limit may be, as a multiple of its request.
         pub max_limit_request_ratio: ResourceList,
     }
 }
 
+/// A kind of bound in a LimitRange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bound {
+    /// `min`
     Min,
+    /// `max`
     Max,
+    /// `maxLimitRequestRatio`
     Ratio,
 }
 
 impl Bound {
+    /// Its field in an item of `spec.limits`.
     pub fn field(self) -> &'static str {
         match self {
             Bound::Min => "min",
@@ -36,10 +49,14 @@ impl Bound {
 }
 
 impl Limit {
+    /// The type that bounds each container.
     pub const CONTAINER: &str = "Container";
+    /// The type that bounds the total of a pod.
     pub const POD: &str = "Pod";
+    /// The type that bounds a claim's size.
     pub const CLAIM: &str = "PersistentVolumeClaim";
 
+    /// The amounts of one kind of bound.
     pub fn bounds(&self, bound: Bound) -> &ResourceList {
         match bound {
             Bound::Min => &self.min,
@@ -48,6 +65,7 @@ impl Limit {
         }
     }
 
+    /// The same, to be changed.
     pub fn bounds_mut(&mut self, bound: Bound) -> &mut ResourceList {
         match bound {
             Bound::Min => &mut self.min,
@@ -77,6 +95,7 @@ impl LimitRange {
         self
     }
 
+    /// The item of type `Container`, which alone has defaults.
     pub fn for_containers(&self) -> Option<&Limit> {
         self.container_item().map(|item| &self.limits[item])
     }

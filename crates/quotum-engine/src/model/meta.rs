@@ -8,31 +8,48 @@ use super::Patches;
 use crate::{Labels, Name, group_of};
 
 wire_struct! {
+    /// An object's `metadata`.
     pub struct Meta {
+        /// Empty if the server is to make one up.
         pub name: Name,
+        /// The prefix of the name that the server makes up.
         pub generate_name: Name,
         /// Empty for a cluster-wide object, and in a manifest that leaves it out.
         pub namespace: Name,
+        /// Empty in a manifest. Only an object that a server has stored has one.
         pub uid: Name,
+        /// Changes with each write.
         pub resource_version: Name,
         /// Counts the changes of its spec.
         pub generation: i64,
+        /// What selectors go by.
         pub labels: Labels,
+        /// All but kubectl's copy of the last manifest.
         pub annotations: Labels,
+        /// The objects that it belongs to.
         pub owner_references: Vec<Owner>,
+        /// When the server stored it first.
         pub creation_timestamp: Option<Timestamp>,
+        /// Set once its deletion has begun.
         pub deletion_timestamp: Option<Timestamp>,
+        /// The grace period of that deletion.
         pub deletion_grace_period_seconds: Option<i64>,
         /// Of a workload or a Service, after [`super::Object::read`].
         #[serde(skip)]
         pub patches: Option<Arc<Patches>>,
     }
 
+    /// An owner reference, which points into the same namespace or at a cluster-wide object.
     pub struct Owner {
+        /// The owner's version, after its group.
         pub api_version: Name,
+        /// The owner's kind.
         pub kind: Name,
+        /// The owner's name.
         pub name: Name,
+        /// Tells the owner from a later object of the same name.
         pub uid: Name,
+        /// Whether this owner manages the object.
         pub controller: bool,
     }
 }
@@ -62,6 +79,7 @@ impl Meta {
         self.labels.get("controller-revision-hash")
     }
 
+    /// The one owner that manages it.
     pub fn controller(&self) -> Option<&Owner> {
         self.owner_references.iter().find(|owner| owner.controller)
     }
@@ -73,6 +91,7 @@ impl Meta {
 }
 
 impl Owner {
+    /// The owner's API group. The core group's name is empty.
     pub fn group(&self) -> &str {
         group_of(&self.api_version)
     }

@@ -7,38 +7,61 @@ use super::{
 use crate::groups::group_of;
 use crate::{FieldPath, Name, ResourceList};
 
+/// Any Kubernetes object, cut down to what quotas depend on or explain.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
+    /// As in a manifest: `v1`, `apps/v1`.
     pub api_version: Name,
+    /// Such as `Deployment`.
     pub kind: Name,
+    /// Its `metadata`.
     pub meta: Meta,
+    /// The rest, by kind.
     pub body: Body,
 }
 
+/// What is kept of an object beside its metadata.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Body {
+    /// A Pod.
     Pod(Box<Pod>),
+    /// A PersistentVolumeClaim.
     Claim(Box<Claim>),
+    /// A Service.
     Service(Box<Service>),
     /// A ResourceClaim.
     DeviceClaim(Devices),
+    /// A ResourceClaimTemplate.
     DeviceClaimTemplate(Devices),
+    /// A DeviceClass.
     DeviceClass(DeviceClass),
+    /// An object of any kind whose controller makes pods that can be counted.
     Workload(Box<Workload>),
     /// A ControllerRevision that has no controller, as the pod set that it records. Only after [`Object::read`].
     Revision(Box<PodSet>),
+    /// A HorizontalPodAutoscaler or a ScaledObject.
     Autoscaler(Box<Autoscaler>),
+    /// A LimitRange.
     LimitRange(LimitRange),
+    /// A ResourceQuota.
     Quota(Box<Quota>),
+    /// A ClusterResourceQuota.
     ClusterQuota(Box<Quota>),
     /// A tenant's view of a cluster quota.
     AppliedQuota(Box<Quota>),
+    /// A Namespace, of which only the metadata matters.
     Namespace,
+    /// A Node.
     Node(Box<Node>),
+    /// A PriorityClass.
     PriorityClass(PriorityClass),
+    /// A RuntimeClass.
     RuntimeClass(RuntimeClass),
+    /// A StorageClass.
     StorageClass(StorageClass),
+    /// A CustomResourceDefinition.
     Definition(Box<Definition>),
+    /// An Event of the core group.
     Event(Box<Event>),
     /// A custom resource that looks as if its operator made pods, but has no template to count them by.
     PodMaker,
@@ -47,18 +70,22 @@ pub enum Body {
 }
 
 impl Object {
+    /// Its API group. The core group's name is empty.
     pub fn group(&self) -> &str {
         group_of(&self.api_version)
     }
 
+    /// The body, if it is a Pod.
     pub fn pod(&self) -> Option<&Pod> {
         if let Body::Pod(pod) = &self.body { Some(pod) } else { None }
     }
 
+    /// The body, if it is a PersistentVolumeClaim.
     pub fn claim(&self) -> Option<&Claim> {
         if let Body::Claim(claim) = &self.body { Some(claim) } else { None }
     }
 
+    /// The body, if it is a workload.
     pub fn workload(&self) -> Option<&Workload> {
         if let Body::Workload(workload) = &self.body { Some(workload) } else { None }
     }
@@ -115,6 +142,7 @@ impl Object {
         }
     }
 
+    /// Whether it is a PriorityClass with `globalDefault`.
     pub fn is_default_priority_class(&self) -> bool {
         matches!(&self.body, Body::PriorityClass(class) if class.global_default)
     }

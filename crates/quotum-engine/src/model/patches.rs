@@ -62,6 +62,7 @@ struct Patch {
     value: Value,
 }
 
+/// The fields of a stored object's spec that someone other than its deployer has set.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Patches {
     all: Vec<Patch>,

@@ -7,56 +7,90 @@ use super::{Claim, Meta, PodStatus, Probe};
 use crate::{Labels, Name, Requirements, ResourceList};
 
 wire_struct! {
+    /// A pod's spec and status.
     pub struct Pod {
+        /// What it asks for.
         pub spec: PodSpec,
+        /// What has become of it. Empty in a manifest.
         pub status: PodStatus,
     }
 
+    /// A pod template.
     pub struct Template {
+        /// The labels and annotations of its pods.
         pub metadata: Meta,
+        /// The spec of its pods, before admission.
         pub spec: PodSpec,
     }
 
+    /// The fields of a pod's spec that bear on its charge, its scopes, its place and its life.
     pub struct PodSpec {
+        /// Those that run side by side.
         pub containers: Vec<Container>,
+        /// Those that run first, one after another, and the sidecars.
         pub init_containers: Vec<Container>,
         /// Pod-level resources. Even an empty value changes the QoS class.
         pub resources: Option<Requirements>,
+        /// What its RuntimeClass adds.
         pub overhead: ResourceList,
+        /// Setting it puts the pod in the scope `Terminating`.
         pub active_deadline_seconds: Option<i64>,
+        /// See [`PodSpec::grace_period_seconds`], which knows the default.
         pub termination_grace_period_seconds: Option<i64>,
+        /// `Always`, `OnFailure` or `Never`. Empty stands for `Always`.
         pub restart_policy: Name,
+        /// Empty for none. Admission fills in the default class.
         pub priority_class_name: Name,
+        /// The value of its class, in a stored pod.
         pub priority: Option<i32>,
+        /// Empty for the default runtime.
         pub runtime_class_name: Name,
+        /// Only the ephemeral ones are charged.
         pub volumes: Vec<Volume>,
+        /// The devices that it asks for.
         pub resource_claims: Vec<PodDeviceClaim>,
+        /// Empty until it is scheduled.
         pub node_name: Name,
+        /// Whether it uses its node's network.
         pub host_network: bool,
         pub(crate) node_selector: Labels,
         pub(crate) tolerations: Vec<Toleration>,
         pub(crate) affinity: Option<Box<Affinity>>,
     }
 
+    /// A container or an init container.
     pub struct Container {
+        /// Unique within its pod.
         pub name: Name,
+        /// Its requests and limits.
         pub resources: Requirements,
+        /// `Always` makes an init container a sidecar.
         pub restart_policy: Name,
+        /// Says how long it may take to start.
         pub startup_probe: Option<Box<Probe>>,
+        /// Says how long it may take to become ready after that.
         pub readiness_probe: Option<Box<Probe>>,
     }
 
+    /// A pod's volume.
     pub struct Volume {
+        /// Unique within its pod.
         pub name: Name,
+        /// Set for a generic ephemeral volume.
         pub ephemeral: Option<Box<EphemeralVolume>>,
     }
 
+    /// A volume whose claim comes and goes with its pod.
     pub struct EphemeralVolume {
+        /// What that claim is made from.
         pub volume_claim_template: Claim,
     }
 
+    /// An entry of a pod's `resourceClaims`.
     pub struct PodDeviceClaim {
+        /// Unique within its pod.
         pub name: Name,
+        /// The template from which each pod gets a claim. Empty if it names an existing claim.
         pub resource_claim_template_name: Name,
     }
 }
@@ -85,6 +119,7 @@ impl PodSpec {
         self.init_containers.iter().chain(&self.containers)
     }
 
+    /// The same, to be changed.
     pub fn all_containers_mut(&mut self) -> impl Iterator<Item = &mut Container> {
         self.init_containers.iter_mut().chain(&mut self.containers)
     }

@@ -81,8 +81,11 @@ pub struct Revisions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "they are Kubernetes' kinds")]
 pub enum RevisionKind {
+    /// As for a Deployment.
     ReplicaSet,
+    /// As for a StatefulSet or a DaemonSet.
     ControllerRevision,
+    /// As for a DeploymentConfig.
     ReplicationController,
 }
 

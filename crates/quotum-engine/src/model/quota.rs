@@ -5,8 +5,10 @@ use serde::{Deserialize, Deserializer};
 use super::{Condition, Meta};
 use crate::{LabelSelector, Labels, Name, ResourceList, ScopeSelector};
 
+/// A ResourceQuota, a ClusterResourceQuota or an AppliedClusterResourceQuota.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Quota {
+    /// What it allows, which a cluster quota has under `spec.quota`.
     pub spec: QuotaSpec,
     /// Only a cluster quota has one.
     pub selector: Option<NamespaceSelector>,
@@ -19,19 +21,29 @@ pub struct Quota {
 }
 
 wire_struct! {
+    /// What a quota allows, and of which objects.
     pub struct QuotaSpec {
+        /// The most that may be used, by quota key.
         pub hard: ResourceList,
+        /// An object must be in all of them to count.
         pub scopes: Vec<Name>,
+        /// Further terms that it must meet.
         pub scope_selector: Option<ScopeSelector>,
     }
 
+    /// What the quota controller last wrote.
     pub struct QuotaStatus {
+        /// Its copy of the spec's `hard`.
         pub hard: ResourceList,
+        /// What is in use, by quota key.
         pub used: ResourceList,
     }
 
+    /// Which namespaces a cluster quota governs.
     pub struct NamespaceSelector {
+        /// A namespace's labels must match it.
         pub labels: Option<LabelSelector>,
+        /// A namespace must have all of them.
         pub annotations: Labels,
     }
 
@@ -107,6 +119,7 @@ impl NamespaceSelector {
         verdict
     }
 
+    /// Whether a namespace with this metadata is governed.
     pub fn selects(&self, labels: &Labels, annotations: &Labels) -> bool {
         !self.is_empty()
             && self.labels.as_ref().is_none_or(|selector| selector.matches(labels))

@@ -9,7 +9,9 @@ use crate::{Name, Release};
 /// A number of pods, or a percentage of the replicas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Portion {
+    /// A number of pods.
     Pods(u64),
+    /// A percentage of the replicas.
     Percent(u64),
 }
 
@@ -22,6 +24,7 @@ impl Portion {
         matches!(self, Portion::Pods(0) | Portion::Percent(0))
     }
 
+    /// In pods, as for `maxSurge`.
     pub fn rounded_up(self, replicas: u64) -> u64 {
         match self {
             Portion::Pods(count) => count,
@@ -29,6 +32,7 @@ impl Portion {
         }
     }
 
+    /// In pods, as for `maxUnavailable`.
     pub fn rounded_down(self, replicas: u64) -> u64 {
         match self {
             Portion::Pods(count) => count,
@@ -68,10 +72,14 @@ impl<'de> Deserialize<'de> for Portion {
     }
 }
 
+/// How a changed template reaches a workload's pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
+    /// New pods come while old ones go, within two bounds.
     Rolling {
+        /// How many pods there may be beyond the replicas.
         surge: Portion,
+        /// How many of the replicas may be missing or unready.
         unavailable: Portion,
     },
     /// All old pods go before any new one comes.
@@ -80,6 +88,7 @@ pub enum Strategy {
     SideBySide,
     /// A StatefulSet's way: each pod from the last down to `partition` goes, then comes back.
     OneByOne {
+        /// The pods below this ordinal keep the old template.
         partition: u64,
         /// How many pods may go at once.
         unavailable: Portion,

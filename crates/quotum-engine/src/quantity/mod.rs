@@ -42,16 +42,19 @@ pub struct Quantity {
 }
 
 impl Quantity {
+    /// Nothing, in decimal notation.
     pub const ZERO: Quantity = Quantity::from_nanos(IBig::ZERO, Notation::Decimal);
 
     const fn from_nanos(nanos: IBig, notation: Notation) -> Quantity {
         Quantity { nanos, notation, written_text: None, written_scale: 0 }
     }
 
+    /// This many thousandths.
     pub fn from_millis(millis: i64) -> Quantity {
         Quantity::from_nanos(IBig::from(millis) * MILLI, Notation::Decimal)
     }
 
+    /// How it prefers to be printed.
     pub fn notation(&self) -> Notation {
         self.notation
     }
@@ -61,29 +64,35 @@ impl Quantity {
         Quantity::from_nanos(self.nanos.clone(), notation)
     }
 
+    /// Whether it is zero.
     #[inline]
     pub fn is_zero(&self) -> bool {
         self.nanos.is_zero()
     }
 
+    /// Whether it is more than zero.
     #[inline]
     pub fn is_positive(&self) -> bool {
         self.nanos > IBig::ZERO
     }
 
+    /// Whether it is less than zero.
     #[inline]
     pub fn is_negative(&self) -> bool {
         self.nanos < IBig::ZERO
     }
 
+    /// Whether it has no fraction.
     pub fn is_whole(&self) -> bool {
         &self.nanos % ONE == 0
     }
 
+    /// Whether a positive `unit` fits into it with nothing left.
     pub fn is_multiple_of(&self, unit: &Quantity) -> bool {
         unit.is_positive() && (&self.nanos % &unit.nanos).is_zero()
     }
 
+    /// This amount `count` times, in the same notation.
     pub fn times(&self, count: u64) -> Quantity {
         Quantity::from_nanos(&self.nanos * count, self.notation)
     }
@@ -115,10 +124,12 @@ impl Quantity {
         Quantity::from_nanos((&self.nanos / &unit.nanos + self.nanos.signum()) * &unit.nanos, self.notation)
     }
 
+    /// To thousandths, as the server stores every amount.
     pub fn rounded_up_to_milli(self) -> Quantity {
         self.rounded_up_to(&Quantity::from_nanos(MILLI.into(), Notation::Decimal))
     }
 
+    /// To whole units, as a claim's size is charged.
     pub fn rounded_up_to_whole(self) -> Quantity {
         self.rounded_up_to(&Quantity::from(1))
     }

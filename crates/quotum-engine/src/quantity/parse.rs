@@ -11,14 +11,23 @@ use super::{BINARY_SUFFIXES, DECIMAL_SUFFIXES, Notation, ONE, Quantity};
 /// Bounds the cost of exact arithmetic. No cluster has 10^19 of anything.
 const MAX_DIGITS: usize = 400;
 
+/// Why a text is no quantity.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum QuantityError {
+    /// It is not a number with a suffix. Holds the text.
     #[error("{0:?} is not a quantity: write a number with an optional suffix, such as 500m, 2 or 512Mi")]
     Malformed(String),
+    /// The number is followed by unknown letters.
     #[error(
         "{text:?} is not a quantity: {suffix:?} is not one of the suffixes m, k, M, G, T, P, E, Ki, Mi, Gi, Ti, Pi, Ei"
     )]
-    Suffix { text: String, suffix: String },
+    Suffix {
+        /// All that was written.
+        text: String,
+        /// The letters.
+        suffix: String,
+    },
+    /// The server would take it, but it is too large to compute with.
     #[error("a quantity may have at most {MAX_DIGITS} digits, counting its exponent")]
     TooLong,
 }

@@ -13,6 +13,7 @@ pub(crate) use errors::Errors;
 use crate::model::{Claim, PodSpec, kinds};
 use crate::{Body, Cause, Object, Release};
 
+/// A pod of one container. Amounts are written as `cpu=1,memory=1Gi`.
 pub fn pod(spec: &PodSpec, release: Release) -> Result<(), Cause> {
     let mut errors = Errors::new(release);
     errors.check_pod_spec("spec", spec);
