@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quotum_engine::{Body, Catalog, Name, Object, Release, names};
+use quotum_engine::{Body, Catalog, GroupResource, Name, Object, Release, names};
 
 use crate::nearest;
 
@@ -54,7 +54,7 @@ pub fn assume_counted_resources(catalog: &mut Catalog, objects: &[Object]) {
     }
     unknown.retain(|resource| {
         !passed_over.contains(resource)
-            && !known_groups.contains(split_group(resource).1)
+            && !known_groups.contains(GroupResource::parse(resource).group)
             && mistake_in_count(resource, catalog).is_none()
     });
     for resource in unknown {
@@ -110,21 +110,22 @@ pub fn mistake_in(key: &str, catalog: &Catalog, release: Release) -> Option<KeyM
     Some(KeyMistake { reason, meant: Some(meant).filter(|meant| catalog.counts(meant, release)) })
 }
 
-fn split_group(resource: &str) -> (&str, &str) {
-    resource.split_once('.').unwrap_or((resource, ""))
-}
-
 fn mistake_in_count(written: &str, catalog: &Catalog) -> Option<KeyMistake> {
     if names::is_standard_key(written) {
         return Some(KeyMistake { reason: "this key stands without `count/`", meant: Some(written.into()) });
     }
     let lowercase = written.to_ascii_lowercase();
-    let (plural, group) = split_group(&lowercase);
+    let GroupResource { plural, group } = GroupResource::parse(&lowercase);
     let is_version =
         |label: &str| label.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let group = Some(split_group(group)).filter(|(label, _)| is_version(label)).map_or(group, |(_, rest)| rest);
+    let group = match group.split_once('.').unwrap_or((group, "")) {
+        (label, rest) if is_version(label) => rest,
+        _ => group,
+    };
     let mut known: Vec<&str> = catalog.countable().map(Name::as_str).chain(WELL_KNOWN).collect();
-    known.sort_unstable_by_key(|resource| (!Catalog::is_built_in_group(split_group(resource).1), *resource));
+    known.sort_unstable_by_key(|resource| {
+        (!Catalog::is_built_in_group(GroupResource::parse(resource).group), *resource)
+    });
     let is_plural_of = |known: &str| {
         known == plural
             || strsim::osa_distance(known, plural) == 1
@@ -132,17 +133,22 @@ fn mistake_in_count(written: &str, catalog: &Catalog) -> Option<KeyMistake> {
     };
     // A definition's group has a dot in it, so that all the other groups are known in full.
     let meant = if group.contains('.') && !Catalog::is_built_in_group(group) {
-        let is_meant = |resource: &&&str| match split_group(resource) {
-            (known, own) if own == group => is_plural_of(known),
-            (known, own) => known == plural && strsim::osa_distance(own, group) == 1,
+        let is_meant = |resource: &&&str| {
+            let known = GroupResource::parse(resource);
+            if known.group == group {
+                is_plural_of(known.plural)
+            } else {
+                known.plural == plural && strsim::osa_distance(known.group, group) == 1
+            }
         };
         if known.contains(&written) {
             return None;
         }
         Some(*known.iter().find(is_meant)?)
     } else {
-        let having = |name: &str| known.iter().copied().find(|resource| split_group(resource).0 == name);
-        having(plural).or_else(|| having(nearest(plural, known.iter().map(|resource| split_group(resource).0))?))
+        let having = |name: &str| known.iter().copied().find(|resource| GroupResource::parse(resource).plural == name);
+        having(plural)
+            .or_else(|| having(nearest(plural, known.iter().map(|resource| GroupResource::parse(resource).plural))?))
     };
     let reason = match meant {
         Some(_) => "after `count/` comes the plural of a kind, in lower case, then its API group without a version",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Context;
 use quotum_cluster::Resource;
 use quotum_engine::model::{Definition, DefinitionNames};
-use quotum_engine::{Body, Catalog, Meta, Object};
+use quotum_engine::{Body, Catalog, GroupResource, Meta, Object};
 
 use super::reader::Source;
 use super::source::Dump;
@@ -57,7 +57,7 @@ impl Reader {
 
 fn kinds_in(dump: &Dump) -> impl Iterator<Item = (Resource, &[Object])> {
     dump.by_resource.iter().filter_map(|(name, objects)| {
-        let (first, plural) = (objects.first()?, name.split('.').next()?);
+        let (first, plural) = (objects.first()?, GroupResource::parse(name).plural);
         Some((
             Resource::new(&first.api_version, &first.kind, plural, !first.meta.namespace.is_empty()),
             objects.as_slice(),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use quotum_cluster::Resource;
-use quotum_engine::Catalog;
+use quotum_engine::{Catalog, GroupResource, group_of};
 
 pub const PODS: &str = "pods";
 pub const JOBS: &str = "jobs.batch";
@@ -36,8 +36,8 @@ static RESOURCES: LazyLock<Vec<(String, Resource)>> = LazyLock::new(|| {
     let mut resources = vec![Resource::new("quota.openshift.io/v1", applied, "appliedclusterresourcequotas", true)];
     for (api_version, kinds) in STABLE {
         resources.extend(kinds.split_whitespace().filter_map(|kind| {
-            let known = Catalog::built_in().get(api_version.split_once('/').unwrap_or_default().0, kind)?;
-            Some(Resource::new(api_version, kind, known.name.split('.').next()?, known.namespaced))
+            let known = Catalog::built_in().get(group_of(api_version), kind)?;
+            Some(Resource::new(api_version, kind, GroupResource::parse(&known.name).plural, known.namespaced))
         }));
     }
     resources.into_iter().map(|resource| (resource.to_string(), resource)).collect()

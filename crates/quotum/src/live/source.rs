@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use futures::future::join_all;
 use quotum_cluster::{Cluster, Discovery, Error, Query, Resource};
-use quotum_engine::{Body, Catalog, Name, Object};
+use quotum_engine::{Body, Catalog, GroupResource, Name, Object};
 use quotum_manifest::{Input, Sources};
 use quotum_plan::read_dump;
 use tokio::runtime::Runtime;
@@ -66,7 +66,7 @@ impl Live {
         if let Some(resource) = kinds::stable(name) {
             return Ok(Some(resource));
         }
-        let (plural, group) = name.split_once('.').unwrap_or((name, ""));
+        let GroupResource { plural, group } = GroupResource::parse(name);
         Ok(self.cluster.discovery().await?.by_plural(group, plural))
     }
 
