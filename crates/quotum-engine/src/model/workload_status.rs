@@ -10,6 +10,7 @@ wire_struct! {
     pub struct WorkloadStatus {
         /// Such as `ReplicaFailure`, or a Job's `Complete`.
         pub conditions: Vec<Condition>,
+        /// The `generation` of the spec that its controller has last seen.
         pub observed_generation: i64,
         /// The pods that it has.
         pub replicas: u32,

@@ -5,9 +5,9 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Document, Kind};
 use crate::FieldPath;
-use crate::wire::spec;
 use crate::model::{Count, CronSettings, Lifetime, PodSet, Source, Template, Workload, WorkloadStatus};
 use crate::validate::Errors;
+use crate::wire::spec;
 
 wire_struct! {
     struct JobSpec {
