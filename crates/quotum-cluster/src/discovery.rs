@@ -8,6 +8,7 @@ use crate::{Cluster, Error, Resource};
 #[derive(Debug)]
 pub struct Discovery {
     entries: Vec<Entry>,
+    api_versions: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -30,11 +31,17 @@ impl Cluster {
             return Err(Error::decode("/api", &"it has no aggregated discovery, which came with Kubernetes 1.27"));
         }
         let mut entries: Vec<Entry> = Vec::new();
+        let mut api_versions = Vec::new();
         for group in core.items.into_iter().chain(groups.items) {
             let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
             let first = entries.len();
             // Versions come in order of preference.
             for version in group.versions {
+                let number = version.version.as_deref().unwrap_or_default();
+                let api_version = if name.is_empty() { number.into() } else { format!("{name}/{number}") };
+                let kinds = version.resources.iter().filter_map(|found| found.response_kind.as_ref()?.kind.as_ref());
+                api_versions.extend(kinds.map(|kind| format!("{api_version}/{kind}")));
+                api_versions.push(api_version);
                 for found in version.resources.into_iter().filter(|r| r.verbs.iter().any(|verb| verb == "list")) {
                     let resource = Resource {
                         group: name.clone(),
@@ -49,11 +56,16 @@ impl Cluster {
                 }
             }
         }
-        Ok(Discovery { entries })
+        Ok(Discovery { entries, api_versions })
     }
 }
 
 impl Discovery {
+    /// Each `GROUP/VERSION` and `GROUP/VERSION/KIND` that is served, as Helm lists them for a chart.
+    pub fn api_versions(&self) -> &[String] {
+        &self.api_versions
+    }
+
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
         self.entries.iter().map(|entry| &entry.resource)
     }

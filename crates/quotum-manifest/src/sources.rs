@@ -55,6 +55,28 @@ pub struct Loaded<T> {
     pub oddities: Vec<Oddity>,
 }
 
+impl<T> Default for Loaded<T> {
+    fn default() -> Self {
+        Loaded { items: Vec::new(), origins: Vec::new(), skipped: Vec::new(), blank: Vec::new(), oddities: Vec::new() }
+    }
+}
+
+impl<T> Loaded<T> {
+    /// Adds what was read later.
+    pub fn append(&mut self, mut later: Loaded<T>) {
+        // One file may hold a whole fleet, which is not worth copying.
+        if self.items.is_empty() {
+            self.items = later.items;
+        } else {
+            self.items.append(&mut later.items);
+        }
+        self.origins.append(&mut later.origins);
+        self.skipped.append(&mut later.skipped);
+        self.blank.append(&mut later.blank);
+        self.oddities.append(&mut later.oddities);
+    }
+}
+
 /// A file in a folder that was left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
@@ -120,6 +142,19 @@ impl Sources {
         for input in inputs {
             files.append(&mut input.expand()?);
         }
+        let mut all = Loaded::default();
+        for loaded in self.load_each(files, read) {
+            all.append(loaded?);
+        }
+        Ok(all)
+    }
+
+    /// Like [`Sources::load`], with a result for each input, so that one that fails hides no other. None may be a folder.
+    pub fn load_each<T: Send>(
+        &mut self,
+        files: Vec<Input>,
+        read: impl Fn(Item<'_>) -> Result<T, ReadError> + Sync,
+    ) -> Vec<Result<Loaded<T>, Error>> {
         let first = self.sources.len();
         let load = |(count, input)| load_one(input, narrow(first + count), &read);
         let outcomes: Vec<_> = if files.len() < PARALLEL_FILES {
@@ -127,37 +162,24 @@ impl Sources {
         } else {
             files.into_par_iter().enumerate().map(load).collect()
         };
-        let mut loaded = Loaded {
-            items: Vec::new(),
-            origins: Vec::new(),
-            skipped: Vec::new(),
-            blank: Vec::new(),
-            oddities: Vec::new(),
-        };
+        let mut results = Vec::with_capacity(outcomes.len());
         for outcome in outcomes {
-            match outcome? {
-                Outcome::Read(source, mut found) => {
-                    if matches!(source.windows.as_slice(), [only] if only.text().is_some_and(|text| text.trim().is_empty()))
-                    {
-                        loaded.blank.push(source.name.clone());
-                    }
-                    self.sources.push(source);
-                    loaded.oddities.append(&mut found.oddities);
-                    loaded.origins.append(&mut found.origins);
-                    if loaded.items.is_empty() {
-                        loaded.items = found.items;
-                    } else {
-                        loaded.items.append(&mut found.items);
-                    }
+            // Origins were numbered before it was known which files would be skipped, so each keeps its place.
+            let (source, result) = match outcome {
+                Ok(Outcome::Read(source, Found { items, origins, oddities, .. })) => {
+                    let is_blank = matches!(source.windows.as_slice(), [only] if only.text().is_some_and(|text| text.trim().is_empty()));
+                    let blank = if is_blank { vec![source.name.clone()] } else { Vec::new() };
+                    (source, Ok(Loaded { items, origins, skipped: Vec::new(), blank, oddities }))
                 }
-                Outcome::Skipped(skipped) => {
-                    // Origins were numbered before it was known which files would be skipped.
-                    self.sources.push(Source::default());
-                    loaded.skipped.push(skipped);
+                Ok(Outcome::Skipped(file)) => {
+                    (Source::default(), Ok(Loaded { skipped: vec![file], ..Loaded::default() }))
                 }
-            }
+                Err(error) => (Source::default(), Err(error)),
+            };
+            self.sources.push(source);
+            results.push(result);
         }
-        Ok(loaded)
+        results
     }
 
     /// The path as the user gave it, or `<stdin>`.
@@ -224,7 +246,7 @@ impl Sources {
 }
 
 fn load_one<T: Send>(input: Input, source: u32, read: &Read<'_, T>) -> Result<Outcome<T>, Error> {
-    let (name, may_skip) = (input.name(), matches!(input, Input::Found(_)));
+    let (name, may_skip) = (input.name(), matches!(input, Input::Found(_) | Input::FoundText { .. }));
     if let Input::Path(path) = &input
         && let Some((windows, found)) = window::read_list(path, source, read)
     {

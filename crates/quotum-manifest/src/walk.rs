@@ -24,6 +24,11 @@ pub enum Input {
         name: String,
         text: String,
     },
+    /// A text that is skipped if it is no manifest, like a file that was found.
+    FoundText {
+        name: String,
+        text: String,
+    },
 }
 
 impl From<PathBuf> for Input {
@@ -65,7 +70,7 @@ impl Input {
         match self {
             Self::Path(path) | Self::Found(path) => path.to_string_lossy().into_owned(),
             Self::Stdin => "<stdin>".to_owned(),
-            Self::Text { name, .. } => name.clone(),
+            Self::Text { name, .. } | Self::FoundText { name, .. } => name.clone(),
         }
     }
 
@@ -75,7 +80,7 @@ impl Input {
             Self::Found(path) if !has_manifest_extension(&path) => return Ok(String::new()),
             Self::Path(path) | Self::Found(path) => read_file(&File::open(path)?)?,
             Self::Stdin => read_rest(io::stdin().lock(), Vec::new())?,
-            Self::Text { text, .. } => text.into_bytes(),
+            Self::Text { text, .. } | Self::FoundText { text, .. } => text.into_bytes(),
         });
         check_size(text.len())?;
         if !text.ends_with('\n') {
@@ -85,7 +90,8 @@ impl Input {
     }
 }
 
-fn has_manifest_extension(path: &Path) -> bool {
+/// Whether a file in a folder is named so that it is read.
+pub fn has_manifest_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 

@@ -28,6 +28,7 @@ pub enum Tool {
     Helm,
     Kustomize,
     Oc,
+    Flux,
 }
 
 impl Tool {
@@ -42,6 +43,7 @@ impl Tool {
             Self::Kubectl => ("kubectl", format!("kubernetes-client={}", kubernetes_version())),
             Self::Helm => ("helm", "kubernetes-helm=4".into()),
             Self::Kustomize => ("kustomize", "kustomize=5".into()),
+            Self::Flux => ("flux", "flux=2".into()),
             Self::Oc => ("oc", "openshift-cli=4".into()),
         }
     }

@@ -1,7 +1,10 @@
 //! Predicts, enforces and explains Kubernetes quotas.
+//!
+//! [`check`] does what `quotum check` does. `examples/check.rs` is a program that calls it.
 
 #![warn(clippy::print_stderr, reason = "`eprintln!` panics when standard error is full or closed")]
 
+mod check;
 mod commands;
 mod config;
 mod identity;
@@ -12,8 +15,6 @@ mod oddities;
 mod output;
 mod stderr;
 mod table;
-mod templating;
-mod trial;
 mod unknown_fields;
 mod views;
 
@@ -21,6 +22,12 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+pub use quotum_gitops::Failure;
+
+pub use crate::check::{CheckOptions, ClusterReport, Report, check};
+pub use crate::config::FailOn;
+pub use crate::input::{HelmOptions, InputArgs};
+pub use crate::output::Format;
 
 /// Predicts, enforces and explains LimitRange, ResourceQuota and ClusterResourceQuota
 #[derive(Parser)]
@@ -36,11 +43,15 @@ fn invoked_as() -> &'static str {
     if std::path::Path::new(&program).ends_with("kubectl-quotum") { "kubectl quotum" } else { "quotum" }
 }
 
-/// How a command that ran to its end came out. One that could not run is an error, and exit code 2.
+/// How a command that ran to its end came out. One that could not run at all is an error, and exit code 2 as well.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
+    /// There is no finding at the level that fails the command.
     Clean = 0,
+    /// There is such a finding.
     Findings = 1,
+    /// A part of the input could not be read, and the rest is reported.
+    Incomplete = 2,
 }
 
 impl Cli {

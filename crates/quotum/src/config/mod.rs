@@ -1,6 +1,7 @@
 //! `quotum.toml`: what a project would otherwise repeat on every command line, and what its manifests cannot show.
 
 mod containers;
+mod folders;
 mod injectors;
 mod operators;
 mod read;
@@ -9,11 +10,14 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use quotum_engine::{Labels, Qos, Release};
+use quotum_gitops::Folders;
 use quotum_plan::{Injector, QosPolicy, Rule, Settings, Severity};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use self::folders::FolderTable;
 use self::injectors::InjectorTable;
 pub use self::operators::Operators;
 
@@ -23,6 +27,11 @@ pub const FILE_NAME: &str = "quotum.toml";
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     pub paths: Vec<PathBuf>,
+    exclude: Vec<String>,
+    folders: Vec<FolderTable>,
+    /// What `exclude` and `folders` say, with paths that start from the working folder.
+    #[serde(skip)]
+    pub by_path: Folders,
     pub namespace: Option<String>,
     pub state: Vec<PathBuf>,
     pub nodes: Option<u32>,
@@ -36,7 +45,8 @@ pub struct Config {
     injectors: Vec<InjectorTable>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, clap::ValueEnum)]
+/// The mildest finding that fails a check.
+#[derive(Clone, Copy, Debug, Default, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum FailOn {
     #[default]
@@ -135,6 +145,8 @@ impl Config {
         for path in config.paths.iter_mut().chain(&mut config.state) {
             *path = folder.join(&path);
         }
+        config.by_path =
+            folders::read(folder, &config.exclude, &config.folders).with_context(|| file.display().to_string())?;
         Ok(config)
     }
 

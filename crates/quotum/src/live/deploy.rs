@@ -43,6 +43,12 @@ impl Reader {
         Ok(self.snapshot.release)
     }
 
+    /// What the cluster serves, for charts. If it will not say, they get Helm's own list.
+    pub fn api_versions(&self) -> Vec<String> {
+        let discovery = self.live().and_then(|live| live.discovery().ok());
+        discovery.map(|discovery| discovery.api_versions().to_vec()).unwrap_or_default()
+    }
+
     /// The names of Helm's Secrets. A user who may not list them gets none, so a chart is taken for a first install.
     pub fn helm_records(&self, namespace: &str) -> Vec<Name> {
         let mut names = Vec::new();

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use quotum_plan::{Finding, Gauge, Level, ObjectId, QuotaUse, Rule, Scenario, Severity, count_of, list_of};
+use indexmap::{IndexMap, IndexSet};
+use quotum_plan::{Gauge, Level, ObjectId, QuotaUse, Rule, Severity, count_of, list_of};
 
-use super::Report;
+use super::{Entry, Report};
+use crate::ClusterReport;
 
 /// A report with more findings than this shows only the first few of each rule.
 const MOST_FINDINGS: usize = 15;
@@ -13,6 +15,8 @@ const FINDINGS_PER_RULE: usize = 2;
 /// A report with more quotas than this shows only the fullest resource of the fullest quotas.
 const MOST_QUOTAS_IN_FULL: usize = 6;
 const FULLEST_QUOTAS: usize = 15;
+/// Of clusters, changed quotas and failures.
+const MOST_ROWS: usize = 25;
 
 /// The findings of one rule that are not shown.
 pub struct Hidden {
@@ -23,51 +27,86 @@ pub struct Hidden {
     pub namespaces: String,
 }
 
-pub fn findings<'a>(report: &Report<'a>) -> (Vec<&'a Finding>, Vec<Hidden>) {
-    let (findings, scenario) = (&report.outcome.findings, report.outcome.scenario);
-    if report.shows_all || findings.len() <= MOST_FINDINGS {
-        return (findings.iter().collect(), Vec::new());
-    }
-    let mut shown = Vec::new();
-    let mut by_rule: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
-    for finding in findings {
-        let alike = by_rule.entry((Reverse(finding.severity), finding.rule)).or_default();
-        alike.push(finding);
-        shown.extend((alike.len() <= FINDINGS_PER_RULE).then_some(finding));
-    }
-    by_rule.retain(|_, alike| alike.len() > FINDINGS_PER_RULE);
-    let hidden = by_rule.into_iter().map(|((Reverse(severity), rule), alike)| {
-        let hidden = &alike[FINDINGS_PER_RULE..];
-        Hidden { severity, rule, count: hidden.len(), namespaces: namespaces_of(hidden, scenario) }
-    });
-    (shown, hidden.collect())
+#[derive(Default)]
+pub struct Digest<'a> {
+    pub shown: Vec<Entry<'a>>,
+    pub hidden: Vec<Hidden>,
+    /// In place of many warnings: each reason for which applications are left out, and those applications.
+    pub left_out: IndexMap<&'a str, IndexSet<&'a str>>,
 }
 
-fn namespaces_of(findings: &[&Finding], scenario: &Scenario) -> String {
-    let objects = findings.iter().flat_map(|finding| &finding.affected);
-    let mut names: Vec<_> = objects.map(|id| &scenario[*id].meta.namespace).filter(|name| !name.is_empty()).collect();
+pub fn findings(report: &Report) -> Digest<'_> {
+    let entries = report.entries();
+    if report.checked().shows_all || entries.len() <= MOST_FINDINGS {
+        return Digest { shown: entries, ..Digest::default() };
+    }
+    let mut digest = Digest::default();
+    let mut by_rule: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
+    for entry in entries {
+        let finding = entry.finding;
+        if let (Rule::NotFollowed, Some(reason)) = (finding.rule, finding.notes.first()) {
+            digest.left_out.entry(reason).or_default().extend(finding.places.iter().map(|place| place.label.as_str()));
+            continue;
+        }
+        let alike = by_rule.entry((Reverse(finding.severity), finding.rule)).or_default();
+        alike.push(entry);
+        if alike.len() <= FINDINGS_PER_RULE {
+            digest.shown.push(entry);
+        }
+    }
+    for ((Reverse(severity), rule), alike) in by_rule {
+        if let Some(hidden @ [_, ..]) = alike.get(FINDINGS_PER_RULE..) {
+            digest.hidden.push(Hidden { severity, rule, count: hidden.len(), namespaces: namespaces_of(hidden) });
+        }
+    }
+    digest
+}
+
+/// The first rows of a list, and a line that counts the others if there are any.
+pub fn first_rows<'a, T>(report: &Report, rows: &'a [T], noun: &str) -> (&'a [T], Option<String>) {
+    if report.checked().shows_all || rows.len() <= MOST_ROWS {
+        return (rows, None);
+    }
+    (&rows[..MOST_ROWS], Some(format!("Not shown: {} (--all shows each).", count_of(rows.len() - MOST_ROWS, noun))))
+}
+
+fn namespaces_of(entries: &[Entry]) -> String {
+    let objects = entries.iter().flat_map(|it| it.finding.affected.iter().map(|id| &it.cluster.outcome.scenario[*id]));
+    let mut names: Vec<_> = objects.map(|object| &object.meta.namespace).filter(|name| !name.is_empty()).collect();
     names.sort_by_key(|name| (name.len(), *name));
     names.dedup();
     if names.is_empty() { String::new() } else { format!("in {}", list_of(names, 4)) }
 }
 
 pub struct QuotaRow<'a> {
+    pub cluster: &'a str,
     pub quota: ObjectId,
     pub namespace: &'a str,
     pub name: &'a str,
     pub gauge: Gauge<'a>,
 }
 
-fn rows<'a>(scenario: &'a Scenario, quota: QuotaUse<'a>) -> impl Iterator<Item = QuotaRow<'a>> {
-    let meta = &scenario[quota.object].meta;
+fn rows<'a>(cluster: &'a ClusterReport, quota: QuotaUse<'a>) -> impl Iterator<Item = QuotaRow<'a>> {
+    let meta = &cluster.outcome.scenario[quota.object].meta;
     let namespace = if quota.is_cluster_wide() { "(cluster)" } else { &meta.namespace };
-    quota.gauges().map(move |gauge| QuotaRow { quota: quota.object, namespace, name: &meta.name, gauge })
+    quota.gauges().map(move |gauge| QuotaRow {
+        cluster: cluster.name,
+        quota: quota.object,
+        namespace,
+        name: &meta.name,
+        gauge,
+    })
 }
 
 /// The rows of the table of quotas, and a line that says what they leave out, if anything.
-pub fn quotas<'a>(report: &Report<'a>) -> (Vec<QuotaRow<'a>>, String) {
-    let quotas = || report.outcome.quotas().map(|quota| rows(report.outcome.scenario, quota));
-    if report.shows_all || quotas().count() <= MOST_QUOTAS_IN_FULL {
+pub fn quotas(report: &Report) -> (Vec<QuotaRow<'_>>, String) {
+    // With a base, the report opens with the quotas that change.
+    if report.checked().base.is_some() && !report.checked().shows_all {
+        return (Vec::new(), String::new());
+    }
+    let quotas =
+        || report.clusters().iter().flat_map(|cluster| cluster.outcome.quotas().map(|quota| rows(cluster, quota)));
+    if report.checked().shows_all || quotas().count() <= MOST_QUOTAS_IN_FULL {
         return (quotas().flatten().collect(), String::new());
     }
     let mut rows: Vec<_> = quotas().filter_map(|rows| rows.max_by_key(|row| row.gauge.fullness())).collect();

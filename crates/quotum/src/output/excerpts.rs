@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use quotum_engine::Name;
+use quotum_gitops::Failure;
 use quotum_manifest::Excerpt;
 use quotum_plan::{At, Finding, Place, Scenario, Severity, title};
 
@@ -12,6 +13,11 @@ use crate::table::{Inert, steers};
 
 fn inert(text: &str) -> String {
     Inert(text).to_string()
+}
+
+fn origin(file: &str, line: Option<u32>) -> Origin<'static> {
+    let origin = Origin::path(inert(file));
+    if let Some(line) = line { origin.line(line as usize) } else { origin }
 }
 
 /// The name of the place's file, and its line there.
@@ -28,15 +34,36 @@ fn quote(files: &Files, place: &Place) -> Option<(String, Excerpt)> {
 }
 
 pub fn write_finding(finding: &Finding, scenario: &Scenario, files: &Files, out: &mut dyn Write) -> io::Result<()> {
+    write_under(&finding.message, finding, scenario, files, out)
+}
+
+/// What could not be read, with its cause first.
+pub fn write_failure(failure: &Failure, out: &mut dyn Write) -> io::Result<()> {
+    let mut group = Group::with_title(Level::ERROR.primary_title(inert(&failure.cause)))
+        .element(origin(&failure.file, failure.line));
+    if let Some(application) = &failure.application {
+        group = group.element(Level::NOTE.message(format!("{} is not checked", Inert(application))));
+    }
+    writeln!(out, "{}\n", Renderer::styled().render(&[group]))
+}
+
+/// A finding, with `headline` in the place of its message.
+pub fn write_under(
+    headline: &str,
+    finding: &Finding,
+    scenario: &Scenario,
+    files: &Files,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
     let remark = |name: &'static str, text: &str| Level::NOTE.with_name(name).message(inert(text));
-    let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.id()));
+    let mut group = Group::with_title(level.primary_title(inert(headline)).id(finding.rule.id()));
     let mut remarks = Vec::new();
-    for (index, place) in finding.places.iter().enumerate() {
+    for (index, place) in super::shown_places(finding).iter().enumerate() {
         match (&place.at, quote(files, place)) {
             (_, Some((file, Excerpt { line, text, span, .. }))) => {
                 let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
@@ -45,8 +72,7 @@ pub fn write_finding(finding: &Finding, scenario: &Scenario, files: &Files, out:
                     group.element(Snippet::source(text).path(file).line_start(line as usize).annotation(annotation));
             }
             (At::File { name, line }, _) => {
-                let origin = Origin::path(inert(name));
-                group = group.element(line.iter().fold(origin, |origin, line| origin.line(*line as usize)));
+                group = group.element(origin(name, *line));
             }
             (At::Field(object, path), _) if index > 0 => {
                 let field = path.last_key().unwrap_or_default();

@@ -2,24 +2,35 @@
 
 use std::io::{self, Write};
 
-use quotum_plan::Severity;
+use quotum_plan::{Finding, Severity};
 
 use super::Report;
-use super::annotation::{Anchor, anchor, full_text};
+use super::annotation::{Anchor, failure_anchor, failure_text, full_text, main_anchor};
 use crate::table::Inert;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let commands = report.map_findings(|files, finding| {
-        let command = if finding.severity == Severity::Note { "notice" } else { finding.severity.as_str() };
-        let place = anchor(files, &finding.places[0]).map_or_else(String::new, |Anchor { path, line }| {
-            format!("file={},line={line},", property(&Inert(path).to_string()))
-        });
-        format!("::{command} {place}title={}::{}\n", finding.rule.id(), data(&full_text(finding)))
+    for failure in report.failures() {
+        writeln!(out, "{}", command("error", failure_anchor(failure), "unreadable", &failure_text(failure)))?;
+    }
+    let commands = report.map_entries(|entry| {
+        let Finding { severity, rule, .. } = entry.finding;
+        let level = if *severity == Severity::Note { "notice" } else { severity.as_str() };
+        command(level, main_anchor(report, entry), rule.id(), &full_text(entry))
     });
-    commands.iter().try_for_each(|command| out.write_all(command.as_bytes()))?;
+    for command in commands {
+        writeln!(out, "{command}")?;
+    }
     // A command too, because the runner looks for commands anywhere in a plain line.
-    let (verdict, details) = report.verdict();
-    writeln!(out, "::notice title=quotum::{verdict}: {}", data(&Inert(details).to_string()))
+    writeln!(
+        out,
+        "{}",
+        command("notice", None, "quotum", &format!("{}: {}", report.verdict(), Inert(report.details())))
+    )
+}
+
+fn command(level: &str, anchor: Option<Anchor>, title: &str, text: &str) -> String {
+    let place = anchor.map(|Anchor { path, line }| format!("file={},line={line},", property(&Inert(path).to_string())));
+    format!("::{level} {}title={title}::{}", place.unwrap_or_default(), data(text))
 }
 
 fn data(text: &str) -> String {

@@ -7,9 +7,11 @@ use quotum_engine::model::PodSpec;
 use quotum_engine::{FieldPath, Object, Qos, Requirements, ResourceList};
 use quotum_plan::{Denial, Edit, Finding, Fix, ObjectId, Pace, QuotaUse, Replicas, Scenario, Severity};
 use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::summary::grouping;
 use super::{Position, Report};
+use crate::ClusterReport;
 
 /// A list that is written as it is walked.
 struct Stream<I>(std::cell::Cell<Option<I>>);
@@ -90,9 +92,10 @@ fn replicas(replicas: Replicas<'_>) -> impl Serialize {
     Counts { wanted: replicas.wanted, admitted: replicas.admitted, message: message(replicas.denial) }
 }
 
-fn object<'a>(report: &'a Report, id: ObjectId) -> impl Serialize + use<'a> {
+fn object<'a>(cluster: &'a ClusterReport, id: ObjectId) -> impl Serialize + use<'a> {
     #[derive(Serialize)]
     struct Entry<'a, M, P, R> {
+        cluster: &'a str,
         #[serde(flatten)]
         identity: Identity<'a>,
         admitted: bool,
@@ -106,9 +109,10 @@ fn object<'a>(report: &'a Report, id: ObjectId) -> impl Serialize + use<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         autoscale: Option<R>,
     }
-    let verdict = report.outcome.verdict(id);
+    let verdict = cluster.outcome.verdict(id);
     Entry {
-        identity: (&report.outcome.scenario[id]).into(),
+        cluster: cluster.name,
+        identity: (&cluster.outcome.scenario[id]).into(),
         admitted: verdict.denial.is_none(),
         message: message(verdict.denial),
         pod: verdict.pod.map(pod),
@@ -118,9 +122,10 @@ fn object<'a>(report: &'a Report, id: ObjectId) -> impl Serialize + use<'a> {
     }
 }
 
-fn quota<'a>(scenario: &'a Scenario, quota: QuotaUse<'a>) -> impl Serialize {
+fn quota<'a>(cluster: &'a ClusterReport, quota: QuotaUse<'a>) -> impl Serialize {
     #[derive(Serialize)]
     struct Entry<'a> {
+        cluster: &'a str,
         kind: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         namespace: Option<&'a str>,
@@ -135,8 +140,9 @@ fn quota<'a>(scenario: &'a Scenario, quota: QuotaUse<'a>) -> impl Serialize {
         namespace: &'a str,
         used: ResourceList,
     }
-    let (meta, is_cluster_wide) = (&scenario[quota.object].meta, quota.is_cluster_wide());
+    let (meta, is_cluster_wide) = (&cluster.outcome.scenario[quota.object].meta, quota.is_cluster_wide());
     Entry {
+        cluster: cluster.name,
         kind: if is_cluster_wide { "ClusterResourceQuota" } else { "ResourceQuota" },
         namespace: (!is_cluster_wide).then_some(&meta.namespace),
         name: &meta.name,
@@ -168,10 +174,11 @@ fn fix<'a>(scenario: &'a Scenario, fix: &'a Fix) -> impl Serialize {
     Entry { summary: &fix.summary, edits: fix.edits.iter().map(change).collect() }
 }
 
-fn finding<'a>(report: &'a Report, finding: &'a Finding, position: Position<'a>) -> impl Serialize + use<'a> {
+fn finding<'a>(cluster: &'a ClusterReport, finding: &'a Finding, position: Position<'a>) -> impl Serialize + use<'a> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Entry<'a, O, F> {
+        cluster: &'a str,
         rule: &'a str,
         severity: Severity,
         message: &'a str,
@@ -182,8 +189,9 @@ fn finding<'a>(report: &'a Report, finding: &'a Finding, position: Position<'a>)
         notes: &'a [String],
         fixes: F,
     }
-    let scenario = report.outcome.scenario;
+    let scenario = cluster.outcome.scenario;
     Entry {
+        cluster: cluster.name,
         rule: finding.rule.id(),
         severity: finding.severity,
         message: &finding.message,
@@ -195,26 +203,72 @@ fn finding<'a>(report: &'a Report, finding: &'a Finding, position: Position<'a>)
     }
 }
 
+fn cluster(report: &Report, cluster: &ClusterReport) -> Value {
+    let all = &report.checked().repository.current.applications;
+    let applications = || cluster.model.cluster.applications.iter().map(|position| &all[*position]);
+    let left_out = applications()
+        .flat_map(|it| it.left_out.iter().map(|reason| json!({"application": it.title, "reason": reason})));
+    json!({
+        "name": cluster.name,
+        "groupedBy": grouping(cluster),
+        "applications": applications().filter(|it| !it.is_plain_file()).map(|it| it.title.as_str()).collect::<Value>(),
+        "leftOut": left_out.collect::<Value>(),
+    })
+}
+
+/// What the working tree changes, if there is a base.
+fn change(report: &Report) -> Option<Value> {
+    let (mut quotas, mut removed) = (Vec::new(), Vec::new());
+    for cluster in report.clusters() {
+        for change in &cluster.quota_changes {
+            let mut entry = json!(change);
+            entry["cluster"] = cluster.name.into();
+            quotas.push(entry);
+        }
+        for object in &cluster.model.change.as_ref()?.removed {
+            let quotum_gitops::Identity { kind, namespace, name, .. } = &object.identity;
+            removed.push(json!({"cluster": cluster.name, "kind": kind, "namespace": namespace, "name": name, "removal": object.removal}));
+        }
+    }
+    Some(json!({
+        "base": report.checked().base,
+        "quotas": quotas,
+        "removed": removed,
+        "knownFindings": report.clusters().iter().map(|cluster| cluster.known.len()).sum::<usize>(),
+        "knownFailures": report.known_failures(),
+    }))
+}
+
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Document<'a, O, Q, F> {
         verdict: &'a str,
-        left_out: &'a [String],
+        left_out: Vec<String>,
         skipped_files: Vec<&'a str>,
+        failures: &'a [crate::Failure],
+        clusters: Vec<Value>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        change: Option<Value>,
         objects: O,
         quotas: Q,
         findings: F,
     }
-    let outcome = report.outcome;
-    let positions = report.map_findings(|files, finding| Position::of(files, &finding.places[0]));
+    let clusters = report.clusters();
+    let findings = report.map_entries(|entry| {
+        let position = Position::of(entry.cluster.files(), &entry.finding.places[0]);
+        (entry, Position { template: position.template.or_else(|| entry.template()), ..position })
+    });
     let document = Document {
-        verdict: report.verdict().0,
-        left_out: &outcome.left_out,
-        skipped_files: report.files.skipped.iter().map(|file| file.path.as_str()).collect(),
-        objects: stream(outcome.scenario.input().map(|id| object(report, id))),
-        quotas: stream(outcome.quotas().map(|own| quota(outcome.scenario, own))),
-        findings: stream(outcome.findings.iter().zip(positions).map(|(own, position)| finding(report, own, position))),
+        verdict: report.verdict(),
+        left_out: report.left_out(),
+        skipped_files: report.skipped().into_keys().collect(),
+        failures: report.failures(),
+        clusters: clusters.iter().map(|own| cluster(report, own)).collect(),
+        change: change(report),
+        objects: stream(clusters.iter().flat_map(|own| own.outcome.scenario.input().map(move |id| object(own, id)))),
+        quotas: stream(clusters.iter().flat_map(|own| own.outcome.quotas().map(move |used| quota(own, used)))),
+        findings: stream(findings.into_iter().map(|(entry, position)| finding(entry.cluster, entry.finding, position))),
     };
     let mut out = crate::table::json_writer(out);
     serde_json::to_writer(&mut out, &document)?;

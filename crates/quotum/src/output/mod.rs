@@ -1,6 +1,7 @@
 //! The report of `check`, one file a format.
 
 mod annotation;
+mod change;
 mod digest;
 mod excerpts;
 mod github;
@@ -8,19 +9,21 @@ mod json;
 mod junit;
 mod markdown;
 mod sarif;
+mod summary;
 mod text;
 
 use std::io::{self, Write};
 
-use quotum_engine::{Name, Object};
-use quotum_manifest::SkipReason;
-use quotum_plan::{At, Finding, Outcome, Place, Severity, count_of, list_of};
+use quotum_engine::Name;
+use quotum_plan::{At, Finding, Place, Rule};
 use rayon::prelude::*;
 
 pub use excerpts::write_finding;
 
 use crate::input::Files;
+use crate::{ClusterReport, Report};
 
+/// A format of the report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     #[default]
@@ -36,13 +39,13 @@ pub enum Format {
     Markdown,
 }
 
-pub struct Report<'a> {
-    pub outcome: &'a Outcome<'a>,
-    pub files: &'a Files,
-    /// Whether a report for people is never cut short.
-    pub shows_all: bool,
-    /// The mildest finding that fails the command.
-    pub fails_at: Severity,
+/// One finding, with the cluster that it was found in.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    cluster: &'a ClusterReport<'a>,
+    finding: &'a Finding,
+    /// The cluster's name, if the report has several.
+    shown_cluster: Option<&'a str>,
 }
 
 /// Where a place is in the user's files.
@@ -78,7 +81,27 @@ fn remarks(finding: &Finding) -> impl Iterator<Item = (&'static str, &str)> {
     server.chain(notes).chain(leads.zip(finding.fixes.iter().map(|fix| fix.summary.as_str())))
 }
 
-impl<'a> Report<'a> {
+/// The places that a report shows. A finding about many files has a place for each, and its message names them.
+fn shown_places(finding: &Finding) -> &[Place] {
+    if matches!(finding.rule, Rule::SkippedFile | Rule::NotFollowed) { &finding.places[..1] } else { &finding.places }
+}
+
+impl<'a> Entry<'a> {
+    /// The template of the first object that it points at.
+    fn template(self) -> Option<&'a str> {
+        let files = self.cluster.files();
+        files.sources.template(files.origin(self.finding.places.iter().find_map(Place::object)?)?)
+    }
+
+    /// Its message, after its cluster's name if that is shown.
+    fn headline(self) -> String {
+        self.shown_cluster
+            .map_or_else(|| self.finding.message.clone(), |name| format!("{name}: {}", self.finding.message))
+    }
+}
+
+impl Report {
+    /// Writes the report as `quotum check` does. The text format holds ANSI styles.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Text => text::write(self, out),
@@ -90,55 +113,30 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// Whether a report for people says which cluster each thing is in.
+    fn names_clusters(&self) -> bool {
+        self.clusters().len() > 1
+    }
+
+    /// The findings of every cluster: errors first, then warnings, then notes.
+    fn entries(&self) -> Vec<Entry<'_>> {
+        let mut entries = Vec::new();
+        for cluster in self.clusters() {
+            let shown_cluster = self.names_clusters().then_some(cluster.name);
+            entries.extend(cluster.outcome.findings.iter().map(|finding| Entry { cluster, finding, shown_cluster }));
+        }
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.finding.severity));
+        entries
+    }
+
     /// Works on every finding, on several threads if there are many, since each has its object parsed again.
-    fn map_findings<T: Send>(&self, work: impl Fn(&'a Files, &'a Finding) -> T + Sync) -> Vec<T> {
+    fn map_entries<'a, T: Send>(&'a self, work: impl Fn(Entry<'a>) -> T + Sync + Send) -> Vec<T> {
         const FEW: usize = 32;
-        let (files, findings) = (self.files, &self.outcome.findings);
-        let work = |finding| work(files, finding);
-        if findings.len() <= FEW {
-            findings.iter().map(work).collect()
+        let entries = self.entries();
+        if entries.len() <= FEW {
+            entries.into_iter().map(work).collect()
         } else {
-            findings.par_iter().map(work).collect()
+            entries.into_par_iter().map(work).collect()
         }
-    }
-
-    fn count(&self, severity: Severity) -> usize {
-        self.outcome.findings.iter().filter(|finding| finding.severity == severity).count()
-    }
-
-    /// With no input, the workloads in the cluster are the subject.
-    fn extent(&self) -> String {
-        let scenario = self.outcome.scenario;
-        let stands_alone = |object: &&Object| object.pod_spec().is_some() && object.meta.controller().is_none();
-        match scenario.input().count() {
-            0 => {
-                count_of(scenario.existing().map(|id| &scenario[id]).filter(stands_alone).count(), "existing workload")
-            }
-            count => count_of(count, "object"),
-        }
-    }
-
-    /// The one line that sums it up, as a verdict and what follows its colon.
-    fn verdict(&self) -> (&'static str, String) {
-        let outcome = self.outcome;
-        let counts =
-            [Severity::Error, Severity::Warning, Severity::Note].map(|severity| (self.count(severity), severity));
-        let mut parts = vec![format!("{} checked", self.extent())];
-        parts.extend(
-            counts.iter().filter(|(count, _)| *count > 0).map(|(count, severity)| count_of(*count, severity.as_str())),
-        );
-        parts.extend((!outcome.silenced.is_empty()).then(|| format!("{} silenced", outcome.silenced.len())));
-        let others = self.files.skipped.iter().filter(|file| file.reason == SkipReason::NotAManifest).count();
-        parts.extend((others > 0).then(|| format!("{} skipped", count_of(others, "other file"))));
-        let mut details = parts.join(", ");
-        if !outcome.left_out.is_empty() {
-            details = format!("{details}; leaves out {}", list_of(&outcome.left_out, 5));
-        }
-        let verdict = match (outcome.is_refused, outcome.left_out.is_empty()) {
-            (true, _) => "does not fit",
-            (false, true) => "fits",
-            (false, false) => "fits as far as counted",
-        };
-        (verdict, details)
     }
 }

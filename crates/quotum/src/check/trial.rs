@@ -2,9 +2,10 @@
 
 use quotum_engine::{FieldPath, Name};
 use quotum_plan::{Edit, Finding, Fix, ObjectId, Outcome, Rule, Scenario, Severity};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::comparison::KnownFindings;
 use crate::input::Loaded;
 
 /// A trial plans everything again, so all of them together plan no more objects than this.
@@ -16,16 +17,18 @@ pub fn amend_fixes(outcome: &mut Outcome, loaded: &Loaded) {
     if !outcome.findings.iter().any(writes_what_was_meant) {
         return;
     }
-    let known: FxHashSet<_> = troubles(outcome).map(likeness).collect();
-    let mut trials = 0..MOST_OBJECTS / loaded.scenario.objects().len();
+    let known = KnownFindings::of(outcome);
+    let mut trials_left = MOST_OBJECTS / loaded.scenario.objects().len();
     for finding in outcome.findings.iter_mut().filter(|finding| writes_what_was_meant(finding)) {
-        let Some(scenario) = trials.next().and_then(|_| after(&finding.fixes[0], loaded)) else {
+        let scenario = if trials_left > 0 { after(&finding.fixes[0], loaded) } else { None };
+        trials_left = trials_left.saturating_sub(1);
+        let Some(scenario) = scenario else {
             finding.notes.push("what was meant may not fit, so check again after the fix".into());
             continue;
         };
         let mut tried = quotum_plan::plan(&scenario, &loaded.options);
         tried.add_findings(quotum_plan::lint(&tried));
-        amend(finding, troubles(&tried).filter(|trouble| !known.contains(&likeness(trouble))).collect());
+        amend(finding, troubles(&tried).filter(|trouble| !known.include(trouble, &scenario)).collect());
     }
 }
 
@@ -45,10 +48,6 @@ fn fields_set_by(fix: &Fix) -> impl Iterator<Item = (ObjectId, &FieldPath)> {
 fn troubles<'a>(outcome: &'a Outcome) -> impl Iterator<Item = &'a Finding> {
     let findings = outcome.findings.iter().chain(&outcome.silenced);
     findings.filter(|finding| finding.server_message.is_some() || finding.rule == Rule::QuotaOverdrawn)
-}
-
-fn likeness(finding: &Finding) -> (String, Option<String>) {
-    (finding.message.clone(), finding.server_message.clone())
 }
 
 fn amend(finding: &mut Finding, caused: Vec<&Finding>) {
