@@ -91,6 +91,19 @@ fn file_names(owner: &Value) -> Vec<&str> {
     names
 }
 
+/// Kustomize 4 took a bare path among `patches`, and repositories that are deployed with it still have them.
+fn name_patches_by_path(kustomization: &mut Value) -> bool {
+    let mut is_changed = false;
+    for patch in kustomization.get_mut("patches").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(text) = patch.as_str() {
+            let key = if text.contains('\n') { "patch" } else { "path" };
+            *patch = serde_json::json!({key: text});
+            is_changed = true;
+        }
+    }
+    is_changed
+}
+
 fn is_remote(entry: &str) -> bool {
     let host = entry.split(['/', ':']).next().unwrap_or(entry);
     entry.contains("://") || (host.contains('.') && !host.starts_with('.') && host.len() < entry.len())
@@ -111,6 +124,7 @@ impl Walk<'_> {
         let mut is_rewritten = own.is_some();
         let mut kustomization = own.map_or_else(|| kustomize::read(self.source, &marker), Ok)?;
         is_rewritten |= self.take_out_programs(folder, &mut kustomization);
+        is_rewritten |= name_patches_by_path(&mut kustomization);
         if is_rewritten {
             // This also keeps one that had nothing but a program from being refused as empty.
             kustomize::ask_for_origins(&mut kustomization);

@@ -127,3 +127,12 @@ fn every_sarif_result_has_a_location() {
         assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"], json!({"uri": "quotum.toml"}));
     }
 }
+
+#[test]
+fn a_patch_may_be_a_bare_path_as_in_kustomize_4() {
+    let repository = Repository::new();
+    repository.objects("base/web.yaml", &[web("web", 1)]).objects("base/larger.yaml", &[web("web", 4)]);
+    repository.text("base/kustomization.yaml", "resources: [web.yaml]\npatches: [larger.yaml]");
+    repository.text("live/kustomization.yaml", "namespace: shop\nresources: [../base]");
+    assert_eq!(repository.check(".").workloads(), ["shop/web 4/4"]);
+}
