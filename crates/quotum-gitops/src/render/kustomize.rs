@@ -23,7 +23,7 @@ pub(crate) fn marker_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
 
 pub(crate) fn read(source: Source, marker: &Path) -> Result<Value> {
     match fields::parse(&paths::name(marker), &source.file(marker)?.text())? {
-        Value::Null => Ok(json!({})),
+        Value::Null => Err(Obstacle::Broken(format!("{} is empty", paths::name(marker)))),
         kustomization @ Value::Object(_) => Ok(kustomization),
         _ => Err(Obstacle::Broken(format!("{} is no mapping", paths::name(marker)))),
     }
