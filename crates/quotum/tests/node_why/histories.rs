@@ -154,6 +154,8 @@ fn try_fix(node: &Node, seed: u64, index: usize) -> Result<Outcome, String> {
     for round in 1..=rounds {
         since = Timestamp::from_second((Timestamp::now().as_second() / 60 + 1) * 60).unwrap();
         if !namespace.is_cron_job() {
+            // An update that overtakes the pruning leaves one ReplicaSet more, and no quota covers any number of those.
+            namespace.wait(LIMIT, "pruning", || namespace.is_pruned()).map_err(|failure| failed("pruning", failure))?;
             namespace.update();
         }
         wait_without_backoff(&namespace, LIMIT, since).map_err(|failure| failed(&format!("round {round}"), failure))?;

@@ -182,6 +182,16 @@ impl<'n> Namespace<'n> {
         self.patch(&json!({"template": {"metadata": {"annotations": {"version": unique("v")}}}}));
     }
 
+    /// Whether the controller has deleted the ReplicaSets beyond its history limit, as it does after a rollout.
+    pub fn is_pruned(&self) -> bool {
+        self.api()
+            .list("apps/v1", "ReplicaSet", &self.name)
+            .iter()
+            .filter(|set| name_of(set).starts_with("web"))
+            .count()
+            <= self.history.history_limit as usize + 1
+    }
+
     pub fn status(&self) -> Value {
         self.api().get(&self.web).ok()["status"].take()
     }
