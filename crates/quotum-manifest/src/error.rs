@@ -4,8 +4,6 @@ use std::fmt::{self, Display, Write};
 
 use serde::de::{Expected, Unexpected};
 
-use crate::SkipReason;
-
 /// Input that cannot be read. It never quotes a Secret's or a ConfigMap's value.
 #[derive(Debug, thiserror::Error)]
 pub struct Error {
@@ -77,6 +75,13 @@ impl serde::de::Error for ReadError {
         };
         Self::custom(format_args!("expected {expected}, found {found}"))
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipReason {
+    NotAManifest,
+    Template,
+    Patch,
 }
 
 /// A failure at a byte of a text, before that text's name and line are looked up.

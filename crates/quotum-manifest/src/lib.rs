@@ -11,12 +11,15 @@
 //! long list not even the text is kept, but read again from its file.
 
 mod classify;
+mod comments;
 mod de;
 mod error;
 mod excerpt;
+mod feed;
 mod found;
 mod json;
 pub mod limits;
+mod loaded;
 mod node;
 mod objects;
 mod panics;
@@ -32,9 +35,10 @@ mod walk;
 mod window;
 mod yaml;
 
-pub use error::{Error, ReadError};
+pub use error::{Error, ReadError, SkipReason};
 pub use excerpt::Excerpt;
+pub use loaded::{Item, Loaded, Oddity, OddityKind, Origin, Skipped};
 pub use node::Node;
-pub use sources::{Item, Loaded, Oddity, OddityKind, Origin, SkipReason, Skipped, Sources};
+pub use sources::Sources;
 pub use values::values;
 pub use walk::{Input, has_manifest_extension};

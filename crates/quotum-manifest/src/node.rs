@@ -22,6 +22,13 @@ impl fmt::Debug for Node<'_> {
     }
 }
 
+impl Tape {
+    /// The top node, unless the piece held only comments.
+    pub fn root(&self) -> Option<Node<'_>> {
+        (!self.slots.is_empty()).then(|| Node::new(self, 0))
+    }
+}
+
 impl<'a> Node<'a> {
     pub(crate) fn new(tape: &'a Tape, index: usize) -> Self {
         Self { tape, index }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::Fault;
 use crate::tape::Tape;
 use crate::yaml::YamlParser;
-use crate::{Node, json, limits, split};
+use crate::{Node, comments, json, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {
@@ -48,7 +48,7 @@ impl Piece {
         if self.syntax == Syntax::Json {
             return json::parse(text, bytes, tape);
         }
-        let start = bytes.start + split::comment_header(&text[bytes.clone()]);
+        let start = bytes.start + comments::comment_header(&text[bytes.clone()]);
         yaml.parse(&text[start..bytes.end], start, tape)?;
         let whole_item = || tape.dropped.is_none() && tape.root().is_some_and(|root| root.elements().count() == 1);
         if self.syntax == Syntax::YamlItem && !whole_item() {

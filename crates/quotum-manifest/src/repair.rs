@@ -5,8 +5,8 @@
 
 use libyaml_safer::{Encoding, ScalarStyle, Scanner, TokenData};
 
+use crate::feed::Feed;
 use crate::panics::contain;
-use crate::yaml::Feed;
 
 pub(crate) const PANICKED: &str = "invalid YAML: the parser could not read this document";
 

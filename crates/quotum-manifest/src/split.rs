@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
+use crate::comments::first_content;
 use crate::error::Fault;
 use crate::json;
 use crate::limits::narrow;
@@ -26,24 +27,6 @@ pub(crate) fn documents(text: &str) -> Split {
     let mut cutter = Cutter { text, position: Position::START, pieces: Vec::new() };
     let fault = if text.trim_start().starts_with('{') { cutter.json() } else { cutter.yaml(0) }.err();
     Split { pieces: cutter.pieces, fault }
-}
-
-/// How much of a document is comments before anything else, such as a licence, which the parser need not see.
-///
-/// It stops before the last line break, and at any line that is not plain ASCII, where the parser may find a fault.
-pub(crate) fn comment_header(document: &str) -> usize {
-    let mut length = 0;
-    for end in memchr::memchr_iter(b'\n', document.as_bytes()) {
-        let line = &document.as_bytes()[length..end];
-        let text = line.strip_suffix(b"\r").unwrap_or(line);
-        // No early exit, so that the compiler checks many bytes at a time.
-        let is_plain = || text.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
-        if !(text.is_empty() || (text.starts_with(b"#") && is_plain())) {
-            break;
-        }
-        length = end + 1;
-    }
-    length.saturating_sub(1)
 }
 
 /// The items of a long list in block style, told apart by their dashes alone.
@@ -108,13 +91,6 @@ pub(crate) fn list_type(head: &str, key: usize, tail: &str) -> Option<ListType> 
     let root = tape.root().filter(|_| tape.duplicates.is_empty() && tape.dropped.is_none())?;
     root.entry("items").filter(|(found, value)| found.start() == key && value.is_null())?;
     Some(ListType { api_version: root.text_at("apiVersion")?.to_owned(), kind: root.text_at("kind")?.to_owned() })
-}
-
-/// Where the first thing that is no comment, blank or `...` stands.
-pub(crate) fn first_content(text: &str) -> Option<usize> {
-    let content =
-        text.lines().map(str::trim).find(|line| !(line.is_empty() || line.starts_with('#') || *line == "..."));
-    content.map(|line| json::bytes_of(text, line).start)
 }
 
 struct Cutter<'t> {

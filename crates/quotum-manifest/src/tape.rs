@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::Node;
 use crate::error::Fault;
 use crate::limits::{self, narrow};
 
@@ -73,11 +72,6 @@ impl Tape {
         self.strings.clear();
         self.duplicates.clear();
         self.dropped = None;
-    }
-
-    /// The top node, unless the piece held only comments.
-    pub fn root(&self) -> Option<Node<'_>> {
-        (!self.slots.is_empty()).then(|| Node::new(self, 0))
     }
 
     pub fn store(&mut self, text: &str) -> Text {

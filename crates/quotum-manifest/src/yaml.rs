@@ -1,6 +1,5 @@
 //! Turns libyaml's events into a tape, with kubectl's rules for anchors and merges.
 
-use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
@@ -8,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use crate::classify::NO_BREAK_SPACE;
 use crate::error::{Fault, FaultKind};
+use crate::feed::Feed;
 use crate::limits::{self, narrow};
 use crate::tape::{KeyState, Slot, Tape, Text, Value};
-use crate::{Node, panics, repair, scalar, split};
+use crate::{Node, comments, panics, repair, scalar};
 
 /// A parser that keeps its buffers from one document to the next.
 #[derive(Default)]
@@ -45,25 +45,6 @@ impl<'t> YamlParser<'t> {
             anchors: Anchors::default(),
         };
         panics::contain(|| builder.run(parser)).unwrap_or_else(|| Err(Fault::syntax(base, repair::PANICKED)))
-    }
-}
-
-/// Hands the parser a little at a time, since it widens all that it is given to four bytes a character.
-pub(crate) struct Feed<'t>(pub &'t [u8]);
-
-impl Read for Feed<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer)
-    }
-}
-
-impl BufRead for Feed<'_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        Ok(&self.0[..self.0.len().min(2048)])
-    }
-
-    fn consume(&mut self, amount: usize) {
-        self.0.consume(amount);
     }
 }
 
@@ -134,7 +115,7 @@ impl Builder<'_> {
                 EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
                 EventData::DocumentEnd { .. } => {
                     let rest = self.text.get(bytes.end - self.base..).unwrap_or_default();
-                    self.tape.dropped = split::first_content(rest).map(|at| bytes.end + at);
+                    self.tape.dropped = comments::first_content(rest).map(|at| bytes.end + at);
                     return Ok(());
                 }
                 EventData::StreamEnd => return Ok(()),
