@@ -1,6 +1,6 @@
 //! Tells manifests from what lies beside them in a repository. In doubt it is a manifest, so that it gets an error.
 
-use crate::error::{Fault, FaultKind};
+use crate::error::{TextError, TextErrorKind};
 use crate::objects::Object;
 use crate::{Node, SkipReason};
 
@@ -10,13 +10,13 @@ const TEMPLATE: &str = "this is an unrendered template: render it first, or name
 const PATCH: &str = "this is a patch, not a whole object: name the folder of the kustomization that applies it";
 
 /// Refuses a document that does not try to be a manifest.
-pub(crate) fn check_document(root: Node<'_>) -> Result<(), Fault> {
+pub(crate) fn check_document(root: Node<'_>) -> Result<(), TextError> {
     let foreign = |cause: &str| {
-        Err(Fault::skippable(root.start(), SkipReason::NotAManifest, format!("not a Kubernetes manifest: {cause}")))
+        Err(TextError::skippable(root.start(), SkipReason::NotAManifest, format!("not a Kubernetes manifest: {cause}")))
     };
     if let Some(first) = root.elements().next() {
         if first.get("op").is_some() && first.get("path").is_some() {
-            return Err(Fault::skippable(root.start(), SkipReason::Patch, PATCH));
+            return Err(TextError::skippable(root.start(), SkipReason::Patch, PATCH));
         }
         if first.get("apiVersion").is_some() && first.get("metadata").is_some() {
             return Ok(());
@@ -39,12 +39,12 @@ pub(crate) fn check_document(root: Node<'_>) -> Result<(), Fault> {
 }
 
 /// Refuses an object that is waiting to be rendered, or to be merged into another.
-pub(crate) fn check_object(object: Object<'_>) -> Result<(), Fault> {
+pub(crate) fn check_object(object: Object<'_>) -> Result<(), TextError> {
     let Object { api_version, kind, node } = object;
     let metadata = node.get("metadata");
     let identity = ["name", "namespace"].into_iter().filter_map(|key| metadata?.get(key));
     if let Some(placeholder) = identity.into_iter().find(|value| value.as_str().is_some_and(has_placeholder)) {
-        return Err(Fault::skippable(placeholder.start(), SkipReason::Template, TEMPLATE));
+        return Err(TextError::skippable(placeholder.start(), SkipReason::Template, TEMPLATE));
     }
     let has_no_image = |path: &[&str]| {
         let containers = node.at(path).and_then(|template| template.at(&["spec", "containers"]));
@@ -59,7 +59,7 @@ pub(crate) fn check_object(object: Object<'_>) -> Result<(), Fault> {
         _ => false,
     };
     if is_partial || !lacks(&["$patch"]) {
-        return Err(Fault::skippable(object.offset(), SkipReason::Patch, PATCH));
+        return Err(TextError::skippable(object.offset(), SkipReason::Patch, PATCH));
     }
     Ok(())
 }
@@ -68,34 +68,34 @@ fn has_placeholder(text: &str) -> bool {
     text.contains('{') && (text.contains("{{") || text.contains("${"))
 }
 
-/// A fault in the value `found`, unless that value is a placeholder that something was meant to fill.
-pub(crate) fn explain_value(found: Node<'_>, cause: String) -> Fault {
+/// An error in the value `found`, unless that value is a placeholder that something was meant to fill.
+pub(crate) fn explain_value(found: Node<'_>, cause: String) -> TextError {
     if found.as_str().is_some_and(has_placeholder) {
-        return Fault::skippable(found.start(), SkipReason::Template, TEMPLATE);
+        return TextError::skippable(found.start(), SkipReason::Template, TEMPLATE);
     }
-    Fault::invalid(found.start(), cause)
+    TextError::invalid(found.start(), cause)
 }
 
 /// Says so if a syntax error comes from a template's markup, or is in a file that never was a manifest.
-pub(crate) fn explain_syntax(text: &str, mut fault: Fault) -> Fault {
-    let FaultKind::Syntax { context } = fault.kind else { return fault };
-    let (before, line) = line_at(text, fault.offset);
+pub(crate) fn explain_syntax(text: &str, mut error: TextError) -> TextError {
+    let TextErrorKind::Syntax { context } = error.kind else { return error };
+    let (before, line) = line_at(text, error.offset);
     // Markup on a line of its own is taken for the rest of the value above, and trips the parser one line later.
     let follows_markup = before.trim_end().lines().next_back().is_some_and(|line| {
         let line = line.trim_start();
         (line.starts_with("{{") || line.starts_with("{%")) && has_markup(line)
     });
     if has_markup(line) || has_markup(line_at(text, context).1) || follows_markup {
-        return Fault::skippable(fault.offset, SkipReason::Template, TEMPLATE);
+        return TextError::skippable(error.offset, SkipReason::Template, TEMPLATE);
     }
     if let Some(slip) = slip(text, before.lines().next_back().unwrap_or_default(), line) {
-        fault.cause = format!("{} ({slip})", fault.cause);
+        error.cause = format!("{} ({slip})", error.cause);
     }
     let resembles_manifest = ["apiVersion", "a\0p\0i\0V\0", "\nkind:"].iter().any(|sign| text.contains(sign));
     if !resembles_manifest && !text.starts_with("kind:") {
-        fault.kind = FaultKind::Skippable(SkipReason::NotAManifest);
+        error.kind = TextErrorKind::Skippable(SkipReason::NotAManifest);
     }
-    fault
+    error
 }
 
 /// What copying from a web page or a chat leaves behind, in words that the parser does not have.

@@ -4,7 +4,7 @@ use crate::json;
 
 /// How much of a document is comments before anything else, such as a licence, which the parser need not see.
 ///
-/// It stops before the last line break, and at any line that is not plain ASCII, where the parser may find a fault.
+/// It stops before the last line break, and at any line that is not plain ASCII, where the parser may find an error.
 pub(crate) fn comment_header(document: &str) -> usize {
     let mut length = 0;
     for end in memchr::memchr_iter(b'\n', document.as_bytes()) {

@@ -86,14 +86,14 @@ pub enum SkipReason {
 
 /// A failure at a byte of a text, before that text's name and line are looked up.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct TextError {
     pub offset: usize,
-    pub kind: FaultKind,
+    pub kind: TextErrorKind,
     pub cause: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FaultKind {
+pub(crate) enum TextErrorKind {
     /// The text could not be parsed. `context` is where the unfinished construct began.
     Syntax { context: usize },
     /// It parsed, and is a broken manifest.
@@ -102,20 +102,20 @@ pub(crate) enum FaultKind {
     Skippable(SkipReason),
 }
 
-impl Fault {
+impl TextError {
     pub fn syntax(offset: usize, cause: impl Into<String>) -> Self {
-        Self { offset, kind: FaultKind::Syntax { context: offset }, cause: cause.into() }
+        Self { offset, kind: TextErrorKind::Syntax { context: offset }, cause: cause.into() }
     }
 
     pub fn invalid(offset: usize, cause: impl Into<String>) -> Self {
-        Self { offset, kind: FaultKind::Invalid, cause: cause.into() }
+        Self { offset, kind: TextErrorKind::Invalid, cause: cause.into() }
     }
 
     pub fn skippable(offset: usize, reason: SkipReason, cause: impl Into<String>) -> Self {
-        Self { offset, kind: FaultKind::Skippable(reason), cause: cause.into() }
+        Self { offset, kind: TextErrorKind::Skippable(reason), cause: cause.into() }
     }
 
     pub fn is_syntax(&self) -> bool {
-        matches!(self.kind, FaultKind::Syntax { .. })
+        matches!(self.kind, TextErrorKind::Syntax { .. })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::piece::Piece;
 use crate::{Oddity, Origin};
 
@@ -14,7 +14,7 @@ pub(crate) struct Found<T> {
     pub pieces: Vec<Piece>,
     pub oddities: Vec<Oddity>,
     /// The first document that is no manifest.
-    pub foreign: Option<Fault>,
+    pub foreign: Option<TextError>,
 }
 
 impl<T> Found<T> {
@@ -41,7 +41,7 @@ impl<T> Found<T> {
 pub(crate) struct Joiner<T> {
     all: Found<T>,
     next: usize,
-    early: BTreeMap<usize, Result<Found<T>, Fault>>,
+    early: BTreeMap<usize, Result<Found<T>, TextError>>,
 }
 
 impl<T> Joiner<T> {
@@ -53,8 +53,8 @@ impl<T> Joiner<T> {
         self.all
     }
 
-    /// Fails only with the first fault of the text.
-    pub fn take(&mut self, number: usize, batch: Result<Found<T>, Fault>) -> Result<(), Fault> {
+    /// Fails only with the first error of the text.
+    pub fn take(&mut self, number: usize, batch: Result<Found<T>, TextError>) -> Result<(), TextError> {
         self.early.insert(number, batch);
         while let Some(batch) = self.early.remove(&self.next) {
             self.all.append(batch?);

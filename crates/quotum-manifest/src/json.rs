@@ -7,16 +7,16 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::scalar;
 use crate::tape::{KeyState, Tape, Value};
 
 /// Parses the one value in `text[bytes]`.
-pub(crate) fn parse(text: &str, bytes: Range<usize>, tape: &mut Tape) -> Result<(), Fault> {
+pub(crate) fn parse(text: &str, bytes: Range<usize>, tape: &mut Tape) -> Result<(), TextError> {
     tape.clear();
-    let mut builder = Builder { tape, text, offset: bytes.start, depth: 0, refusal: None };
+    let mut builder = Builder { tape, text, offset: bytes.start, depth: 0, past_limit: None };
     let outcome = (&mut builder).deserialize(&mut serde_json::Deserializer::from_str(&text[bytes.clone()]));
-    outcome.map_err(|error| builder.refusal.unwrap_or_else(|| fault(text, bytes.start, &error)))
+    outcome.map_err(|error| builder.past_limit.unwrap_or_else(|| locate(text, bytes.start, &error)))
 }
 
 /// What is read of a top-level value to tell whether it is a list.
@@ -30,7 +30,7 @@ pub(crate) struct Envelope<'t> {
 }
 
 /// Skims the value that begins at byte `start`, and tells where it ends.
-pub(crate) fn skim(text: &str, start: usize) -> Result<(Envelope<'_>, usize), Fault> {
+pub(crate) fn skim(text: &str, start: usize) -> Result<(Envelope<'_>, usize), TextError> {
     let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter();
     match values.next() {
         Some(Ok(envelope)) if text[start..].starts_with('{') => Ok((envelope, start + values.byte_offset())),
@@ -38,9 +38,9 @@ pub(crate) fn skim(text: &str, start: usize) -> Result<(Envelope<'_>, usize), Fa
     }
 }
 
-pub(crate) fn end_of_value(text: &str, start: usize) -> Result<usize, Fault> {
+pub(crate) fn end_of_value(text: &str, start: usize) -> Result<usize, TextError> {
     let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
-    values.next().transpose().map_err(|error| fault(text, start, &error))?;
+    values.next().transpose().map_err(|error| locate(text, start, &error))?;
     Ok(start + values.byte_offset())
 }
 
@@ -50,12 +50,12 @@ pub(crate) fn bytes_of(text: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
-fn fault(text: &str, start: usize, error: &serde_json::Error) -> Fault {
+fn locate(text: &str, start: usize, error: &serde_json::Error) -> TextError {
     let lines_before: usize = text[start..].split_inclusive('\n').take(error.line().max(1) - 1).map(str::len).sum();
     let message = error.to_string();
     let problem = message.rsplit_once(" at line ").map_or(message.as_str(), |(problem, _)| problem);
     let offset = start + lines_before + error.column().saturating_sub(1);
-    Fault::syntax(offset.min(text.len() - 1), format!("invalid JSON: {problem}"))
+    TextError::syntax(offset.min(text.len() - 1), format!("invalid JSON: {problem}"))
 }
 
 struct Builder<'b> {
@@ -64,13 +64,13 @@ struct Builder<'b> {
     /// The end of the last string that the parser lent, which is all it tells of positions.
     offset: usize,
     depth: usize,
-    refusal: Option<Fault>,
+    past_limit: Option<TextError>,
 }
 
 impl Builder<'_> {
     fn push<E: de::Error>(&mut self, value: Value, length: usize) -> Result<(), E> {
-        if let Err(refusal) = self.tape.check_room(self.depth, 0, self.offset) {
-            self.refusal = Some(refusal);
+        if let Err(past_limit) = self.tape.check_room(self.depth, 0, self.offset) {
+            self.past_limit = Some(past_limit);
             return Err(E::custom("past a limit"));
         }
         self.tape.push(value, self.offset..self.offset + length);

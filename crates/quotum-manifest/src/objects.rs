@@ -1,7 +1,7 @@
 //! Finds the objects in a parsed piece, flattening lists as kubectl does.
 
 use crate::Node;
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::piece::ListType;
 
 #[derive(Clone, Copy)]
@@ -22,8 +22,8 @@ impl Object<'_> {
 pub(crate) fn flatten<'a>(
     node: Node<'a>,
     list: Option<&'a ListType>,
-    visit: &mut impl FnMut(Object<'a>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
+    visit: &mut impl FnMut(Object<'a>) -> Result<(), TextError>,
+) -> Result<(), TextError> {
     if let Some(list) = list {
         return visit(item(node, &list.api_version, &list.kind)?);
     }
@@ -33,21 +33,21 @@ pub(crate) fn flatten<'a>(
             let api_version = node.text_at("apiVersion").unwrap_or_default();
             items.elements().try_for_each(|node| visit(item(node, api_version, kind)?))
         }
-        (Some(items), Some(_)) => Err(Fault::invalid(items.start(), "items: expected a list")),
+        (Some(items), Some(_)) => Err(TextError::invalid(items.start(), "items: expected a list")),
         _ => visit(object(node, None)?),
     }
 }
 
-fn item<'a>(node: Node<'a>, api_version: &'a str, list_kind: &'a str) -> Result<Object<'a>, Fault> {
+fn item<'a>(node: Node<'a>, api_version: &'a str, list_kind: &'a str) -> Result<Object<'a>, TextError> {
     if node.get("items").is_some_and(Node::is_seq) {
-        return Err(Fault::invalid(node.start(), "kubectl does not read a list inside a list"));
+        return Err(TextError::invalid(node.start(), "kubectl does not read a list inside a list"));
     }
     let kind = list_kind.strip_suffix("List").unwrap_or(list_kind);
     object(node, (!api_version.is_empty() && !kind.is_empty()).then_some((api_version, kind)))
 }
 
-fn object<'a>(node: Node<'a>, inherited: Option<(&'a str, &'a str)>) -> Result<Object<'a>, Fault> {
-    let refuse = |cause: &str| Err(Fault::invalid(node.start(), cause));
+fn object<'a>(node: Node<'a>, inherited: Option<(&'a str, &'a str)>) -> Result<Object<'a>, TextError> {
+    let refuse = |cause: &str| Err(TextError::invalid(node.start(), cause));
     if !node.is_map() {
         return refuse("expected an object with apiVersion and kind (several go in a `kind: List`, or between `---`)");
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::tape::Tape;
 use crate::yaml::YamlParser;
 use crate::{Node, comments, json, limits};
@@ -39,11 +39,11 @@ impl Piece {
         self.start.offset as usize..self.end as usize
     }
 
-    pub fn parse<'t>(&self, text: &'t str, yaml: &mut YamlParser<'t>, tape: &mut Tape) -> Result<(), Fault> {
+    pub fn parse<'t>(&self, text: &'t str, yaml: &mut YamlParser<'t>, tape: &mut Tape) -> Result<(), TextError> {
         let bytes = self.bytes();
         if bytes.len() > limits::OBJECT_BYTES {
             let cause = format!("one object is larger than the limit of {} MiB", limits::OBJECT_BYTES >> 20);
-            return Err(Fault::syntax(bytes.start, cause));
+            return Err(TextError::syntax(bytes.start, cause));
         }
         if self.syntax == Syntax::Json {
             return json::parse(text, bytes, tape);
@@ -52,7 +52,7 @@ impl Piece {
         yaml.parse(&text[start..bytes.end], start, tape)?;
         let whole_item = || tape.dropped.is_none() && tape.root().is_some_and(|root| root.elements().count() == 1);
         if self.syntax == Syntax::YamlItem && !whole_item() {
-            return Err(Fault::syntax(bytes.start, "invalid YAML: this item of the list is badly indented"));
+            return Err(TextError::syntax(bytes.start, "invalid YAML: this item of the list is badly indented"));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::error::{Fault, FaultKind};
+use crate::error::{TextError, TextErrorKind};
 use crate::found::{Found, Joiner};
 use crate::objects::{self, Object};
 use crate::piece::{Piece, Position};
@@ -31,19 +31,19 @@ pub(crate) struct Reader<'r, T> {
 }
 
 impl<T: Send> Reader<'_, T> {
-    pub fn read_all(&self) -> Result<Found<T>, Fault> {
-        let split::Split { pieces, fault } = split::documents(self.text);
-        let outcome = self.read_pieces(&pieces).and_then(|found| fault.map_or(Ok(found), Err));
-        let mut found = outcome.map_err(|fault| classify::explain_syntax(self.text, fault))?;
+    pub fn read_all(&self) -> Result<Found<T>, TextError> {
+        let split::Split { pieces, error } = split::documents(self.text);
+        let outcome = self.read_pieces(&pieces).and_then(|found| error.map_or(Ok(found), Err));
+        let mut found = outcome.map_err(|error| classify::explain_syntax(self.text, error))?;
         match found.foreign.take() {
             None => Ok(found),
             Some(foreign) if found.items.is_empty() => Err(foreign),
             // Skipping the file would lose the manifests in it.
-            Some(foreign) => Err(Fault::invalid(foreign.offset, foreign.cause)),
+            Some(foreign) => Err(TextError::invalid(foreign.offset, foreign.cause)),
         }
     }
 
-    fn read_pieces(&self, pieces: &[Piece]) -> Result<Found<T>, Fault> {
+    fn read_pieces(&self, pieces: &[Piece]) -> Result<Found<T>, TextError> {
         let bytes: usize = pieces.iter().map(|piece| piece.bytes().len()).sum();
         if bytes < PARALLEL_BYTES || pieces.len() == 1 {
             return self.read_batch(pieces);
@@ -59,7 +59,7 @@ impl<T: Send> Reader<'_, T> {
         Ok(joiner.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
     }
 
-    pub fn read_batch(&self, pieces: &[Piece]) -> Result<Found<T>, Fault> {
+    pub fn read_batch(&self, pieces: &[Piece]) -> Result<Found<T>, TextError> {
         let (mut found, mut yaml, mut tape) =
             (Found::with_room_for(pieces.len()), YamlParser::default(), Tape::default());
         for piece in pieces {
@@ -67,11 +67,11 @@ impl<T: Send> Reader<'_, T> {
                 match self.read_pieces(&items) {
                     Ok(items) if found.pieces.is_empty() && found.foreign.is_none() => found = items,
                     Ok(items) => found.append(items),
-                    Err(fault) if fault.is_syntax() && piece.bytes().len() <= limits::OBJECT_BYTES => {
+                    Err(error) if error.is_syntax() && piece.bytes().len() <= limits::OBJECT_BYTES => {
                         piece.parse(self.text, &mut yaml, &mut tape)?;
                         self.read_tape(piece, &tape, &mut found)?;
                     }
-                    Err(fault) => return Err(fault),
+                    Err(error) => return Err(error),
                 }
             } else {
                 piece.parse(self.text, &mut yaml, &mut tape)?;
@@ -81,15 +81,15 @@ impl<T: Send> Reader<'_, T> {
         Ok(found)
     }
 
-    fn read_tape(&self, piece: &Piece, tape: &Tape, found: &mut Found<T>) -> Result<(), Fault> {
+    fn read_tape(&self, piece: &Piece, tape: &Tape, found: &mut Found<T>) -> Result<(), TextError> {
         let mut lines = Lines { text: self.text, start: piece.start, last: piece.start };
         let origin_at = |slot, line| Origin { source: self.source, piece: self.start + piece.start.offset, slot, line };
         let is_odd = !tape.duplicates.is_empty() || tape.dropped.is_some();
         let mut owners = Vec::new();
         if let Some(root) = piece.root(tape).filter(|root| !root.is_null() || piece.list.is_some()) {
             match if piece.list.is_none() { classify::check_document(root) } else { Ok(()) } {
-                Err(fault) if fault.kind == FaultKind::Skippable(SkipReason::NotAManifest) => {
-                    found.foreign.get_or_insert(fault);
+                Err(error) if error.kind == TextErrorKind::Skippable(SkipReason::NotAManifest) => {
+                    found.foreign.get_or_insert(error);
                     return Ok(());
                 }
                 other => other?,
@@ -150,7 +150,7 @@ impl Lines<'_> {
 }
 
 /// Names the object and the field that the caller's reader refused.
-fn explain(object: Object<'_>, error: &ReadError) -> Fault {
+fn explain(object: Object<'_>, error: &ReadError) -> TextError {
     let (mut path, node) = object.node.path_to(error.slot.unwrap_or(object.node.index()));
     let mut cause = object.kind.to_owned();
     if let Some(name) = object.node.get("metadata").and_then(|metadata| metadata.text_at("name")) {
@@ -169,5 +169,5 @@ fn explain(object: Object<'_>, error: &ReadError) -> Fault {
         };
     }
     let cause = format!("{cause}: {message}");
-    if path.is_empty() { Fault::invalid(object.offset(), cause) } else { classify::explain_value(node, cause) }
+    if path.is_empty() { TextError::invalid(object.offset(), cause) } else { classify::explain_value(node, cause) }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use crate::error::FaultKind;
+use crate::error::TextErrorKind;
 use crate::found::Found;
 use crate::limits::narrow;
 use crate::piece::{Piece, Position};
@@ -173,11 +173,11 @@ fn load_one<T: Send>(input: Input, source: u32, read: &Read<'_, T>) -> Result<Ou
             let windows = vec![Window::whole(text, std::mem::take(&mut found.pieces))];
             Ok(Outcome::Read(Source { name, windows }, found))
         }
-        Err(fault) => match fault.kind {
-            FaultKind::Skippable(reason) if may_skip => Ok(Outcome::Skipped(Skipped { path: name, reason })),
+        Err(error) => match error.kind {
+            TextErrorKind::Skippable(reason) if may_skip => Ok(Outcome::Skipped(Skipped { path: name, reason })),
             _ => {
-                let line = Position::START.advance(&text, fault.offset.min(text.len())).line;
-                Err(Error { file: name, line: Some(line), cause: fault.cause })
+                let line = Position::START.advance(&text, error.offset.min(text.len())).line;
+                Err(Error { file: name, line: Some(line), cause: error.cause })
             }
         },
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use crate::comments::first_content;
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::json;
 use crate::limits::narrow;
 use crate::piece::{ListType, Piece, Position, Syntax};
@@ -19,14 +19,14 @@ const LONG_LIST: usize = 16 << 10;
 pub(crate) struct Split {
     pub pieces: Vec<Piece>,
     /// What stopped the splitting, after those pieces.
-    pub fault: Option<Fault>,
+    pub error: Option<TextError>,
 }
 
 /// The documents of `text`, which ends in a line break. A JSON list comes as its items.
 pub(crate) fn documents(text: &str) -> Split {
     let mut cutter = Cutter { text, position: Position::START, pieces: Vec::new() };
-    let fault = if text.trim_start().starts_with('{') { cutter.json() } else { cutter.yaml(0) }.err();
-    Split { pieces: cutter.pieces, fault }
+    let error = if text.trim_start().starts_with('{') { cutter.json() } else { cutter.yaml(0) }.err();
+    Split { pieces: cutter.pieces, error }
 }
 
 /// The items of a long list in block style, told apart by their dashes alone.
@@ -106,7 +106,7 @@ impl Cutter<'_> {
         self.pieces.push(Piece { start: self.position, end, document, syntax, list: list.cloned() });
     }
 
-    fn yaml(&mut self, from: usize) -> Result<(), Fault> {
+    fn yaml(&mut self, from: usize) -> Result<(), TextError> {
         let text = self.text;
         let later = memmem::find_iter(&text.as_bytes()[from..], b"\n---").map(|at| from + at + 1);
         let mut start = from;
@@ -114,7 +114,7 @@ impl Cutter<'_> {
             self.yaml_document(start..separator);
             let line = text[separator..].split_inclusive('\n').next().unwrap_or_default();
             if line["---".len()..].trim_start().chars().next().is_some_and(|next| next != '#') {
-                return Err(Fault::syntax(separator, "invalid YAML: only a comment may follow --- on its line"));
+                return Err(TextError::syntax(separator, "invalid YAML: only a comment may follow --- on its line"));
             }
             start = separator + line.len();
         }
@@ -131,13 +131,13 @@ impl Cutter<'_> {
     }
 
     /// Concatenated JSON values. Until two have been read, the rest may still be YAML.
-    fn json(&mut self) -> Result<(), Fault> {
+    fn json(&mut self) -> Result<(), TextError> {
         let text = self.text;
         let (mut from, mut count) = (0, 0);
         while let Some(start) = text[from..].find(|c: char| !c.is_ascii_whitespace()).map(|at| from + at) {
             let (envelope, end) = match json::skim(text, start) {
                 Ok(skimmed) if count > 1 || text[start..].starts_with('{') => skimmed,
-                Err(fault) if count > 1 || !self.reads_as_yaml(start) => return Err(fault),
+                Err(error) if count > 1 || !self.reads_as_yaml(start) => return Err(error),
                 _ => return self.yaml(text[from..start].rfind('\n').map_or(start, |at| from + at + 1)),
             };
             if let json::Envelope { api_version: Some(api_version), kind: Some(kind), items: Some(items) } = envelope {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::limits::{self, narrow};
 
 /// A string in [`Tape::strings`].
@@ -93,13 +93,13 @@ impl Tape {
     }
 
     /// Checks the limits on a node that reaches `depth`, with `more` slots beside those on the tape.
-    pub fn check_room(&self, depth: usize, more: usize, offset: usize) -> Result<(), Fault> {
+    pub fn check_room(&self, depth: usize, more: usize, offset: usize) -> Result<(), TextError> {
         if depth > limits::DEPTH {
-            return Err(Fault::syntax(offset, format!("nested deeper than the limit of {} levels", limits::DEPTH)));
+            return Err(TextError::syntax(offset, format!("nested deeper than the limit of {} levels", limits::DEPTH)));
         }
         if self.slots.len() + more > limits::OBJECT_NODES {
             let cause = format!("more than the limit of {} keys and values in one object", limits::OBJECT_NODES);
-            return Err(Fault::syntax(offset, cause));
+            return Err(TextError::syntax(offset, cause));
         }
         Ok(())
     }

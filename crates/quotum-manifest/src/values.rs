@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::Fault;
+use crate::error::TextError;
 use crate::piece::Position;
 use crate::tape::Tape;
 use crate::yaml::YamlParser;
@@ -13,11 +13,11 @@ use crate::{Error, split};
 pub fn values(name: &str, text: &str) -> Result<Vec<Value>, Error> {
     let text = text.trim_start_matches('\u{feff}');
     let text = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
-    let located = |fault: Fault| {
-        let line = Position::START.advance(&text, fault.offset.min(text.len())).line;
-        Error { file: name.into(), line: Some(line), cause: fault.cause }
+    let located = |error: TextError| {
+        let line = Position::START.advance(&text, error.offset.min(text.len())).line;
+        Error { file: name.into(), line: Some(line), cause: error.cause }
     };
-    let split::Split { pieces, fault } = split::documents(&text);
+    let split::Split { pieces, error } = split::documents(&text);
     let (mut values, mut yaml, mut tape) = (Vec::new(), YamlParser::default(), Tape::default());
     for piece in &pieces {
         piece.parse(&text, &mut yaml, &mut tape).map_err(located)?;
@@ -25,5 +25,5 @@ pub fn values(name: &str, text: &str) -> Result<Vec<Value>, Error> {
             values.push(Value::deserialize(root).map_err(|error| Error::in_file(name, error))?);
         }
     }
-    fault.map_or(Ok(values), |fault| Err(located(fault)))
+    error.map_or(Ok(values), |error| Err(located(error)))
 }

@@ -6,7 +6,7 @@ use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyl
 use rustc_hash::FxHashMap;
 
 use crate::classify::NO_BREAK_SPACE;
-use crate::error::{Fault, FaultKind};
+use crate::error::{TextError, TextErrorKind};
 use crate::feed::Feed;
 use crate::limits::{self, narrow};
 use crate::tape::{KeyState, Slot, Tape, Text, Value};
@@ -21,15 +21,15 @@ pub(crate) struct YamlParser<'t> {
 
 impl<'t> YamlParser<'t> {
     /// Parses the first document in `text`, which ends in a line break and begins at byte `base` of its file.
-    pub fn parse(&mut self, text: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
+    pub fn parse(&mut self, text: &'t str, base: usize, tape: &mut Tape) -> Result<(), TextError> {
         let first = self.parse_as(text, text, base, tape);
-        if first.as_ref().is_err_and(|fault| repair::may_mend(&fault.cause)) {
+        if first.as_ref().is_err_and(|error| repair::may_mend(&error.cause)) {
             return YamlParser::default().parse_as(text, &repair::mend(text), base, tape);
         }
         first
     }
 
-    fn parse_as(&mut self, text: &str, fed: &'t str, base: usize, tape: &mut Tape) -> Result<(), Fault> {
+    fn parse_as(&mut self, text: &str, fed: &'t str, base: usize, tape: &mut Tape) -> Result<(), TextError> {
         let parser = self.parser.get_or_insert_with(Parser::new);
         parser.reset();
         parser.set_input(Feed(fed.as_bytes()));
@@ -44,7 +44,7 @@ impl<'t> YamlParser<'t> {
             open: &mut self.open,
             anchors: Anchors::default(),
         };
-        panics::contain(|| builder.run(parser)).unwrap_or_else(|| Err(Fault::syntax(base, repair::PANICKED)))
+        panics::contain(|| builder.run(parser)).unwrap_or_else(|| Err(TextError::syntax(base, repair::PANICKED)))
     }
 }
 
@@ -94,11 +94,11 @@ struct Builder<'b> {
 }
 
 impl Builder<'_> {
-    fn run(&mut self, parser: &mut Parser<Feed<'_>>) -> Result<(), Fault> {
+    fn run(&mut self, parser: &mut Parser<Feed<'_>>) -> Result<(), TextError> {
         loop {
             // Events are read where they lie: moving one just after the parser has written it stalls the processor.
             let mut parsed = parser.parse();
-            let Event { data, start_mark, end_mark, .. } = parsed.as_mut().map_err(|error| self.fault(error))?;
+            let Event { data, start_mark, end_mark, .. } = parsed.as_mut().map_err(|error| self.locate(error))?;
             let bytes = self.offset(*start_mark)..self.offset(*end_mark);
             match data {
                 EventData::Scalar { anchor, tag, value, style, .. } => {
@@ -127,11 +127,11 @@ impl Builder<'_> {
         self.base + usize::try_from(mark.index).unwrap_or_default()
     }
 
-    fn fault(&self, error: &libyaml_safer::Error) -> Fault {
+    fn locate(&self, error: &libyaml_safer::Error) -> TextError {
         let Some(mark) = error.problem_mark() else {
             let at = self.text.find(|c: char| c.is_control() && !c.is_whitespace()).unwrap_or_default();
             let hint = if self.text[at..].starts_with('\0') { " (UTF-16 needs a byte order mark)" } else { "" };
-            return Fault::syntax(self.base + at, format!("invalid YAML: {}{hint}", error.problem()));
+            return TextError::syntax(self.base + at, format!("invalid YAML: {}{hint}", error.problem()));
         };
         let context = self.offset(error.context_mark().unwrap_or(mark));
         let mut offset = self.offset(mark);
@@ -140,7 +140,7 @@ impl Builder<'_> {
         } else {
             error.problem()
         };
-        // These are noticed long after the line that is at fault.
+        // These are noticed long after the line that caused them.
         if offset - self.base >= self.text.len() || problem == "could not find expected ':'" {
             offset = context.min(self.base + self.text.len().saturating_sub(1));
         }
@@ -149,7 +149,7 @@ impl Builder<'_> {
             .filter(|context| !context.ends_with("next token"))
             .map(|context| format!(" {context}"))
             .unwrap_or_default();
-        Fault { offset, kind: FaultKind::Syntax { context }, cause: format!("invalid YAML: {problem}{during}") }
+        TextError { offset, kind: TextErrorKind::Syntax { context }, cause: format!("invalid YAML: {problem}{during}") }
     }
 
     fn written(&self, bytes: &Range<usize>) -> &str {
@@ -167,8 +167,8 @@ impl Builder<'_> {
         text: &mut String,
         style: ScalarStyle,
         bytes: Range<usize>,
-    ) -> Result<(), Fault> {
-        let refuse = |cause| Fault::syntax(bytes.start, cause);
+    ) -> Result<(), TextError> {
+        let refuse = |cause| TextError::syntax(bytes.start, cause);
         let plain = style == ScalarStyle::Plain;
         if plain && self.is_mended && bytes.len() == text.len() {
             *text = self.written(&bytes).replace('\n', " ");
@@ -210,9 +210,9 @@ impl Builder<'_> {
         self.place(index)
     }
 
-    fn start(&mut self, next: Next, flow: bool, anchor: Option<&str>, bytes: Range<usize>) -> Result<(), Fault> {
+    fn start(&mut self, next: Next, flow: bool, anchor: Option<&str>, bytes: Range<usize>) -> Result<(), TextError> {
         if self.next() == Next::Key {
-            return Err(Fault::syntax(bytes.start, "a key is a list or a mapping"));
+            return Err(TextError::syntax(bytes.start, "a key is a list or a mapping"));
         }
         let depth = self.open.len() + 1;
         self.tape.check_room(depth, self.anchors.slots.len(), bytes.start)?;
@@ -225,7 +225,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn end(&mut self, offset: usize) -> Result<(), Fault> {
+    fn end(&mut self, offset: usize) -> Result<(), TextError> {
         let Some(Open { index, anchor, deepest, .. }) = self.open.pop() else { return Ok(()) };
         self.tape.close(index, offset);
         // An anchor of the same name inside this node came later, and stands.
@@ -248,12 +248,12 @@ impl Builder<'_> {
         self.anchors.by_name.insert(name, Some(Anchor { slots: start..self.anchors.slots.len(), levels }));
     }
 
-    fn alias(&mut self, name: &str, bytes: Range<usize>) -> Result<(), Fault> {
+    fn alias(&mut self, name: &str, bytes: Range<usize>) -> Result<(), TextError> {
         // The name is left out of these messages, as it may be an unquoted password that begins with `*`.
         let Anchor { slots, levels } = match self.anchors.by_name.get(name) {
             Some(Some(anchor)) => anchor.clone(),
-            Some(None) => return Err(Fault::syntax(bytes.start, "an alias stands inside its own anchor")),
-            None => return Err(Fault::syntax(bytes.start, "an alias names no anchor above it in its document")),
+            Some(None) => return Err(TextError::syntax(bytes.start, "an alias stands inside its own anchor")),
+            None => return Err(TextError::syntax(bytes.start, "an alias names no anchor above it in its document")),
         };
         let (index, depth) = (self.tape.slots.len(), self.open.len() + levels);
         self.tape.check_room(depth, self.anchors.slots.len() + slots.len(), bytes.start)?;
@@ -267,7 +267,7 @@ impl Builder<'_> {
         if limits::too_aliased(self.anchors.aliased_nodes, index + copied.len())
             || self.anchors.aliased_bytes > limits::ALIASED_BYTES
         {
-            return Err(Fault::syntax(bytes.start, "aliases expand this document past the limit"));
+            return Err(TextError::syntax(bytes.start, "aliases expand this document past the limit"));
         }
         self.tape.slots.extend_from_slice(copied);
         (self.tape.slots[index].start, self.tape.slots[index].end) = (narrow(bytes.start), narrow(bytes.end));
@@ -277,7 +277,7 @@ impl Builder<'_> {
 
     /// Gives the finished node at `index` its part in the collection around it.
     #[inline]
-    fn place(&mut self, index: usize) -> Result<(), Fault> {
+    fn place(&mut self, index: usize) -> Result<(), TextError> {
         let Some(open) = self.open.last_mut() else { return Ok(()) };
         match open.next {
             Next::Element => {}
@@ -300,18 +300,18 @@ impl Builder<'_> {
 
     /// Of a key that is not a string.
     #[cold]
-    fn name_of_key(&mut self, index: usize) -> Result<Text, Fault> {
+    fn name_of_key(&mut self, index: usize) -> Result<Text, TextError> {
         let Slot { value, start, .. } = self.tape.slots[index];
-        Ok(self.tape.store(&scalar::key_name(value).map_err(|cause| Fault::syntax(start as usize, cause))?))
+        Ok(self.tape.store(&scalar::key_name(value).map_err(|cause| TextError::syntax(start as usize, cause))?))
     }
 
     /// Replaces `<<` and its value, at `index`, by that value's entries. They override the keys above them.
     #[cold]
-    fn merge(&mut self, index: usize) -> Result<(), Fault> {
+    fn merge(&mut self, index: usize) -> Result<(), TextError> {
         let value = Node::new(self.tape, index);
         let mappings = if value.is_seq() { value.elements().collect() } else { vec![value] };
         if !mappings.iter().all(|mapping| mapping.is_map()) {
-            return Err(Fault::syntax(value.start(), "the value of << must be a mapping or a list of mappings"));
+            return Err(TextError::syntax(value.start(), "the value of << must be a mapping or a list of mappings"));
         }
         let mut entries = Vec::new();
         // The first of several mappings wins, so it goes last.
