@@ -32,7 +32,14 @@ impl Display for Error {
 
 /// Escapes control characters, which a terminal would obey.
 fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_debug()) } else { f.write_char(c) })
+    for character in text.chars() {
+        if character.is_control() {
+            write!(f, "{}", character.escape_debug())?;
+        } else {
+            f.write_char(character)?;
+        }
+    }
+    Ok(())
 }
 
 /// An object that does not have the shape its reader wants. [`serde::de::Error::custom`] makes one.

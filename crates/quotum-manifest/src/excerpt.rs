@@ -54,7 +54,9 @@ pub(crate) fn private_keys(text: &str, object: Node<'_>) -> Vec<usize> {
 }
 
 /// Quotes the field at `path` in `object`, or its deepest ancestor that exists. The object itself is its `kind`.
-pub(crate) fn quote(text: &str, piece: &Piece, object: Node<'_>, is_root: bool, path: &[&str]) -> Excerpt {
+/// `root` is the value of the whole piece, which is another when the object is an item of a list.
+pub(crate) fn quote(text: &str, piece: &Piece, root: Node<'_>, object: Node<'_>, path: &[&str]) -> Excerpt {
+    let is_root = root.index() == object.index();
     let (key, value, depth) = descend(object, path);
     let guarded = may_hold_secrets(object);
     let steps = [&path[..depth], key.and_then(Node::as_str).as_slice()].concat();
@@ -108,9 +110,11 @@ fn descend<'a>(object: Node<'a>, path: &[&str]) -> (Option<Node<'a>>, Node<'a>, 
         depth += 1;
     }
     // A mapping with no key of its own is shown by one of its entries.
-    let entry = if depth == 0 { value.entry("kind") } else { None }.or_else(|| value.entries().next());
-    match entry.filter(|_| key.is_none()) {
-        Some((first, inner)) => (Some(first), inner, depth),
-        None => (key, value, depth),
+    if key.is_none() {
+        let kind = if depth == 0 { value.entry("kind") } else { None };
+        if let Some((first, inner)) = kind.or_else(|| value.entries().next()) {
+            return (Some(first), inner, depth);
+        }
     }
+    (key, value, depth)
 }

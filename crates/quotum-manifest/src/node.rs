@@ -57,24 +57,24 @@ impl<'a> Node<'a> {
 
     /// The elements of a list. Anything else has none.
     pub fn elements(self) -> impl Iterator<Item = Self> + Clone {
-        self.children_if(self.is_seq())
+        self.children_in(if self.is_seq() { self.slots() } else { 0..0 })
     }
 
     /// The keys and values of a mapping, in the order written. Anything else has none.
     pub fn entries(self) -> impl Iterator<Item = (Self, Self)> + Clone {
-        let mut children = self.children_if(self.is_map());
+        let mut children = self.children_in(if self.is_map() { self.slots() } else { 0..0 });
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
             .filter(|(key, _)| !matches!(key.value(), Value::Key(_, KeyState::Shadowed)))
     }
 
     /// The elements of a list, or the keys and values of a mapping in turn, overridden ones included.
     pub(crate) fn children(self) -> impl Iterator<Item = Self> {
-        self.children_if(true)
+        self.children_in(self.slots())
     }
 
-    fn children_if(self, wanted: bool) -> impl Iterator<Item = Self> + Clone {
-        let Range { start, end } = self.slots();
-        let mut next = if wanted { start + 1 } else { end };
+    /// The nodes one level below the first of these slots.
+    fn children_in(self, Range { start, end }: Range<usize>) -> impl Iterator<Item = Self> + Clone {
+        let mut next = start + 1;
         std::iter::from_fn(move || {
             let child = (next < end).then_some(Self::new(self.tape, next))?;
             next += child.slot().size();

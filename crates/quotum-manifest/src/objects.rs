@@ -31,7 +31,10 @@ pub(crate) fn flatten<'a>(
     match (node.get("items"), node.text_at("kind")) {
         (Some(items), Some(kind)) if items.is_seq() || items.is_null() => {
             let api_version = node.text_at("apiVersion").unwrap_or_default();
-            items.elements().try_for_each(|node| visit(item(node, api_version, kind)?))
+            for node in items.elements() {
+                visit(item(node, api_version, kind)?)?;
+            }
+            Ok(())
         }
         (Some(items), Some(_)) => Err(TextError::invalid(items.start(), "items: expected a list")),
         _ => visit(object(node, None)?),

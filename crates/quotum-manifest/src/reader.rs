@@ -157,7 +157,9 @@ fn explain(object: Object<'_>, error: &ReadError) -> TextError {
         let _ = write!(cause, " {name}");
     }
     let mut message = error.message.as_str();
-    if let Some(private) = excerpt::private_step(&path).filter(|_| excerpt::may_hold_secrets(object.node)) {
+    if let Some(private) = excerpt::private_step(&path)
+        && excerpt::may_hold_secrets(object.node)
+    {
         path.truncate(private + 1);
         message = "a value is not of the expected type";
     }

@@ -113,7 +113,7 @@ impl Sources {
         let Some((text, piece)) = self.piece(origin) else { return unquoted };
         let tape = self.tape(origin, text, piece);
         let Some(root) = piece.root(&tape).filter(|root| root.is_map()) else { return unquoted };
-        excerpt::quote(text, piece, Node::new(&tape, origin.slot as usize), root.index() == origin.slot, path)
+        excerpt::quote(text, piece, root, Node::new(&tape, origin.slot as usize), path)
     }
 
     /// The whole object, private values included, as kubectl would send it.

@@ -88,7 +88,10 @@ pub(crate) fn list_type(head: &str, key: usize, tail: &str) -> Option<ListType> 
     let envelope = [head, tail].concat();
     let mut tape = Tape::default();
     YamlParser::default().parse(&envelope, 0, &mut tape).ok()?;
-    let root = tape.root().filter(|_| tape.duplicates.is_empty() && tape.dropped.is_none())?;
+    if !tape.duplicates.is_empty() || tape.dropped.is_some() {
+        return None;
+    }
+    let root = tape.root()?;
     root.entry("items").filter(|(found, value)| found.start() == key && value.is_null())?;
     Some(ListType { api_version: root.text_at("apiVersion")?.to_owned(), kind: root.text_at("kind")?.to_owned() })
 }

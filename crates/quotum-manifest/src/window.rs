@@ -123,6 +123,7 @@ struct ListCutter<'f> {
     position: Position,
     is_after_an_item: bool,
     is_past_the_items: bool,
+    is_at_end_of_file: bool,
 }
 
 impl<'f> ListCutter<'f> {
@@ -157,23 +158,26 @@ impl<'f> ListCutter<'f> {
             position,
             is_after_an_item: false,
             is_past_the_items: false,
+            is_at_end_of_file: false,
         })
     }
 
-    /// Reads on, by more when one item is longer than a window. Returns whether the file has ended.
-    fn fill(&mut self) -> Option<bool> {
+    /// Reads on, by more when one item is longer than a window.
+    fn fill(&mut self) -> Option<()> {
         if self.buffer.len() > limits::OBJECT_BYTES {
             return None;
         }
         let wanted = WINDOW_BYTES.max(self.buffer.len() as u64);
         self.buffer.reserve(usize::try_from(wanted).ok()?);
-        Some((self.file.take(wanted).read_to_end(&mut self.buffer).ok()? as u64) < wanted)
+        let read = self.file.take(wanted).read_to_end(&mut self.buffer).ok()?;
+        self.is_at_end_of_file = (read as u64) < wanted;
+        Some(())
     }
 
-    fn yaml_items(&self, is_at_end: bool) -> Option<Items> {
+    fn yaml_items(&self) -> Option<Items> {
         let lines = str::from_utf8(&self.buffer[..=memchr::memrchr(b'\n', &self.buffer)?]).ok()?;
         let mut starts = split::item_starts(lines, 1)?;
-        let is_last = is_at_end || starts.last() != Some(&lines.len());
+        let is_last = self.is_at_end_of_file || starts.last() != Some(&lines.len());
         if !is_last {
             // The last item may go on in what is not read yet.
             starts.pop();
@@ -223,7 +227,7 @@ impl<'f> ListCutter<'f> {
 
     /// Whether nothing but the rest of the list's own fields follows its items, and its type is the one assumed.
     fn has_ended_well(&mut self) -> bool {
-        if !self.is_past_the_items || self.fill() != Some(true) {
+        if !self.is_past_the_items || self.fill().is_none() || !self.is_at_end_of_file {
             return false;
         }
         let found = str::from_utf8(&self.buffer).ok().and_then(|tail| list_type(self.syntax, &self.head, tail));
@@ -238,15 +242,15 @@ impl Iterator for ListCutter<'_> {
 
     fn next(&mut self) -> Option<Slice> {
         while !self.is_past_the_items {
-            let is_at_end = self.fill()?;
-            let items = if self.syntax == Syntax::Json { self.json_items()? } else { self.yaml_items(is_at_end)? };
+            self.fill()?;
+            let items = if self.syntax == Syntax::Json { self.json_items()? } else { self.yaml_items()? };
             if !items.ranges.is_empty() {
                 let slice = self.cut_off(&items)?;
                 (self.is_after_an_item, self.is_past_the_items) = (true, items.is_last);
                 return Some(slice);
             }
             self.is_past_the_items = items.is_last;
-            if is_at_end {
+            if self.is_at_end_of_file {
                 break;
             }
         }

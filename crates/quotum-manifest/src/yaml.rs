@@ -58,10 +58,19 @@ enum Next {
     Merge,
 }
 
+/// How a collection is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    /// By indentation.
+    Block,
+    /// In brackets or braces.
+    Flow,
+}
+
 struct Open {
     index: usize,
     next: Next,
-    flow: bool,
+    style: Style,
     anchor: Option<String>,
     /// The deepest level reached inside.
     deepest: usize,
@@ -105,10 +114,12 @@ impl Builder<'_> {
                     self.scalar(anchor.as_deref(), tag.as_deref(), value, *style, bytes)?;
                 }
                 EventData::MappingStart { anchor, style, .. } => {
-                    self.start(Next::Key, *style == MappingStyle::Flow, anchor.as_deref(), bytes)?;
+                    let style = if *style == MappingStyle::Flow { Style::Flow } else { Style::Block };
+                    self.start(Next::Key, style, anchor.as_deref(), bytes)?;
                 }
                 EventData::SequenceStart { anchor, style, .. } => {
-                    self.start(Next::Element, *style == SequenceStyle::Flow, anchor.as_deref(), bytes)?;
+                    let style = if *style == SequenceStyle::Flow { Style::Flow } else { Style::Block };
+                    self.start(Next::Element, style, anchor.as_deref(), bytes)?;
                 }
                 EventData::MappingEnd | EventData::SequenceEnd => self.end(bytes.end)?,
                 EventData::Alias { anchor } => self.alias(anchor, bytes)?,
@@ -174,7 +185,7 @@ impl Builder<'_> {
             *text = self.written(&bytes).replace('\n', " ");
         }
         // libyaml has grown more lenient than the copy in kubectl.
-        if plain && self.open.last().is_some_and(|open| open.flow) && text.contains('?') {
+        if plain && self.open.last().is_some_and(|open| open.style == Style::Flow) && text.contains('?') {
             return Err(refuse("invalid YAML: quote a value that holds '?' inside brackets or braces"));
         }
         // Such a key lands in the wrong mapping, where the server refuses it and a reader here would not see it.
@@ -210,7 +221,7 @@ impl Builder<'_> {
         self.place(index)
     }
 
-    fn start(&mut self, next: Next, flow: bool, anchor: Option<&str>, bytes: Range<usize>) -> Result<(), TextError> {
+    fn start(&mut self, next: Next, style: Style, anchor: Option<&str>, bytes: Range<usize>) -> Result<(), TextError> {
         if self.next() == Next::Key {
             return Err(TextError::syntax(bytes.start, "a key is a list or a mapping"));
         }
@@ -220,7 +231,7 @@ impl Builder<'_> {
         if let Some(name) = &anchor {
             self.anchors.by_name.insert(name.clone(), None);
         }
-        self.open.push(Open { index: self.tape.slots.len(), next, flow, anchor, deepest: depth });
+        self.open.push(Open { index: self.tape.slots.len(), next, style, anchor, deepest: depth });
         self.tape.push(if next == Next::Key { Value::Map(0) } else { Value::Seq(0) }, bytes);
         Ok(())
     }
