@@ -3,6 +3,7 @@
 //! Every [`serve`] is a `replica`. The one that wins the `election` is the `leader`: it keeps the `ledger` and answers
 //! each `review`. The others pass reviews on to it. The ledger and the election do no I/O, and `model` checks them.
 
+mod cache;
 mod clock;
 mod election;
 mod error;
@@ -21,6 +22,7 @@ mod review;
 mod reviewer;
 mod serve;
 mod settings;
+mod webhook;
 
 pub use error::Error;
 pub use home::DEFAULT_NAMESPACE;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use quotum_engine::Object;
 use serde_json::value::RawValue;
 
+use crate::cache::directory::{Directory, StoredQuota};
+use crate::cache::state::State;
 use crate::clock::Moment;
 use crate::home::DEFAULT_NAMESPACE;
-use crate::leader::directory::{Directory, StoredQuota};
-use crate::leader::state::State;
 use crate::ledger::{Bounds, Ledger, Wait};
 use crate::review::{Answer, Hook, Review, enforcement};
 

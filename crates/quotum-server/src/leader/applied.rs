@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use super::Term;
 use super::report::{Report, Share};
-use super::watches::{Update, mirror};
+use crate::cache::watches::{Update, mirror};
 use crate::home::{self, Stored};
 use crate::objects::read_metadata;
 

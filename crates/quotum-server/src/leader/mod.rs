@@ -8,16 +8,10 @@
 //! ```
 
 mod applied;
-mod counting;
-pub mod directory;
 mod registrar;
 mod renewal;
 pub mod report;
-mod secret;
-pub mod state;
 mod status;
-mod watches;
-mod webhooks;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -28,9 +22,12 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-pub use secret::{is_among, random_token};
-pub use webhooks::NAMESPACE_ANNOTATION;
+pub use crate::webhook::configuration::NAMESPACE_ANNOTATION;
+pub use crate::webhook::secret::{is_among, random_token};
 
+use crate::cache::directory::Directory;
+use crate::cache::state::State;
+use crate::cache::{counting, watches};
 use crate::clock;
 use crate::home::Home;
 use crate::lease::Holder;
@@ -38,23 +35,21 @@ use crate::ledger::{Bounds, Ledger, Sight, Wait};
 use crate::metrics::Gauges;
 use crate::replica::Replica;
 use crate::review::{self, Answer, Hook, Refusal, Review};
-use directory::Directory;
-use secret::Secrets;
-use state::State;
+use crate::webhook::secret::Secrets;
 
 /// How often the tasks behind the admission path look for work.
-const TICK: Duration = Duration::from_millis(50);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
+pub const TICK: Duration = Duration::from_millis(50);
+pub const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 pub struct Term {
-    replica: Arc<Replica>,
+    pub replica: Arc<Replica>,
     pub state: Mutex<State>,
     /// `None` until the last leader's have been read.
     secrets: Mutex<Option<Secrets>>,
     /// Wakes the reviews that wait.
     progress: Notify,
     escrow_wanted: Notify,
-    definition_wanted: Notify,
+    pub definition_wanted: Notify,
 }
 
 impl Term {
@@ -105,7 +100,7 @@ impl Term {
     }
 
     /// Changes the state, and wakes whoever waits on it.
-    fn advance<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    pub fn advance<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let outcome = change(&mut self.state.lock());
         self.progress.notify_waiters();
         outcome
@@ -159,7 +154,7 @@ impl Term {
     }
 }
 
-async fn pause_after(action: &str, error: &quotum_cluster::Error) {
+pub async fn pause_after(action: &str, error: &quotum_cluster::Error) {
     tracing::warn!(%error, "cannot {action}");
     sleep(RETRY_AFTER).await;
 }

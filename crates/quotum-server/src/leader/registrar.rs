@@ -8,12 +8,12 @@ use quotum_cluster::Error;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::secret::{Secrets, random_token};
-use super::webhooks::{ENFORCING_HOOK, Manifests, PROBE_LABEL, Registration, SECRETS_ANNOTATION, Scope};
 use super::{TICK, Term, pause_after};
 use crate::clock;
 use crate::home::{MUTATING, Stored, VALIDATING};
 use crate::settings::Mode;
+use crate::webhook::configuration::{ENFORCING_HOOK, Manifests, PROBE_LABEL, Registration, SECRETS_ANNOTATION, Scope};
+use crate::webhook::secret::{Secrets, random_token};
 
 /// How often the configurations are checked for changes by others, and probed again.
 const AUDIT_EVERY: Duration = Duration::from_secs(5);

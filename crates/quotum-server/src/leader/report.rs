@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use quotum_engine::{Name, ResourceList};
 use serde::{Deserialize, Serialize};
 
-use super::directory::{Definition, StoredQuota};
-use super::state::State;
+use crate::cache::directory::{Definition, StoredQuota};
+use crate::cache::state::State;
 use crate::ledger::{Account, Sight, countable_by};
 use crate::settings::Mode;
 

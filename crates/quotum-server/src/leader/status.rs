@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::report::{Report, Status};
-use super::state::State;
 use super::{RETRY_AFTER, TICK, Term};
+use crate::cache::state::State;
 use crate::home::{self, Stored};
 
 /// A write costs the API server about 0.1 ms for each namespace.

@@ -11,9 +11,9 @@ use tokio::sync::Semaphore;
 
 use super::Review;
 use super::enforcement::nearly_full;
+use crate::cache::state::State;
 use crate::home;
 use crate::leader::Term;
-use crate::leader::state::State;
 
 /// Each piece of advice costs a few lists, so a large sync gets only as much as there is time for.
 static AT_ONCE: Semaphore = Semaphore::const_new(4);

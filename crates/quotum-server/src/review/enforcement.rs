@@ -5,9 +5,9 @@ use quotum_engine::{Name, Quantity, Request, Usage};
 use quotum_plan::Level;
 
 use super::{Answer, Refusal, Review};
+use crate::cache::state::State;
 use crate::clock::Moment;
 use crate::home;
-use crate::leader::state::State;
 use crate::ledger::{Ask, Key, Ledger, Uid, Verdict, Wait, Write};
 use crate::objects::{is_read_in_full, read_metadata};
 

@@ -3,7 +3,7 @@
 use quotum_engine::Release;
 
 use super::{Answer, Refusal, Review};
-use crate::leader::directory::Directory;
+use crate::cache::directory::Directory;
 use crate::leader::report::in_vain;
 
 pub fn answer(directory: &Directory, review: &Review<'_>, release: Release) -> Result<Answer, Refusal> {

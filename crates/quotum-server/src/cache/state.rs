@@ -7,9 +7,9 @@ use quotum_cluster::Resource;
 use quotum_engine::Name;
 
 use super::directory::Directory;
-use super::report::Report;
-use super::webhooks::Scope;
+use crate::leader::report::Report;
 use crate::ledger::Ledger;
+use crate::webhook::configuration::Scope;
 
 pub struct State {
     pub ledger: Ledger,

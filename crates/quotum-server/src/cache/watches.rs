@@ -9,8 +9,8 @@ use serde_json::value::RawValue;
 
 use super::directory::{StoredQuota, put_own_quota};
 use super::state::State;
-use super::{Term, pause_after};
 use crate::home;
+use crate::leader::{Term, pause_after};
 use crate::ledger::QuotaId;
 use crate::objects::read_stored;
 

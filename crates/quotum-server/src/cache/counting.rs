@@ -13,9 +13,9 @@ use serde_json::value::RawValue;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::{RETRY_AFTER, TICK, Term};
 use crate::clock;
 use crate::home::{self, Stored};
+use crate::leader::{RETRY_AFTER, TICK, Term};
 use crate::ledger::{Key, Revision, Sight, Uid};
 use crate::objects::{is_read_in_full, read_metadata, read_stored};
 

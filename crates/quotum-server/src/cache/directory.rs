@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::report::Status;
 use crate::home;
+use crate::leader::report::Status;
 use crate::ledger::{Ledger, QuotaId};
 use crate::review::REQUESTER;
 
