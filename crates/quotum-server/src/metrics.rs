@@ -12,7 +12,7 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::leader::report::{Amounts, Report};
+use crate::leader::report::{QuotaStatus, Report};
 use crate::review::Refusal;
 
 const DECISIONS: [&str; 5] = ["allowed", "denied", "warned", "retry", "malformed"];
@@ -133,7 +133,7 @@ fn labels(pairs: &[(&str, &str)]) -> Labels {
     pairs.iter().map(|(key, value)| ((*key).into(), (*value).into())).collect()
 }
 
-fn usage(place: &[(&str, &str)], amounts: &Amounts) -> Series {
+fn usage(place: &[(&str, &str)], amounts: &QuotaStatus) -> Series {
     let mut series = Series::new();
     for (kind, list) in [("hard", &*amounts.hard), ("used", &amounts.used)] {
         for (resource, amount) in list.iter() {

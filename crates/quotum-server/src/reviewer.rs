@@ -26,7 +26,7 @@ impl Reviewer {
         directory.put_namespace(&mut ledger, namespace.meta);
         directory.put_quota(&mut ledger, StoredQuota::decode(serde_json::from_str(quota)?)?);
         directory.unlisted = 0;
-        for resource in ledger.spells().values() {
+        for resource in ledger.generations().values() {
             ledger.list_started(resource, NOW);
             ledger.list_done(resource);
         }
@@ -39,9 +39,9 @@ impl Reviewer {
             Ok(review) => review,
             Err(refusal) => return Answer::from(refusal).encode(""),
         };
-        let answer = enforcement::read(&review).map(|ask| {
+        let answer = enforcement::read(&review).map(|attributes| {
             loop {
-                match enforcement::decide(&mut self.0, &review, &ask, NOW) {
+                match enforcement::decide(&mut self.0, &review, &attributes, NOW) {
                     Ok(answer) => break answer,
                     Err(Wait::List | Wait::Definition) => break Hook::Enforce.not_ready(),
                     Err(Wait::Lease | Wait::Escrow) => {

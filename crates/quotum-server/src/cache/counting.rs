@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 use crate::clock;
 use crate::home::{self, Stored};
 use crate::leader::{RETRY_AFTER, TICK, Term};
-use crate::ledger::{Key, Revision, Sight, Uid};
+use crate::ledger::{Key, Revision, SyncState, Uid};
 use crate::objects::{is_read_in_full, read_metadata, read_stored};
 
 /// How often a resource that is absent or unreadable is tried again, unless a review asks for it.
@@ -29,14 +29,14 @@ pub async fn follow_counted(term: Arc<Term>) {
     let mut tasks = JoinSet::new();
     let mut running = BTreeMap::<u64, AbortHandle>::new();
     loop {
-        let counted = term.state.lock().ledger.spells();
+        let counted = term.state.lock().ledger.generations();
         // A task has ended before another starts for its resource, so that their events cannot mix.
-        for (_, task) in running.extract_if(.., |spell, _| !counted.contains_key(spell)) {
+        for (_, task) in running.extract_if(.., |generation, _| !counted.contains_key(generation)) {
             task.abort();
             tasks.join_next().await;
         }
-        for (spell, resource) in counted {
-            running.entry(spell).or_insert_with(|| tasks.spawn(Counter::new(term.clone(), resource).run()));
+        for (generation, resource) in counted {
+            running.entry(generation).or_insert_with(|| tasks.spawn(Counter::new(term.clone(), resource).run()));
         }
         assert!(running.values().all(|task| !task.is_finished()), "counting has stopped");
         sleep(TICK).await;
@@ -44,15 +44,15 @@ pub async fn follow_counted(term: Arc<Term>) {
 }
 
 /// An object, cut down to what the ledger keeps.
-struct Seen {
+struct Observed {
     key: Key,
     revision: Revision,
     usage: Usage,
     /// A pod that is being deleted uses less from this time on.
-    lapse: Option<(Timestamp, Usage)>,
+    after_grace_period: Option<(Timestamp, Usage)>,
 }
 
-impl Seen {
+impl Observed {
     fn decode(resource: &Resource, name: &Name, raw: &RawValue) -> serde_json::Result<Self> {
         let object = if is_read_in_full(name) {
             read_stored(&resource.api_version(), &resource.kind, raw)?
@@ -62,7 +62,7 @@ impl Seen {
         let until = object.pod().and(object.meta.charged_until());
         Ok(Self {
             usage: Usage::of(&object, name, until.map(|_| Timestamp::now())),
-            lapse: until.map(|until| (until, Usage::of(&object, name, Some(Timestamp::MAX)))),
+            after_grace_period: until.map(|until| (until, Usage::of(&object, name, Some(Timestamp::MAX)))),
             revision: Revision {
                 uid: Uid::of(&object.meta.uid),
                 version: home::version(&object.meta.resource_version),
@@ -95,20 +95,20 @@ impl Usages {
 }
 
 /// When a pod's grace period ends, the revision that says so, and what it uses from then on.
-type Lapse = (Timestamp, Revision, Arc<Usage>);
+type GracePeriod = (Timestamp, Revision, Arc<Usage>);
 
 struct Counter {
     term: Arc<Term>,
     name: Name,
     /// The pods that are still charged while they are being deleted. Held while the ledger hears of one.
-    lapsing: Mutex<BTreeMap<Key, Lapse>>,
+    terminating: Mutex<BTreeMap<Key, GracePeriod>>,
     failing_since: Mutex<Option<Instant>>,
     listed_at: Mutex<Option<Instant>>,
 }
 
 impl Counter {
     fn new(term: Arc<Term>, name: Name) -> Self {
-        Self { term, name, lapsing: Mutex::default(), failing_since: Mutex::default(), listed_at: Mutex::default() }
+        Self { term, name, terminating: Mutex::default(), failing_since: Mutex::default(), listed_at: Mutex::default() }
     }
 
     async fn run(self) {
@@ -126,19 +126,19 @@ impl Counter {
     async fn count(&self) {
         loop {
             let lost = match self.follow().await {
-                Error::NotFound(_) => Some(Sight::Absent),
+                Error::NotFound(_) => Some(SyncState::Absent),
                 error => self.failed(&error),
             };
-            let Some(sight) = lost else {
+            let Some(sync_state) = lost else {
                 sleep(RETRY_AFTER).await;
                 continue;
             };
             let wanted = self.term.definition_wanted.notified();
-            self.lapsing.lock().clear();
+            self.terminating.lock().clear();
             self.term.advance(|state| {
-                if state.ledger.sight(&self.name) != Some(&sight) {
-                    tracing::warn!(resource = %self.name, ?sight, "cannot count");
-                    state.ledger.lose_sight(&self.name, sight);
+                if state.ledger.sync_state(&self.name) != Some(&sync_state) {
+                    tracing::warn!(resource = %self.name, ?sync_state, "cannot count");
+                    state.ledger.set_unavailable(&self.name, sync_state);
                     state.epoch += 1;
                 }
             });
@@ -147,8 +147,8 @@ impl Counter {
         }
     }
 
-    fn failed(&self, error: &Error) -> Option<Sight> {
-        let listed = matches!(self.term.state.lock().ledger.sight(&self.name), Some(Sight::Listed(_)));
+    fn failed(&self, error: &Error) -> Option<SyncState> {
+        let listed = matches!(self.term.state.lock().ledger.sync_state(&self.name), Some(SyncState::Listed(_)));
         tracing::warn!(resource = %self.name, %error, "cannot list or watch");
         let mut since = self.failing_since.lock();
         // A list whose watch is refused at once is no recovery.
@@ -161,7 +161,7 @@ impl Counter {
         }
         let lasting = since.get_or_insert_with(Instant::now).elapsed() >= TOLERATE_FAILURE;
         let at_once = !listed && matches!(error, Error::Forbidden(_) | Error::Decode { .. });
-        (lasting || at_once).then(|| Sight::Unreadable(error.to_string()))
+        (lasting || at_once).then(|| SyncState::Unreadable(error.to_string()))
     }
 
     async fn follow(&self) -> Error {
@@ -177,27 +177,31 @@ impl Counter {
         let query = if is_read_in_full(&self.name) { query } else { query.metadata_only() };
         let (name, mut usages) = (self.name.clone(), Usages::default());
         cluster
-            .follow(&query, move |raw| Seen::decode(&resource, &name, raw), |change| self.apply(change, &mut usages))
+            .follow(
+                &query,
+                move |raw| Observed::decode(&resource, &name, raw),
+                |change| self.apply(change, &mut usages),
+            )
             .await
     }
 
-    fn apply(&self, change: Change<Seen>, usages: &mut Usages) {
-        let mut lapsing = self.lapsing.lock();
+    fn apply(&self, change: Change<Observed>, usages: &mut Usages) {
+        let mut terminating = self.terminating.lock();
         match change {
             Change::ListStarted => {
-                lapsing.clear();
+                terminating.clear();
                 self.term.state.lock().ledger.list_started(&self.name, clock::now());
             }
-            Change::Put(Seen { key, revision, usage, lapse }) => {
+            Change::Put(Observed { key, revision, usage, after_grace_period }) => {
                 let usage = usages.share(usage);
                 self.term.state.lock().ledger.observe(&key, revision, Some(usage));
-                match lapse {
-                    Some((until, usage)) => lapsing.insert(key, (until, revision, usages.share(usage))),
-                    None => lapsing.remove(&key),
+                match after_grace_period {
+                    Some((until, usage)) => terminating.insert(key, (until, revision, usages.share(usage))),
+                    None => terminating.remove(&key),
                 };
             }
-            Change::Deleted(Seen { key, revision, .. }) => {
-                lapsing.remove(&key);
+            Change::Deleted(Observed { key, revision, .. }) => {
+                terminating.remove(&key);
                 self.term.state.lock().ledger.observe(&key, revision, None);
             }
             Change::ListDone => {
@@ -216,7 +220,7 @@ impl Counter {
         loop {
             sleep(RETRY_AFTER).await;
             let now = Timestamp::now();
-            for (key, (_, revision, usage)) in self.lapsing.lock().extract_if(.., |_, (until, ..)| *until < now) {
+            for (key, (_, revision, usage)) in self.terminating.lock().extract_if(.., |_, (until, ..)| *until < now) {
                 self.term.state.lock().ledger.observe(&key, revision, Some(usage));
             }
         }

@@ -28,7 +28,7 @@ pub struct Definition {
     pub spec: QuotaSpec,
     pub selector: NamespaceSelector,
     /// Why the spec cannot be read. It then selects nothing.
-    pub fault: Option<String>,
+    pub invalid: Option<String>,
 }
 
 impl StoredQuota {
@@ -44,7 +44,7 @@ impl StoredQuota {
         let Wire { metadata, spec, status } = serde_json::from_str(raw.get())?;
         let meta = Meta::deserialize(&metadata)?;
         let kind = home::cluster_quotas().kind;
-        let (quota, fault) = match Object::read(home::QUOTA_API, &kind, &json!({"spec": spec})) {
+        let (quota, invalid) = match Object::read(home::QUOTA_API, &kind, &json!({"spec": spec})) {
             Ok(object) => (object.quota().cloned().unwrap_or_default(), None),
             Err(error) => (Quota::default(), Some(error.to_string())),
         };
@@ -57,7 +57,7 @@ impl StoredQuota {
                 written: spec,
                 spec: quota.spec,
                 selector: quota.selector.unwrap_or_default(),
-                fault,
+                invalid,
             }),
         })
     }
@@ -106,7 +106,7 @@ impl Directory {
     }
 
     /// The namespaces that `selector` matches in vain.
-    pub fn selected_in_vain(&self, selector: &NamespaceSelector) -> Vec<&str> {
+    pub fn selected_but_exempt(&self, selector: &NamespaceSelector) -> Vec<&str> {
         let exempt = self.never_enforced.iter().filter_map(|name| self.namespaces.get(name));
         exempt.filter(|meta| selector.selects(&meta.labels, &meta.annotations)).map(|meta| meta.name.as_str()).collect()
     }

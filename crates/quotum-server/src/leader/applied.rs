@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::Term;
-use super::report::{Report, Share};
+use super::report::{NamespaceStatus, Report};
 use crate::cache::watches::{Update, mirror};
 use crate::home::{self, Stored};
 use crate::objects::read_metadata;
@@ -163,7 +163,7 @@ async fn run(term: &Term, (namespace, name): &Place, job: Job) -> Result<(), Err
     let path = applied.path(Some(namespace), Some(name))?;
     let Job::Write { report, share, digest } = job else { return cluster.delete(&path).await.map(drop) };
     let Report { definition, status, .. } = &*report;
-    let own: [&Share; 1] = [&status.namespaces[share]];
+    let own: [&NamespaceStatus; 1] = [&status.namespaces[share]];
     let owner = json!({"apiVersion": home::QUOTA_API, "kind": home::cluster_quotas().kind, "name": name, "uid": definition.meta.uid});
     let copy = json!({
         "apiVersion": home::QUOTA_API,

@@ -31,7 +31,7 @@ use crate::cache::{counting, watches};
 use crate::clock;
 use crate::home::Home;
 use crate::lease::Holder;
-use crate::ledger::{Bounds, Ledger, Sight, Wait};
+use crate::ledger::{Bounds, Ledger, SyncState, Wait};
 use crate::metrics::Gauges;
 use crate::replica::Replica;
 use crate::review::{self, Answer, Hook, Refusal, Review};
@@ -128,8 +128,8 @@ impl Term {
     }
 
     async fn enforce(&self, review: &Review<'_>) -> Result<Answer, Refusal> {
-        let ask = review::enforcement::read(review)?;
-        let decide = || review::enforcement::decide(&mut self.state.lock(), review, &ask, clock::now());
+        let attributes = review::enforcement::read(review)?;
+        let decide = || review::enforcement::decide(&mut self.state.lock(), review, &attributes, clock::now());
         let answer = self.wait_for(|| {
             let decided = decide().inspect_err(|wait| match wait {
                 Wait::Escrow => self.escrow_wanted.notify_one(),
@@ -148,7 +148,11 @@ impl Term {
             reachable: state.confirmed.is_some() && !state.unreachable,
             reservations: state.ledger.unsettled(),
             objects: state.ledger.objects(),
-            unreadable: state.ledger.counted().filter(|(_, sight)| matches!(sight, Sight::Unreadable(_))).count(),
+            unreadable: state
+                .ledger
+                .counted()
+                .filter(|(_, sync_state)| matches!(sync_state, SyncState::Unreadable(_)))
+                .count(),
             reports: state.reports.values().cloned().collect(),
         }
     }

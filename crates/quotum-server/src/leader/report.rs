@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::directory::{Definition, StoredQuota};
 use crate::cache::state::State;
-use crate::ledger::{Account, Sight, countable_by};
+use crate::ledger::{Account, SyncState, countable_by};
 use crate::settings::Mode;
 
 /// Leaves room for the rest of the object under 1 MiB.
@@ -17,23 +17,23 @@ const MAX_NAMESPACES_BYTES: usize = 800 << 10;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Status {
-    pub total: Amounts,
+    pub total: QuotaStatus,
     /// Sorted by name.
-    pub namespaces: Vec<Share>,
+    pub namespaces: Vec<NamespaceStatus>,
     pub conditions: Vec<Condition>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Amounts {
+pub struct QuotaStatus {
     pub hard: Arc<ResourceList>,
     pub used: ResourceList,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Share {
+pub struct NamespaceStatus {
     pub namespace: Name,
-    pub status: Amounts,
+    pub status: QuotaStatus,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ impl Status {
     }
 }
 
-pub fn in_vain(namespaces: &[&str]) -> String {
+pub fn selects_exempt_message(namespaces: &[&str]) -> String {
     format!("the selector matches {}, which quotum neither enforces nor counts", namespaces.join(" and "))
 }
 
@@ -93,34 +93,44 @@ impl Report {
         let proven = state.confirmed.as_ref().filter(|scope| {
             account.resources.is_subset(&scope.resources) && (scope.records_requester || !definition.needs_requester())
         });
-        let sights = account.resources.iter().filter_map(|resource| Some((resource, state.ledger.sight(resource)?)));
-        if (proven.is_none() && !state.unreachable) || sights.clone().any(|(_, sight)| *sight == Sight::Pending) {
+        let sync_states =
+            account.resources.iter().filter_map(|resource| Some((resource, state.ledger.sync_state(resource)?)));
+        if (proven.is_none() && !state.unreachable)
+            || sync_states.clone().any(|(_, sync_state)| *sync_state == SyncState::Pending)
+        {
             return None;
         }
 
         let amounts = amounts_of(state, account);
         let listed =
             account.watched.iter().filter(|(name, _)| proven.is_some_and(|scope| !scope.exempt.contains(*name)));
-        let namespaces = listed.map(|(name, used)| Share { namespace: name.clone(), status: amounts(used) }).collect();
+        let namespaces =
+            listed.map(|(name, used)| NamespaceStatus { namespace: name.clone(), status: amounts(used) }).collect();
         let mut status = Status { total: amounts(&account.existing), namespaces, conditions: Vec::new() };
 
-        let (enforced, reason, message) = match (&definition.fault, state.unreachable, mode) {
-            (Some(fault), ..) => (false, "Invalid", fault.as_str()),
+        let (enforced, reason, message) = match (&definition.invalid, state.unreachable, mode) {
+            (Some(invalid), ..) => (false, "Invalid", invalid.as_str()),
             (_, true, _) => (false, "WebhookUnreachable", "the API server cannot reach quotum's webhook"),
             (_, _, Mode::Warn) => (false, "WarnMode", "quotum warns of what does not fit, and admits it"),
             (_, _, Mode::Enforce) => (true, "Enforcing", "quotum refuses what does not fit in the listed namespaces"),
         };
         status.add_condition(definition, "Enforced", enforced, reason, message.into());
-        let unreadable = sights.filter_map(|(resource, sight)| match sight {
-            Sight::Unreadable(cause) => Some(format!("cannot count {resource}: {cause}")),
+        let unreadable = sync_states.filter_map(|(resource, sync_state)| match sync_state {
+            SyncState::Unreadable(cause) => Some(format!("cannot count {resource}: {cause}")),
             _ => None,
         });
         let unreadable = unreadable.collect::<Vec<_>>().join("; ");
         let reason = if unreadable.is_empty() { "Counted" } else { "Unreadable" };
         status.add_condition(definition, "Counted", unreadable.is_empty(), reason, unreadable);
-        let exempt = state.directory.selected_in_vain(&definition.selector);
+        let exempt = state.directory.selected_but_exempt(&definition.selector);
         if !exempt.is_empty() {
-            status.add_condition(definition, "SelectsExemptNamespaces", true, "NeverEnforced", in_vain(&exempt));
+            status.add_condition(
+                definition,
+                "SelectsExemptNamespaces",
+                true,
+                "NeverEnforced",
+                selects_exempt_message(&exempt),
+            );
         }
         status.keep_times_of(&quota.status);
         let partial = status.namespaces.len() < account.watched.len() && !state.unreachable;
@@ -145,12 +155,12 @@ impl Report {
 }
 
 /// Gives each key that is counted an amount, zero included, and the others none.
-fn amounts_of(state: &State, account: &Account) -> impl Fn(&ResourceList) -> Amounts {
+fn amounts_of(state: &State, account: &Account) -> impl Fn(&ResourceList) -> QuotaStatus {
     let is_counted =
-        |key: &&Name| matches!(countable_by(key).and_then(|r| state.ledger.sight(r)), Some(Sight::Listed(_)));
+        |key: &&Name| matches!(countable_by(key).and_then(|r| state.ledger.sync_state(r)), Some(SyncState::Listed(_)));
     let keys: Vec<_> = account.spec.hard.names().filter(is_counted).cloned().collect();
     let hard = Arc::new(account.spec.hard.clone());
-    move |used| Amounts {
+    move |used| QuotaStatus {
         hard: hard.clone(),
         used: keys.iter().map(|key| (key.clone(), used.amount(key).clone())).collect(),
     }
@@ -167,9 +177,9 @@ mod tests {
         let quota = serde_json::value::to_raw_value(&json!({"metadata": {"name": "team"}})).unwrap();
         let definition = StoredQuota::decode(&quota).unwrap().definition;
         let list = json!({"pods": "1", "requests.cpu": "1", "requests.memory": "1Gi"});
-        let amounts: Amounts = serde_json::from_value(json!({"hard": list, "used": list})).unwrap();
+        let amounts: QuotaStatus = serde_json::from_value(json!({"hard": list, "used": list})).unwrap();
         let stored = |namespaces: usize| {
-            let share = |index| Share { namespace: format!("team-{index}").into(), status: amounts.clone() };
+            let share = |index| NamespaceStatus { namespace: format!("team-{index}").into(), status: amounts.clone() };
             let status = Status { namespaces: (0..namespaces).map(share).collect(), ..Status::default() };
             Report { definition: definition.clone(), status, partial: false }.storable()
         };

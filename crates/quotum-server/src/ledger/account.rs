@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use quotum_engine::{Catalog, Name, QuotaSpec, ResourceList, counted_by};
 
-use super::slot::Share;
+use super::slot::SlotUsage;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum QuotaId {
@@ -69,7 +69,7 @@ impl Account {
     }
 
     /// Replaces one slot's share.
-    pub fn exchange(&mut self, namespace: &str, before: &Share, after: &Share) {
+    pub fn exchange(&mut self, namespace: &str, before: &SlotUsage, after: &SlotUsage) {
         exchange(&mut self.charged, &before.charged, &after.charged);
         exchange(&mut self.reserved, &before.reserved, &after.reserved);
         if before.watched != after.watched

@@ -5,12 +5,12 @@ use quotum_engine::{Cause, Name, Request, ResourceList, Standing, judge};
 use super::account::exchange;
 use super::escrow::WRITE_LIFETIME;
 use super::slot::{Reservation, Slot, charges};
-use super::{Account, Bounds, Key, Ledger, QuotaId, Sight, Write, countable_by};
+use super::{Account, Bounds, Key, Ledger, QuotaId, SyncState, Write, countable_by};
 use crate::clock::Moment;
 
 /// A write that the API server asks about.
 #[derive(Clone, Debug)]
-pub struct Ask {
+pub struct Attributes {
     pub key: Key,
     pub write: Write,
     pub request: Request,
@@ -54,7 +54,7 @@ struct View<'a> {
 
 impl<'a> View<'a> {
     fn new(id: &'a QuotaId, account: &'a Account, slot: &Slot, request: &Request) -> Self {
-        let share = slot.share(&account.spec);
+        let share = slot.usage_in(&account.spec);
         // The engine adds the growth over the old object, so the name must stand at that object's usage.
         let old = request.before.as_ref().map(|before| charges(&account.spec, before)).unwrap_or_default();
         let mut used = account.charged.clone();
@@ -96,31 +96,34 @@ impl<'a> View<'a> {
 
 impl Ledger {
     /// Decides, and reserves what it allows. Asking about one write twice reserves it once.
-    pub fn admit(&mut self, ask: &Ask, now: Moment) -> Verdict {
+    pub fn admit(&mut self, attributes: &Attributes, now: Moment) -> Verdict {
         if self.draining || !self.in_tenure(now) {
             return Verdict::Wait(Wait::Lease);
         }
-        let needs = match self.judge(ask) {
+        let needs = match self.judge(attributes) {
             Ok(needs) => needs,
             Err(verdict) => return verdict,
         };
-        let watched = self.slot(&ask.key).and_then(|slot| slot.watched.as_ref());
-        if ask.dry_run || needs.is_empty() || watched.is_some_and(|watched| ask.write.is_settled_by(watched.revision)) {
+        let watched = self.slot(&attributes.key).and_then(|slot| slot.watched.as_ref());
+        if attributes.dry_run
+            || needs.is_empty()
+            || watched.is_some_and(|watched| attributes.write.is_settled_by(watched.revision))
+        {
             return Verdict::Allow;
         }
         // Every quota notes its need, so that one renewal is enough.
         if needs.iter().filter(|(quota, need)| !self.escrow.cover(quota, need)).count() > 0 {
             return Verdict::Wait(Wait::Escrow);
         }
-        let usage = ask.request.usage.clone();
-        self.change(&ask.key, |slot| {
-            slot.reserve(Reservation { write: ask.write, usage, deadline: now + WRITE_LIFETIME });
+        let usage = attributes.request.usage.clone();
+        self.change(&attributes.key, |slot| {
+            slot.reserve(Reservation { write: attributes.write, usage, deadline: now + WRITE_LIFETIME });
         });
         Verdict::Allow
     }
 
     /// If the write fits: for each cluster quota that it draws on, what the escrow must then cover.
-    fn judge(&self, Ask { key, request, .. }: &Ask) -> Result<Vec<(Name, ResourceList)>, Verdict> {
+    fn judge(&self, Attributes { key, request, .. }: &Attributes) -> Result<Vec<(Name, ResourceList)>, Verdict> {
         let free = Slot::default();
         let slot = self.slot(key).unwrap_or(&free);
         let counts_it =
@@ -130,11 +133,11 @@ impl Ledger {
         let (own, cluster) = views.split_at(views.partition_point(|view| !view.id.is_cluster()));
         let Some(first) = cluster.first() else { return Ok(Vec::new()) };
 
-        let listed_since = match &self.counted[&key.resource].sight {
-            Sight::Listed(since) => *since,
-            Sight::Pending => return Err(Verdict::Wait(Wait::List)),
-            Sight::Absent => return Err(Verdict::Wait(Wait::Definition)),
-            Sight::Unreadable(_) => return Err(first.deny(status_unknown(first, &key.resource), request)),
+        let listed_since = match &self.counted[&key.resource].sync_state {
+            SyncState::Listed(since) => *since,
+            SyncState::Pending => return Err(Verdict::Wait(Wait::List)),
+            SyncState::Absent => return Err(Verdict::Wait(Wait::Definition)),
+            SyncState::Unreadable(_) => return Err(first.deny(status_unknown(first, &key.resource), request)),
         };
         // The server would refuse what the namespace's own quotas do, but only after it had been reserved here.
         for layer in [own, cluster] {

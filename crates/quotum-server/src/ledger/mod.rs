@@ -20,17 +20,17 @@ use std::sync::Arc;
 use quotum_engine::{Name, QuotaSpec, ResourceList, Usage};
 
 pub use account::{Account, QuotaId, countable_by};
-pub use admit::{Ask, Verdict, Wait};
+pub use admit::{Attributes, Verdict, Wait};
 pub use escrow::{Bounds, Proposal};
 pub use slot::{Key, Revision, Uid, Write};
 
 use crate::clock::Moment;
 use escrow::{ByQuota, Escrow};
-use slot::{Share, Slot, Watched};
+use slot::{Slot, SlotUsage, Watched};
 
 /// How far the objects of a resource are known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Sight {
+pub enum SyncState {
     #[default]
     Pending,
     /// By a list that began at this moment, and the watch after it.
@@ -42,12 +42,12 @@ pub enum Sight {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Counted {
-    sight: Sight,
+    sync_state: SyncState,
     /// How many cluster quotas count it.
     quotas: usize,
-    /// `None` if no list began in this spell, so that the end of an earlier one means nothing.
+    /// `None` if no list began in this generation, so that the end of an earlier one means nothing.
     listing_since: Option<Moment>,
-    spell: u64,
+    generation: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -68,7 +68,7 @@ pub struct Ledger {
     unsettled: BTreeSet<Key>,
     escrow: Escrow,
     draining: bool,
-    spells: u64,
+    generations: u64,
 }
 
 /// Quotas, and the namespaces that they bind.
@@ -81,7 +81,7 @@ impl Ledger {
             unsettled: BTreeSet::new(),
             escrow: Escrow::new(inherited, now),
             draining: false,
-            spells: 0,
+            generations: 0,
         }
     }
 
@@ -103,8 +103,8 @@ impl Ledger {
         }
         let account = Account { reported, ..Account::new(spec) };
         for resource in account.resources.iter().filter(|_| id.is_cluster()) {
-            self.spells += 1;
-            let fresh = Counted { spell: self.spells, ..Counted::default() };
+            self.generations += 1;
+            let fresh = Counted { generation: self.generations, ..Counted::default() };
             self.counted.entry(resource.clone()).or_insert(fresh).quotas += 1;
         }
         let namespaces = self.remove_quota(id);
@@ -139,7 +139,7 @@ impl Ledger {
         let namespace = self.namespaces.entry(name.clone()).or_default();
         account.watched.entry(name.clone()).or_default();
         for slot in namespace.slots.values().flat_map(BTreeMap::values) {
-            let (nothing, share) = (Share::default(), slot.share(&account.spec));
+            let (nothing, share) = (SlotUsage::default(), slot.usage_in(&account.spec));
             let (before, after) = if bound { (nothing, share) } else { (share, nothing) };
             account.exchange(name, &before, &after);
         }
@@ -164,17 +164,17 @@ impl Ledger {
 /// What the lists and watches show.
 impl Ledger {
     /// The resources that some cluster quota counts.
-    pub fn counted(&self) -> impl Iterator<Item = (&Name, &Sight)> {
-        self.counted.iter().map(|(resource, counted)| (resource, &counted.sight))
+    pub fn counted(&self) -> impl Iterator<Item = (&Name, &SyncState)> {
+        self.counted.iter().map(|(resource, counted)| (resource, &counted.sync_state))
     }
 
     /// The counted resources, by a number that is new each time one starts to be counted and so needs a list.
-    pub fn spells(&self) -> BTreeMap<u64, Name> {
-        self.counted.iter().map(|(resource, counted)| (counted.spell, resource.clone())).collect()
+    pub fn generations(&self) -> BTreeMap<u64, Name> {
+        self.counted.iter().map(|(resource, counted)| (counted.generation, resource.clone())).collect()
     }
 
-    pub fn sight(&self, resource: &str) -> Option<&Sight> {
-        self.counted.get(resource).map(|counted| &counted.sight)
+    pub fn sync_state(&self, resource: &str) -> Option<&SyncState> {
+        self.counted.get(resource).map(|counted| &counted.sync_state)
     }
 
     pub fn objects(&self) -> usize {
@@ -193,15 +193,15 @@ impl Ledger {
     pub fn list_done(&mut self, resource: &str) {
         let Some(counted) = self.counted.get_mut(resource) else { return };
         let Some(since) = counted.listing_since.take() else { return };
-        counted.sight = Sight::Listed(since);
+        counted.sync_state = SyncState::Listed(since);
         let unlisted = |slot: &Slot| slot.watched.as_ref().is_some_and(|watched| watched.unlisted);
         self.change_all(resource, unlisted, |slot| slot.watched = None);
     }
 
     /// The resource is absent or unreadable. Its reservations stay, since that may not last.
-    pub fn lose_sight(&mut self, resource: &str, sight: Sight) {
+    pub fn set_unavailable(&mut self, resource: &str, sync_state: SyncState) {
         if let Some(counted) = self.counted.get_mut(resource) {
-            counted.sight = sight;
+            counted.sync_state = sync_state;
             self.change_all(resource, |_| true, |slot| slot.watched = None);
         }
     }
@@ -240,11 +240,11 @@ impl Ledger {
         let namespace = self.namespaces.entry(key.namespace.clone()).or_default();
         let slots = namespace.slots.entry(key.resource.clone()).or_default();
         let slot = slots.entry(key.name.clone()).or_default();
-        let before: Vec<_> = namespace.quotas.iter().map(|id| slot.share(&self.accounts[id].spec)).collect();
+        let before: Vec<_> = namespace.quotas.iter().map(|id| slot.usage_in(&self.accounts[id].spec)).collect();
         let outcome = edit(slot);
         for (id, before) in namespace.quotas.iter().zip(before) {
             let account = self.accounts.get_mut(id).expect("a bound quota has an account");
-            account.exchange(&key.namespace, &before, &slot.share(&account.spec));
+            account.exchange(&key.namespace, &before, &slot.usage_in(&account.spec));
         }
         if slot.reserved.is_empty() {
             self.unsettled.remove(key);

@@ -84,7 +84,7 @@ pub struct Slot {
 
 /// What a slot means to one quota.
 #[derive(Default)]
-pub struct Share {
+pub struct SlotUsage {
     pub watched: ResourceList,
     /// The largest of its reservations.
     pub reserved: ResourceList,
@@ -97,13 +97,13 @@ pub fn charges(spec: &QuotaSpec, usage: &Usage) -> ResourceList {
 }
 
 impl Slot {
-    pub fn share(&self, spec: &QuotaSpec) -> Share {
+    pub fn usage_in(&self, spec: &QuotaSpec) -> SlotUsage {
         let watched = self.watched.as_ref().map(|watched| charges(spec, &watched.usage)).unwrap_or_default();
         let mut reserved = ResourceList::new();
         self.reserved.iter().for_each(|reservation| reserved.raise_to(&charges(spec, &reservation.usage)));
         let mut charged = watched.clone();
         charged.raise_to(&reserved);
-        Share { watched, reserved, charged }
+        SlotUsage { watched, reserved, charged }
     }
 
     pub fn reserve(&mut self, new: Reservation) {

@@ -51,14 +51,14 @@ fn renew(ledger: &mut Ledger, now: Moment) -> Bounds {
     proposal.bounds
 }
 
-fn ask(key: Key, uid: &str) -> Ask {
-    Ask { key, write: Write::Create(Uid::of(uid)), request: Request::from(one_pod()), dry_run: false }
+fn attributes(key: Key, uid: &str) -> Attributes {
+    Attributes { key, write: Write::Create(Uid::of(uid)), request: Request::from(one_pod()), dry_run: false }
 }
 
 fn create(ledger: &mut Ledger, key: Key, uid: &str, now: Moment) -> Verdict {
-    let ask = ask(key, uid);
+    let attributes = attributes(key, uid);
     loop {
-        match ledger.admit(&ask, now) {
+        match ledger.admit(&attributes, now) {
             Verdict::Wait(Wait::Lease | Wait::Escrow) => drop(renew(ledger, now)),
             verdict => return verdict,
         }
@@ -75,7 +75,7 @@ fn steady_load_needs_no_write_and_an_idle_quota_leaves_the_lease() {
     assert_eq!(create(&mut ledger, key("a", "first"), "first", START), Verdict::Allow);
     land(&mut ledger, &key("a", "first"), "first");
     for name in (0..100).map(|number| number.to_string()) {
-        assert_eq!(ledger.admit(&ask(key("a", &name), &name), START), Verdict::Allow);
+        assert_eq!(ledger.admit(&attributes(key("a", &name), &name), START), Verdict::Allow);
         land(&mut ledger, &key("a", &name), &name);
     }
     assert_eq!(renew(&mut ledger, START * 11), Bounds::Known([("team".into(), pods(2))].into()));

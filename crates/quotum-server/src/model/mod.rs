@@ -5,8 +5,8 @@ mod world;
 
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
-use world::Wish::{Create, Resize};
-use world::{Step, Wish, World};
+use world::Operation::{Create, Resize};
+use world::{Operation, Step, World};
 
 const NO_OVERSHOOT: &str = "no overshoot";
 
@@ -30,7 +30,7 @@ struct Scenario {
     hard: u64,
     /// Pods that may be deleted, with their sizes.
     existing: &'static [(&'static str, u64)],
-    wishes: &'static [Wish],
+    operations: &'static [Operation],
     /// The seconds by which time jumps, in order.
     ticks: &'static [u64],
     /// Steps that are taken before the search begins.
@@ -46,7 +46,7 @@ struct Scenario {
 const TAKE_OVER: Scenario = Scenario {
     hard: 1,
     existing: &[],
-    wishes: &[Create("a", 1), Create("b", 1)],
+    operations: &[Create("a", 1), Create("b", 1)],
     ticks: &[1, 4, 40],
     opening: &[],
     terms: 2,
@@ -59,15 +59,20 @@ const TAKE_OVER: Scenario = Scenario {
 const ONE_LEADER: Scenario = Scenario {
     hard: 3,
     existing: &[("a", 1)],
-    wishes: &[Resize("a", 2), Create("a", 2), Create("b", 2), Create("c", 1)],
+    operations: &[Resize("a", 2), Create("a", 2), Create("b", 2), Create("c", 1)],
     ticks: &[40],
     terms: 1,
     ..TAKE_OVER
 };
 
 /// An update is in flight while the Lease changes hands.
-const RESIZE_IN_FLIGHT: Scenario =
-    Scenario { hard: 2, existing: &[("a", 1)], wishes: &[Resize("a", 2), Create("b", 1)], ticks: &[5], ..TAKE_OVER };
+const RESIZE_IN_FLIGHT: Scenario = Scenario {
+    hard: 2,
+    existing: &[("a", 1)],
+    operations: &[Resize("a", 2), Create("b", 1)],
+    ticks: &[5],
+    ..TAKE_OVER
+};
 
 /// The Lease goes from one replica to the other and back, by release or by expiry.
 const THERE_AND_BACK: Scenario = Scenario { ticks: &[5], terms: 3, releases: true, ..TAKE_OVER };

@@ -13,7 +13,7 @@ use quotum_engine::{Quantity, QuotaSpec, Request, ResourceList, Usage};
 use super::{Flaw, Scenario};
 use crate::clock::Moment;
 use crate::election::{Candidate, Record};
-use crate::ledger::{Account, Ask, Bounds, Key, Ledger, Proposal, QuotaId, Revision, Uid, Verdict, Write};
+use crate::ledger::{Account, Attributes, Bounds, Key, Ledger, Proposal, QuotaId, Revision, Uid, Verdict, Write};
 
 const RESOURCE: &str = "pods";
 const KEY: &str = "requests.cpu";
@@ -29,7 +29,7 @@ impl Hash for Account {
 
 /// What a client wants: to create a pod of this name and size, or to resize it.
 #[derive(Clone, Copy, Debug)]
-pub enum Wish {
+pub enum Operation {
     Create(&'static str, u64),
     Resize(&'static str, u64),
 }
@@ -37,9 +37,9 @@ pub enum Wish {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Tick,
-    /// The API server asks a replica about a wish.
+    /// The API server asks a replica about an operation.
     Review(usize, usize),
-    /// Storage commits a wish that was allowed. It may never.
+    /// Storage commits an operation that was allowed. It may never.
     Land(usize),
     Delete(&'static str),
     /// A candidate reads the Lease, and takes it if it may.
@@ -94,7 +94,7 @@ pub struct World {
     pods: BTreeMap<&'static str, Pod>,
     /// Each change, and whether it is a deletion.
     events: Vec<(&'static str, Pod, bool)>,
-    wishes: Vec<Progress>,
+    operations: Vec<Progress>,
     replicas: [Replica; 2],
 }
 
@@ -115,7 +115,7 @@ fn key(name: &str) -> Key {
     Key { namespace: name.into(), resource: RESOURCE.into(), name: name.into() }
 }
 
-impl Wish {
+impl Operation {
     fn parts(self) -> (&'static str, u64) {
         let (Self::Create(name, size) | Self::Resize(name, size)) = self;
         (name, size)
@@ -132,7 +132,7 @@ impl World {
             lease: None,
             pods: BTreeMap::new(),
             events: Vec::new(),
-            wishes: vec![Progress::Unasked; scenario.wishes.len()],
+            operations: vec![Progress::Unasked; scenario.operations.len()],
             replicas: [0, 1].map(|_| Replica::Candidate(Candidate::default())),
         };
         for (name, size) in scenario.existing {
@@ -167,17 +167,21 @@ impl World {
         let deletable = scenario.existing.iter().map(|(name, _)| *name);
         let is_original = |name: &&str| self.pods.get(name).is_some_and(|pod| pod.revision.uid == Uid::of(name));
         steps.extend(deletable.filter(is_original).map(Step::Delete));
-        let wishes =
-            |wanted: fn(&Progress) -> bool| (0..self.wishes.len()).filter(move |&wish| wanted(&self.wishes[wish]));
-        steps.extend(wishes(|wish| matches!(wish, Progress::Allowed { .. })).map(Step::Land));
+        let operations = |wanted: fn(&Progress) -> bool| {
+            (0..self.operations.len()).filter(move |&operation| wanted(&self.operations[operation]))
+        };
+        steps.extend(operations(|operation| matches!(operation, Progress::Allowed { .. })).map(Step::Land));
         for (index, replica) in self.replicas.iter().enumerate() {
             let Replica::Leader(leader) = replica else {
                 steps.extend((self.terms < scenario.terms).then_some(Step::Campaign(index)));
                 continue;
             };
-            // Wishes are reviewed in order, and land in any.
-            steps
-                .extend(wishes(|wish| matches!(wish, Progress::Unasked)).take(1).map(|wish| Step::Review(index, wish)));
+            // Operations are reviewed in order, and land in any.
+            steps.extend(
+                operations(|operation| matches!(operation, Progress::Unasked))
+                    .take(1)
+                    .map(|operation| Step::Review(index, operation)),
+            );
             steps.extend([Step::Renew(index), Step::List(index), Step::ReadBack(index)]);
             steps.extend(leader.watched.filter(|seen| *seen < self.events.len()).map(|_| Step::Watch(index)));
             steps.extend(leader.unheard.as_ref().map(|_| Step::Hear(index)));
@@ -189,7 +193,7 @@ impl World {
     pub fn take(&mut self, scenario: &Scenario, step: Step) {
         match step {
             Step::Tick => self.tick(scenario),
-            Step::Land(wish) => self.land(scenario, wish),
+            Step::Land(operation) => self.land(scenario, operation),
             Step::Delete(name) => {
                 let mut pod = self.pods.remove(name).unwrap();
                 pod.revision.version = self.events.len() as u64 + 1;
@@ -216,9 +220,9 @@ impl World {
     fn tick(&mut self, scenario: &Scenario) {
         self.now += Duration::from_secs(scenario.ticks[self.ticks]);
         self.ticks += 1;
-        for wish in self.wishes.iter_mut().filter(|_| !scenario.has(Flaw::WritesLandAtAnyTime)) {
-            if matches!(wish, Progress::Allowed { at, .. } if *at + LANDS_WITHIN <= self.now) {
-                *wish = Progress::Over;
+        for operation in self.operations.iter_mut().filter(|_| !scenario.has(Flaw::WritesLandAtAnyTime)) {
+            if matches!(operation, Progress::Allowed { at, .. } if *at + LANDS_WITHIN <= self.now) {
+                *operation = Progress::Over;
             }
         }
     }
@@ -229,9 +233,11 @@ impl World {
         self.events.push((name, pod, false));
     }
 
-    fn land(&mut self, scenario: &Scenario, wish: usize) {
-        let (name, size) = scenario.wishes[wish].parts();
-        let Progress::Allowed { write, .. } = std::mem::replace(&mut self.wishes[wish], Progress::Over) else { return };
+    fn land(&mut self, scenario: &Scenario, operation: usize) {
+        let (name, size) = scenario.operations[operation].parts();
+        let Progress::Allowed { write, .. } = std::mem::replace(&mut self.operations[operation], Progress::Over) else {
+            return;
+        };
         match (write, self.pods.get(name).map(|pod| pod.revision)) {
             (Write::Create(uid), None) => self.store(name, uid, size),
             (Write::Update { of_version }, Some(old)) if old.version == of_version => self.store(name, old.uid, size),
@@ -264,8 +270,8 @@ impl World {
             QuotaSpec { hard: amounts(scenario.hard), ..QuotaSpec::default() },
             ResourceList::new(),
         );
-        for wish in scenario.wishes {
-            ledger.bind(&quota(), &wish.parts().0.into(), true);
+        for operation in scenario.operations {
+            ledger.bind(&quota(), &operation.parts().0.into(), true);
         }
         let leader = Leader { ledger, lease_version, unheard: None, watched: None, renewed: Moment::ZERO };
         self.replicas[index] = Replica::Leader(Arc::new(leader));
@@ -300,7 +306,7 @@ impl World {
                 self.write_lease(scenario, false, leader.ledger.resign(now));
                 return false;
             }
-            Step::Review(_, wish) => self.review(scenario, leader, wish, now),
+            Step::Review(_, operation) => self.review(scenario, leader, operation, now),
             Step::List(_) => {
                 let since = if scenario.has(Flaw::FirstListEndsTheHold) { now + LANDS_WITHIN } else { now };
                 leader.ledger.list_started(RESOURCE, since);
@@ -327,20 +333,20 @@ impl World {
     }
 
     fn review(&mut self, scenario: &Scenario, leader: &mut Leader, index: usize, clock: Moment) {
-        let wish = scenario.wishes[index];
-        let (name, size) = wish.parts();
-        let (write, before) = match (wish, self.pods.get(name)) {
-            (Wish::Create(..), _) => (Write::Create(Uid::of(&index.to_string())), None),
-            (Wish::Resize(..), Some(old)) => {
+        let operation = scenario.operations[index];
+        let (name, size) = operation.parts();
+        let (write, before) = match (operation, self.pods.get(name)) {
+            (Operation::Create(..), _) => (Write::Create(Uid::of(&index.to_string())), None),
+            (Operation::Resize(..), Some(old)) => {
                 (Write::Update { of_version: old.revision.version }, Some(usage(old.size)))
             }
-            (Wish::Resize(..), None) => return self.wishes[index] = Progress::Over,
+            (Operation::Resize(..), None) => return self.operations[index] = Progress::Over,
         };
         let request = Request { before, ..usage(size).into() };
-        let ask = Ask { key: key(name), write, request, dry_run: scenario.has(Flaw::NothingIsReserved) };
-        match leader.ledger.admit(&ask, clock) {
-            Verdict::Allow => self.wishes[index] = Progress::Allowed { write, at: self.now },
-            Verdict::Deny { .. } => self.wishes[index] = Progress::Over,
+        let attributes = Attributes { key: key(name), write, request, dry_run: scenario.has(Flaw::NothingIsReserved) };
+        match leader.ledger.admit(&attributes, clock) {
+            Verdict::Allow => self.operations[index] = Progress::Allowed { write, at: self.now },
+            Verdict::Deny { .. } => self.operations[index] = Progress::Over,
             Verdict::Inherited { .. } | Verdict::Wait(_) => {}
         }
     }

@@ -8,14 +8,14 @@ use super::{Answer, Refusal, Review};
 use crate::cache::state::State;
 use crate::clock::Moment;
 use crate::home;
-use crate::ledger::{Ask, Key, Ledger, Uid, Verdict, Wait, Write};
+use crate::ledger::{Attributes, Key, Ledger, Uid, Verdict, Wait, Write};
 use crate::objects::{is_read_in_full, read_metadata};
 
 /// kubectl tries ten times, which then outlasts the hold for an earlier leader.
 const RETRY_INHERITED_SECONDS: u32 = 5;
 const NEARLY_FULL_PERCENT: u64 = Level::CRITICAL_PERCENT;
 
-pub fn read(review: &Review<'_>) -> Result<Ask, Refusal> {
+pub fn read(review: &Review<'_>) -> Result<Attributes, Refusal> {
     let resource = review.resource_name();
     let now = Some(Timestamp::now());
     let read = |raw| {
@@ -35,17 +35,17 @@ pub fn read(review: &Review<'_>) -> Result<Ask, Refusal> {
         None => Write::Create(Uid::of(&object.meta.uid)),
     };
     let key = Key { namespace: review.namespace.as_ref().into(), resource, name: object.meta.name };
-    Ok(Ask { key, write, request, dry_run: review.dry_run })
+    Ok(Attributes { key, write, request, dry_run: review.dry_run })
 }
 
-pub fn decide(state: &mut State, review: &Review<'_>, ask: &Ask, now: Moment) -> Result<Answer, Wait> {
+pub fn decide(state: &mut State, review: &Review<'_>, attributes: &Attributes, now: Moment) -> Result<Answer, Wait> {
     // A namespace can be used the moment it exists, a little before the watch shows it.
-    if !state.directory.is_listed() || !state.directory.namespaces.contains_key(&ask.key.namespace) {
+    if !state.directory.is_listed() || !state.directory.namespaces.contains_key(&attributes.key.namespace) {
         return Err(Wait::List);
     }
-    match state.ledger.admit(ask, now) {
+    match state.ledger.admit(attributes, now) {
         Verdict::Allow => {
-            let mut warnings = filling_up(&state.ledger, ask);
+            let mut warnings = filling_up(&state.ledger, attributes);
             if !warnings.is_empty() && review.user().is_controller() {
                 warnings.clear();
             }
@@ -57,7 +57,7 @@ pub fn decide(state: &mut State, review: &Review<'_>, ask: &Ask, now: Moment) ->
                  if they failed, that room is free again within a minute"
             );
             let warnings = Vec::from_iter((!unseen.is_empty()).then_some(held));
-            Ok(Answer { warnings, ..Refusal::Forbidden(review.wording(&ask.key.name, cause)).into() })
+            Ok(Answer { warnings, ..Refusal::Forbidden(review.wording(&attributes.key.name, cause)).into() })
         }
         Verdict::Inherited { quota } => {
             let message = format!(
@@ -71,12 +71,12 @@ pub fn decide(state: &mut State, review: &Review<'_>, ask: &Ask, now: Moment) ->
 }
 
 /// A warning for each cluster quota that an admitted write leaves nearly full.
-fn filling_up(ledger: &Ledger, ask: &Ask) -> Vec<String> {
-    let accounts = ledger.accounts_of(&ask.key.namespace).filter(|(id, _)| id.is_cluster());
+fn filling_up(ledger: &Ledger, attributes: &Attributes) -> Vec<String> {
+    let accounts = ledger.accounts_of(&attributes.key.namespace).filter(|(id, _)| id.is_cluster());
     let warnings = accounts.filter_map(|(id, account)| {
-        let levels = account.spec.demand(&ask.request).map(|(key, demand)| {
+        let levels = account.spec.demand(&attributes.request).map(|(key, demand)| {
             let charged = account.charged.amount(key);
-            (key, if ask.dry_run { charged + &demand } else { charged.clone() }, account.spec.hard.amount(key))
+            (key, if attributes.dry_run { charged + &demand } else { charged.clone() }, account.spec.hard.amount(key))
         });
         nearly_full(id.name(), levels)
     });

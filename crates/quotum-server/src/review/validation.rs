@@ -4,7 +4,7 @@ use quotum_engine::Release;
 
 use super::{Answer, Refusal, Review};
 use crate::cache::directory::Directory;
-use crate::leader::report::in_vain;
+use crate::leader::report::selects_exempt_message;
 
 pub fn answer(directory: &Directory, review: &Review<'_>, release: Release) -> Result<Answer, Refusal> {
     let object = review.read(review.object)?;
@@ -19,6 +19,6 @@ pub fn answer(directory: &Directory, review: &Review<'_>, release: Release) -> R
         return Ok(Answer::default());
     }
     object.validate(None, release).map_err(|cause| Refusal::Invalid(review.wording(&object.meta.name, cause)))?;
-    let exempt = quota.selector.as_ref().map(|selector| directory.selected_in_vain(selector)).unwrap_or_default();
-    Ok(Answer::warn(Vec::from_iter((!exempt.is_empty()).then(|| in_vain(&exempt)))))
+    let exempt = quota.selector.as_ref().map(|selector| directory.selected_but_exempt(selector)).unwrap_or_default();
+    Ok(Answer::warn(Vec::from_iter((!exempt.is_empty()).then(|| selects_exempt_message(&exempt)))))
 }
