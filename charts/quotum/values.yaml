@@ -15,6 +15,9 @@ imagePullSecrets: []
 # [{apiGroups: [argoproj.io], resources: [applications]}]. Each is granted list and watch.
 countedKinds: []
 
+# Namespaces that are neither enforced nor counted, besides kube-system and the release's own.
+exemptNamespaces: []
+
 certificate:
   # A Secret with tls.crt, tls.key and ca.crt, valid for quotum.NAMESPACE.svc. When empty, quotum makes its own.
   secretName: ""
@@ -33,7 +36,8 @@ hostNetwork: false
 # "[::]" on an IPv6 cluster.
 bindAddress: 0.0.0.0
 ports:
-  webhook: 8443
+  # When 0: 10250, which the control plane of a private GKE cluster may reach, or with hostNetwork 8443.
+  webhook: 0
   metrics: 8080
 
 networkPolicy:

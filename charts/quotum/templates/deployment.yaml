@@ -1,6 +1,10 @@
 {{- if .Capabilities.APIVersions.Has "project.openshift.io/v1" }}
 {{- fail "this is OpenShift, which already enforces ClusterResourceQuota" }}
 {{- end }}
+{{- $port := include "quotum.webhookPort" . }}
+{{- if and .Values.hostNetwork (eq $port "10250") }}
+{{- fail "with hostNetwork, port 10250 is the kubelet's: choose another ports.webhook" }}
+{{- end }}
 {{- $certificate := .Values.certificate.secretName }}
 {{- $clientCA := .Values.clientCA.configMapName -}}
 apiVersion: apps/v1
@@ -47,25 +51,22 @@ spec:
             matchLabels:
               {{- include "quotum.selector" $ | nindent 14 }}
         {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
+      # A leader waits up to 20 s for a successor that is still listing.
+      terminationGracePeriodSeconds: 45
+      {{- include "quotum.podSecurity" . | nindent 6 }}
       containers:
         - name: quotum
-          {{- /* Through JSON, since Helm would print the tag 20270102 as 2.0270102e+07. */}}
-          {{- $tag := .Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"" }}
-          image: {{ print .Values.image.repository ":" $tag | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "quotum.container" . | nindent 10 }}
           args:
             - serve
             - --mode={{ .Values.mode }}
             - --namespace={{ .Release.Namespace }}
             - --owner-cluster-role=quotum
-            - {{ print "--listen=" .Values.bindAddress ":" (int .Values.ports.webhook) | quote }}
+            - {{ print "--listen=" .Values.bindAddress ":" $port | quote }}
             - {{ print "--metrics-listen=" .Values.bindAddress ":" (int .Values.ports.metrics) | quote }}
+            {{- range .Values.exemptNamespaces }}
+            - {{ print "--exempt-namespace=" . | quote }}
+            {{- end }}
             {{- with .Values.url }}
             - {{ print "--url=" . | quote }}
             {{- else }}
@@ -88,11 +89,8 @@ spec:
             - name: RUST_LOG
               value: {{ .Values.logLevel | quote }}
           ports:
-            {{- range $name, $port := .Values.ports }}
-            - name: {{ $name }}
-              containerPort: {{ $port }}
-              protocol: TCP
-            {{- end }}
+            - {name: metrics, containerPort: {{ int .Values.ports.metrics }}, protocol: TCP}
+            - {name: webhook, containerPort: {{ $port }}, protocol: TCP}
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 2
@@ -101,14 +99,6 @@ spec:
             httpGet: {path: /healthz, port: metrics}
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
-          terminationMessagePolicy: FallbackToLogsOnError
       {{- if or $certificate $clientCA }}
           volumeMounts:
             {{- if $certificate }}

@@ -21,7 +21,9 @@ spec:
   policyTypes: [Ingress]
   ingress:
     - ports:
-        - {port: {{ .Values.ports.webhook }}, protocol: TCP}
+        - {port: {{ include "quotum.webhookPort" . }}, protocol: TCP}
+        # By name too, for the old replicas during an upgrade that changes the number.
+        - {port: webhook, protocol: TCP}
       {{- with .Values.networkPolicy.webhookFrom }}
       from:
         # Followers forward reviews to the leader on the same port.

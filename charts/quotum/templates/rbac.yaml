@@ -27,10 +27,16 @@ rules:
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [quotum]
     verbs: [get, create, update, patch, delete]
+  # For a new replica to try its settings out.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [quotum-preflight]
+    verbs: [create, patch, delete]
+  # To make the namespace this role's owner, so that the webhooks go with the namespace too.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles]
     resourceNames: [quotum]
-    verbs: [get]
+    verbs: [get, patch]
   # To ask whether a user may set a namespace's requester.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
@@ -67,7 +73,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
-    resources: [resourceclaims, resourceclaimtemplates]
+    resources: [deviceclasses, resourceclaims, resourceclaimtemplates]
     verbs: [list, watch]
   # To foresee a workload's pods when it is applied.
   - apiGroups: [scheduling.k8s.io]

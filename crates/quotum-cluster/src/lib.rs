@@ -1,6 +1,7 @@
 //! Reads a live cluster into the objects of the quota engine, and makes the enforcer's writes.
 
 mod access;
+mod backoff;
 mod cadvisor;
 mod client;
 mod discovery;
@@ -14,6 +15,7 @@ mod watch;
 mod write;
 
 pub use access::Access;
+pub use backoff::Backoff;
 pub use cadvisor::Throttling;
 pub use client::Cluster;
 pub use discovery::Discovery;

@@ -14,10 +14,12 @@ use crate::{Cluster, Error};
 const WRITE_TIMEOUT: Duration = Duration::from_secs(35);
 
 impl Cluster {
+    /// Creates `object` in the collection at that path, and returns what was stored.
     pub async fn create<T: DeserializeOwned>(&self, collection: &str, object: &impl Serialize) -> Result<T, Error> {
         self.write(Method::POST, collection, JSON, object).await
     }
 
+    /// Replaces the object at `path`. If `object` has a resourceVersion, nobody else may have written since.
     pub async fn replace<T: DeserializeOwned>(&self, path: &str, object: &impl Serialize) -> Result<T, Error> {
         self.write(Method::PUT, path, JSON, object).await
     }
@@ -26,6 +28,11 @@ impl Cluster {
     pub async fn apply<T: DeserializeOwned>(&self, path: &str, object: &impl Serialize) -> Result<T, Error> {
         let path = format!("{path}?fieldManager=quotum&force=true");
         self.write(Method::PATCH, &path, "application/apply-patch+yaml", object).await
+    }
+
+    /// Changes an object by a JSON merge patch.
+    pub async fn patch<T: DeserializeOwned>(&self, path: &str, changes: &impl Serialize) -> Result<T, Error> {
+        self.write(Method::PATCH, path, "application/merge-patch+json", changes).await
     }
 
     /// Returns whether there was anything to delete.

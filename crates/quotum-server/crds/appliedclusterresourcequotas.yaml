@@ -18,10 +18,13 @@ spec:
       served: true
       storage: true
       additionalPrinterColumns:
-        - {name: Used Here, type: string, jsonPath: '.status.namespaces[0].status.used'}
-        - {name: Used In All, type: string, jsonPath: .status.total.used}
-        - {name: Hard, type: string, jsonPath: .status.total.hard}
+        - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
+        - {name: Fullest, type: string, jsonPath: .status.summary.fullest}
+        - {name: Used Here, type: string, jsonPath: .status.summary.usedHere}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: All Used Here, type: string, jsonPath: '.status.namespaces[0].status.used', priority: 1}
+        - {name: Used In All, type: string, jsonPath: .status.total.used, priority: 1}
+        - {name: Hard, type: string, jsonPath: .status.total.hard, priority: 1}
       schema:
         openAPIV3Schema:
           description: A copy of a ClusterResourceQuota in a namespace that it selects, for that namespace's users to read.

@@ -23,9 +23,11 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
-        - {name: Used, type: string, jsonPath: .status.total.used}
-        - {name: Hard, type: string, jsonPath: .spec.quota.hard}
+        - {name: Namespaces, type: integer, jsonPath: .status.summary.namespaces}
+        - {name: Fullest, type: string, jsonPath: .status.summary.fullest}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Used, type: string, jsonPath: .status.total.used, priority: 1}
+        - {name: Hard, type: string, jsonPath: .spec.quota.hard, priority: 1}
         - {name: Label Selector, type: string, jsonPath: .spec.selector.labels, priority: 1}
         - {name: Annotation Selector, type: string, jsonPath: .spec.selector.annotations, priority: 1}
       schema:
@@ -197,6 +199,12 @@ spec:
                     properties:
                       namespace: {type: string}
                       status: {type: object, properties: *usage}
+                summary:
+                  description: What `kubectl get` prints.
+                  type: object
+                  properties:
+                    namespaces: {type: integer, description: How many namespaces the quota binds.}
+                    fullest: {type: string, description: The resource of which the largest part is used.}
                 conditions:
                   description: Whether the quota is enforced and fully counted, and if not, why.
                   type: array

@@ -13,6 +13,7 @@ const CLOCK: ClockId = ClockId::Monotonic;
 /// A moment, as the time since some start. Moments of two replicas are never compared.
 pub type Moment = Duration;
 
+/// The present moment by this replica's clock.
 pub fn now() -> Moment {
     clock_gettime(CLOCK).try_into().expect("a monotonic clock is never negative")
 }

@@ -3,12 +3,10 @@
 use std::time::Duration;
 
 use crate::clock::Moment;
-use crate::ledger::Bounds;
+use crate::ledger::{Bounds, Handover};
 
 /// How long a candidate must see the Lease unchanged.
 pub const LEASE: Duration = Duration::from_secs(5);
-/// How long a leader answers after *sending* a renewal that succeeded. The gap to [`LEASE`] covers clock drift.
-pub const TENURE: Duration = Duration::from_secs(4);
 
 /// One revision of the Lease.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,9 +14,10 @@ pub struct Record {
     pub version: String,
     /// `None` once released. No two terms have the same holder.
     pub holder: Option<String>,
-    pub escrow: Bounds,
+    pub handover: Handover,
 }
 
+/// What a replica that does not lead has seen of the Lease.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Candidate {
     lease_existed: bool,
@@ -27,18 +26,21 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// Takes in a read that *ended* at `now`. If the Lease may be taken, returns the escrow that comes with it.
-    pub fn observe(&mut self, lease: Option<&Record>, now: Moment) -> Option<Bounds> {
+    /// Takes in a read that *ended* at `now`. If the Lease may be taken, returns what comes with it.
+    pub fn observe(&mut self, lease: Option<&Record>, now: Moment) -> Option<Handover> {
         let version = lease.map(|lease| lease.version.clone());
-        let since = self.unchanged.take().filter(|(seen, _)| *seen == version).map_or(now, |(_, since)| since);
+        let since = match &self.unchanged {
+            Some((seen, since)) if *seen == version => *since,
+            _ => now,
+        };
         self.unchanged = Some((version, since));
         self.lease_existed |= lease.is_some();
         let expired = now >= since + LEASE;
         match lease {
-            Some(lease) => (lease.holder.is_none() || expired).then(|| lease.escrow.clone()),
+            Some(lease) => (lease.holder.is_none() || expired).then(|| lease.handover.clone()),
             // Deleted under its holder, and the escrow with it.
-            None if self.lease_existed => expired.then_some(Bounds::Unknown),
-            None => Some(Bounds::default()),
+            None if self.lease_existed => expired.then(|| Bounds::Unknown.into()),
+            None => Some(Handover::default()),
         }
     }
 
@@ -47,6 +49,7 @@ impl Candidate {
         self.unchanged = None;
     }
 
+    /// This replica has taken the Lease.
     pub fn won(&mut self) {
         *self = Self { lease_existed: true, unchanged: None };
     }
@@ -57,7 +60,7 @@ mod tests {
     use super::*;
 
     fn held(version: &str) -> Record {
-        Record { version: version.into(), holder: Some("other".into()), escrow: Bounds::default() }
+        Record { version: version.into(), holder: Some("other".into()), handover: Handover::default() }
     }
 
     #[test]
@@ -67,15 +70,15 @@ mod tests {
         assert_eq!(candidate.observe(Some(&held("2")), LEASE), None);
         candidate.interrupt();
         assert_eq!(candidate.observe(Some(&held("2")), LEASE * 2), None);
-        assert_eq!(candidate.observe(Some(&held("2")), LEASE * 3), Some(Bounds::default()));
+        assert_eq!(candidate.observe(Some(&held("2")), LEASE * 3), Some(Handover::default()));
     }
 
     #[test]
     fn a_deleted_lease_is_waited_out_and_leaves_an_unknown_escrow() {
         let mut candidate = Candidate::default();
-        assert_eq!(candidate.observe(None, Moment::ZERO), Some(Bounds::default()));
+        assert_eq!(candidate.observe(None, Moment::ZERO), Some(Handover::default()));
         candidate.won();
         assert_eq!(candidate.observe(None, LEASE), None);
-        assert_eq!(candidate.observe(None, LEASE * 2), Some(Bounds::Unknown));
+        assert_eq!(candidate.observe(None, LEASE * 2), Some(Bounds::Unknown.into()));
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 
+/// Why `serve` or `uninstall` ended early.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -17,6 +18,8 @@ pub enum Error {
     Advertise(#[source] io::Error),
     #[error("cannot use {what}: {cause}")]
     Certificate { what: String, cause: String },
+    #[error("the task that follows the cluster has failed")]
+    Cache(#[source] tokio::task::JoinError),
 }
 
 impl Error {

@@ -2,28 +2,40 @@
 
 use std::sync::Arc;
 
+use k8s_openapi::Metadata;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use parking_lot::Mutex;
 use quotum_cluster::{Cluster, Error, Query, Resource};
 use quotum_engine::Release;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
+/// Where the Lease and the Secret are kept, unless the operator says otherwise.
 pub const DEFAULT_NAMESPACE: &str = "quotum-system";
 /// Of the Lease and both webhook configurations.
 pub const NAME: &str = "quotum";
+/// Of the webhook configuration with which a new replica tries its settings out.
+pub const PREFLIGHT: &str = "quotum-preflight";
+/// Holds the certificate authorities.
 pub const SECRET: &str = "quotum-ca";
+/// Lets tenants read applied copies, where the chart does not.
 pub const VIEW_ROLE: &str = "quotum-view-applied";
+/// The group and version of both kinds of cluster quota.
 pub const QUOTA_API: &str = "quota.openshift.io/v1";
 
+/// This and the next three are paths at the API server.
 pub const VALIDATING: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/quotum";
+pub const VALIDATING_PREFLIGHT: &str =
+    "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/quotum-preflight";
 pub const MUTATING: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/quotum";
 pub const CLUSTER_ROLES: &str = "/apis/rbac.authorization.k8s.io/v1/clusterroles";
 
+/// The resource of ClusterResourceQuotas.
 pub fn cluster_quotas() -> Resource {
     Resource::new(QUOTA_API, "ClusterResourceQuota", "clusterresourcequotas", false)
 }
 
+/// The resource of their copies in namespaces.
 pub fn applied_quotas() -> Resource {
     Resource::new(QUOTA_API, "AppliedClusterResourceQuota", "appliedclusterresourcequotas", true)
 }
@@ -33,17 +45,11 @@ pub fn applied_quotas() -> Resource {
 pub struct Home {
     pub cluster: Cluster,
     pub namespace: String,
-    pub owner: Arc<Mutex<Option<Owner>>>,
+    /// The enforcer's objects are garbage-collected with this one.
+    pub owner: Arc<Mutex<Option<OwnerReference>>>,
     pub release: Release,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Owner {
-    pub api_version: &'static str,
-    pub kind: &'static str,
-    pub name: String,
-    pub uid: String,
+    /// The namespaces that are neither enforced nor counted, so that a cluster and the enforcer can always start.
+    pub never_enforced: Vec<String>,
 }
 
 /// Any object, read for its identity alone.
@@ -52,56 +58,87 @@ pub struct Stored {
     pub metadata: Identity,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// Names one revision of one object.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Identity {
     pub namespace: String,
     pub name: String,
     pub uid: String,
     pub resource_version: String,
+    pub generation: i64,
 }
 
 impl Home {
-    /// So that a cluster, and the enforcer in it, can always start again.
-    pub fn never_enforced(&self) -> [&str; 2] {
-        ["kube-system", &self.namespace]
+    /// With no owner yet, and no exempt namespaces but those that every installation has.
+    pub fn new(cluster: Cluster, namespace: &str) -> Self {
+        let never_enforced = vec!["kube-system".into(), namespace.into()];
+        Self {
+            cluster,
+            namespace: namespace.into(),
+            owner: Arc::default(),
+            release: Release::default(),
+            never_enforced,
+        }
     }
 
+    /// The path of the Leases in the enforcer's namespace.
     pub fn leases(&self) -> String {
         format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases", self.namespace)
     }
 
+    /// The path of the Secrets in the enforcer's namespace.
     pub fn secrets(&self) -> String {
         format!("/api/v1/namespaces/{}/secrets", self.namespace)
     }
 
     /// With a `version`, the write succeeds only if nobody else has written since.
-    pub fn metadata(&self, name: &str, version: Option<&str>, annotations: &Value) -> Value {
-        json!({
-            "name": name,
-            "resourceVersion": version,
-            "labels": {"app.kubernetes.io/managed-by": NAME},
-            "annotations": annotations,
-            "ownerReferences": self.owner.lock().as_slice(),
-        })
-    }
-
-    pub async fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {
-        match self.cluster.get(path).await {
-            Err(Error::NotFound(_)) => Ok(None),
-            found => found.map(Some),
+    pub fn metadata(&self, name: &str, version: Option<&str>) -> ObjectMeta {
+        ObjectMeta {
+            name: Some(name.into()),
+            resource_version: version.map(String::from),
+            labels: Some([("app.kubernetes.io/managed-by".into(), NAME.into())].into()),
+            owner_references: self.owner.lock().clone().map(|owner| vec![owner]),
+            ..ObjectMeta::default()
         }
     }
 
+    /// Reads an object that may not exist.
+    pub async fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {
+        none_if_missing(self.cluster.get(path).await)
+    }
+
+    /// Reads only the metadata of an object that may not exist.
+    pub async fn find_identity(&self, path: &str) -> Result<Option<Identity>, Error> {
+        none_if_missing(self.cluster.get_metadata(path).await.map(|stored: Stored| stored.metadata))
+    }
+
     /// Creates `object` in `collection`, or replaces it if its metadata holds a version.
-    pub async fn store(&self, collection: &str, object: &Value) -> Result<Identity, Error> {
-        let metadata = &object["metadata"];
-        let stored: Stored = match metadata["name"].as_str().filter(|_| metadata["resourceVersion"].is_string()) {
-            Some(name) => self.cluster.replace(&format!("{collection}/{name}"), object).await?,
-            None => self.cluster.create(collection, object).await?,
+    pub async fn store<T>(&self, collection: &str, object: &T) -> Result<Identity, Error>
+    where
+        T: Metadata<Ty = ObjectMeta> + Serialize,
+    {
+        let stored: Stored = match object.metadata() {
+            ObjectMeta { name: Some(name), resource_version: Some(_), .. } => {
+                self.cluster.replace(&format!("{collection}/{name}"), object).await?
+            }
+            _ => self.cluster.create(collection, object).await?,
         };
         Ok(stored.metadata)
     }
+}
+
+/// Takes "not found" for an answer.
+pub fn none_if_missing<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Error::NotFound(_)) => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// The value of one of an object's annotations.
+pub fn annotation<'a>(metadata: &'a ObjectMeta, key: &str) -> Option<&'a str> {
+    Some(metadata.annotations.as_ref()?.get(key)?)
 }
 
 /// Whether a write lost a race with another.
@@ -121,7 +158,12 @@ where
 {
     let escaped = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
     let query = query.with_fields(&format!("metadata.name={escaped}"));
+    Ok(list_all(cluster, &query).await?.pop())
+}
+
+/// Every object that the query matches.
+pub async fn list_all<T: DeserializeOwned + Send + 'static>(cluster: &Cluster, query: &Query) -> Result<Vec<T>, Error> {
     let mut found = Vec::new();
-    cluster.list_with(&query, |raw| serde_json::from_str::<T>(raw.get()), |page| found.extend(page)).await?;
-    Ok(found.pop())
+    cluster.list_with(query, |raw| serde_json::from_str::<T>(raw.get()), |page| found.extend(page)).await?;
+    Ok(found)
 }

@@ -15,6 +15,7 @@ pub fn is_read_in_full(resource: &str) -> bool {
     matches!(resource, "pods" | "services" | "persistentvolumeclaims" | "resourceclaims.resource.k8s.io")
 }
 
+/// Reads an object of any kind, as far as counting it needs.
 pub fn read_metadata(raw: &RawValue) -> serde_json::Result<Object> {
     Object::read_new("v1", "PartialObjectMetadata", raw)
 }

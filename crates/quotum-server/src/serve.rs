@@ -2,21 +2,23 @@
 
 use std::net::{IpAddr, SocketAddr, UdpSocket};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use quotum_cluster::Cluster;
-use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use crate::cache::Cache;
+use crate::context::Context;
 use crate::metrics::Metrics;
+use crate::net::certificates::Certificates;
 use crate::net::listen;
-use crate::net::tls::Tls;
 use crate::replica::{Replica, Role};
-use crate::{Endpoint, Error, Settings, install};
+use crate::{Endpoint, Error, Settings, install, uninstall};
 
+/// The longest that a leader which is told to stop goes on, while the only other replicas are still listing.
+const WAIT_FOR_SUCCESSOR: Duration = Duration::from_secs(20);
 /// The longest that a leader may take to hand over.
 const HAND_OVER: Duration = Duration::from_secs(6);
 /// How long a stopping replica goes on forwarding, until API servers have heard that it left the Service.
@@ -25,8 +27,10 @@ const LINGER: Duration = Duration::from_secs(3);
 const FINISH: Duration = Duration::from_secs(8);
 const FLUSH: Duration = Duration::from_millis(100);
 
+/// How [`serve`] ended, if not with an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Served {
+    /// It ran until it was told to stop.
     UntilStopped,
     /// The API server enforces cluster quotas itself. Nothing was changed.
     NotOnOpenShift,
@@ -51,53 +55,69 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
     let host = endpoint.host(&settings.namespace);
 
     let home = install::install(cluster, &settings).await?;
-    let replica = Arc::new(Replica {
-        tls: watch::Sender::new(Arc::new(Tls::load(&home, &settings, &host).await?)),
+    let metrics = Arc::new(Metrics::default());
+    let context = Arc::new(Context {
+        certificates: Certificates::load(&home, &settings, host.clone()).await?,
+        cache: Arc::new(Cache::new(home.clone(), metrics.clone())),
         home,
         mode: settings.mode,
         endpoint,
         address,
-        metrics: Metrics::default(),
-        role: watch::Sender::new(Role::Waiting),
+        metrics,
         ready: AtomicBool::new(false),
         stopping: CancellationToken::new(),
-        answered_secrets: Mutex::default(),
-        in_flight: watch::Sender::new(()),
     });
+    let replica = Arc::new(Replica::new(context.clone()));
     tracing::info!(%listening, metrics = %health_address, webhook = host, mode = ?settings.mode, "started");
 
     let (for_reviews, for_health) = (replica.clone(), replica.clone());
     let handle = move |caller, request| for_reviews.clone().handle(caller, request);
-    let take_part = async {
-        tokio::select! {
-            () = replica.campaign() => {}
-            () = install::follow_owner(&replica.home, &settings) => {}
-            () = Tls::keep_current(&replica.tls, &replica.home, &settings, &host) => {}
-        }
-        // Ending would only make a Deployment start this replica again, and with it the webhooks.
-        tracing::warn!("quotum was uninstalled; this replica enforces nothing until it is restarted");
-        replica.ready.store(false, Ordering::Relaxed);
-        replica.role.send_replace(Role::Waiting);
-        replica.stopping.cancelled().await;
-    };
-    let leave = async {
-        stop.await;
-        replica.stopping.cancel();
-        let mut roles = replica.role.subscribe();
-        if timeout(HAND_OVER, roles.wait_for(|role| !matches!(role, Role::Leading(_)))).await.is_err() {
-            tracing::warn!("could not release the lease");
-        }
-        sleep(LINGER).await;
-        timeout(FINISH, replica.in_flight.closed()).await.ok();
-        sleep(FLUSH).await;
-    };
+    let mut cache = tokio::task::JoinSet::new();
+    cache.spawn(context.cache.clone().run());
     tokio::select! {
-        () = listen::serve_tls(reviews, replica.tls.subscribe(), handle) => {}
+        () = listen::serve_tls(reviews, context.certificates.subscribe(), handle) => {}
         () = listen::serve_plain(health, move |path| for_health.handle_health(path)) => {}
-        () = take_part => {}
-        () = leave => {}
+        () = take_part_while_installed(&replica, &settings) => {}
+        () = leave(&replica, stop) => {}
+        Some(Err(error)) = cache.join_next() => return Err(Error::Cache(error)),
     }
     Ok(Served::UntilStopped)
+}
+
+/// Never returns, since a Deployment would only start the replica again, and with it the webhooks.
+async fn take_part_while_installed(replica: &Replica, settings: &Settings) {
+    let Context { home, certificates, .. } = &*replica.context;
+    loop {
+        tokio::select! {
+            () = replica.take_part() => {}
+            () = install::follow_owner(home, settings) => {}
+            () = certificates.keep_current(home, settings) => {}
+        }
+        if replica.namespace_is_deleted()
+            && let Err(error) = uninstall::leave_with_namespace(home).await
+        {
+            tracing::warn!(error = &error as &dyn std::error::Error, "cannot clean up");
+        }
+        // It stays ready, so that a rollout of its Deployment can go on.
+        tracing::warn!("quotum was uninstalled; nothing is enforced until a replica is restarted");
+        replica.wait_for_reinstall().await;
+    }
+}
+
+/// Returns when `stop` has resolved, and the replica can end without a request failing.
+async fn leave(replica: &Replica, stop: impl Future<Output = ()>) {
+    stop.await;
+    if let Some(term) = replica.term() {
+        timeout(WAIT_FOR_SUCCESSOR, term.wait_for_successor()).await.ok();
+    }
+    replica.context.stopping.cancel();
+    let mut roles = replica.role.subscribe();
+    if timeout(HAND_OVER, roles.wait_for(|role| !matches!(role, Role::Leading(_)))).await.is_err() {
+        tracing::warn!("could not release the lease");
+    }
+    sleep(LINGER).await;
+    timeout(FINISH, replica.in_flight.closed()).await.ok();
+    sleep(FLUSH).await;
 }
 
 /// The local address that packets to `server` leave from. Connecting a UDP socket sends nothing.

@@ -25,17 +25,25 @@ fn answer(reviewer: &mut Reviewer, request: &Value) -> Value {
 
 #[test]
 fn a_user_is_warned_past_85_per_cent_and_a_controller_is_not() {
-    let reviewer = &mut reviewer(&json!({"requests.cpu": "1"}));
-    assert_eq!(answer(reviewer, &create_pod("a", "850m")), json!({"uid": "review", "allowed": true}));
-    let mut next = create_pod("b", "10m");
+    let first_answer = |request: &Value| answer(&mut reviewer(&json!({"requests.cpu": "1"})), request);
+    assert_eq!(first_answer(&create_pod("a", "850m")), json!({"uid": "review", "allowed": true}));
+    let mut larger = create_pod("a", "860m");
     for dry_run in [true, false] {
-        next["dryRun"] = dry_run.into();
+        larger["dryRun"] = dry_run.into();
         let warning = "cluster quota team is over 85% full with this: requests.cpu 860m of 1";
-        assert_eq!(answer(reviewer, &next)["warnings"], json!([warning]));
+        assert_eq!(first_answer(&larger)["warnings"], json!([warning]));
     }
-    let mut by_controller = create_pod("c", "10m");
-    by_controller["userInfo"]["username"] = "system:serviceaccount:kube-system:replicaset-controller".into();
-    assert_eq!(answer(reviewer, &by_controller), json!({"uid": "review", "allowed": true}));
+    larger["userInfo"]["username"] = "system:serviceaccount:kube-system:replicaset-controller".into();
+    assert_eq!(first_answer(&larger), json!({"uid": "review", "allowed": true}));
+}
+
+#[test]
+fn a_namespace_that_holds_over_half_of_the_room_is_told_to_retry() {
+    let reviewer = &mut reviewer(&json!({"requests.cpu": "1"}));
+    assert_eq!(answer(reviewer, &create_pod("a", "850m"))["allowed"], true);
+    let status = &answer(reviewer, &create_pod("b", "10m"))["status"];
+    let holder = "requests.cpu=850m of cluster quota team is held by namespace shop";
+    assert!(status["code"] == 429 && status["message"].as_str().unwrap().starts_with(holder), "{status}");
 }
 
 #[test]

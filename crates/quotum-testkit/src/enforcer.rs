@@ -5,7 +5,7 @@ use std::process::Command;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::objects::{reference, unique};
 use crate::{Api, Http, Identity, Process, free_port, wait_until};
@@ -89,6 +89,26 @@ impl Enforcer {
     }
 }
 
+/// The condition of that type on a quota, or null.
+pub fn condition(quota: &Value, kind: &str) -> Value {
+    let mut conditions = quota["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.find(|condition| condition["type"] == kind).cloned().unwrap_or_default()
+}
+
+/// Someone else's webhook on a loopback port, for pods and services with the label `other-webhook=NAME`.
+pub fn other_webhook(name: &str, port: u16, failure_policy: &str) -> Value {
+    let mut configuration = reference("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", name);
+    configuration["webhooks"] = json!([{
+        "name": "other.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+        "clientConfig": {"url": format!("https://127.0.0.1:{port}")},
+        "failurePolicy": failure_policy, "timeoutSeconds": 30,
+        "objectSelector": {"matchLabels": {"other-webhook": name}},
+        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods", "services"], "operations": ["CREATE"]}],
+    }]);
+    configuration
+}
+
+/// Names the configuration that `serve` registers.
 pub fn webhook_configuration() -> Value {
     reference("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", "quotum")
 }

@@ -1,258 +1,228 @@
 //! Feeds the ledger with the objects of every resource that a cluster quota counts.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures::StreamExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use quotum_cluster::{Change, Error, Query, Resource};
-use quotum_engine::{Name, Usage};
-use serde_json::value::RawValue;
-use tokio::task::{AbortHandle, JoinSet};
+use quotum_cluster::{Backoff, Change, Error, Query};
+use quotum_engine::{Evaluator, Name, Usage};
+use tokio::task::{JoinError, JoinSet};
 use tokio::time::{sleep, timeout};
 
+use super::Cache;
+use super::observed::{Observed, Usages};
+use super::state::State;
 use crate::clock;
-use crate::home::{self, Stored};
-use crate::leader::{RETRY_AFTER, TICK, Term};
-use crate::ledger::{Key, Revision, SyncState, Uid};
-use crate::objects::{is_read_in_full, read_metadata, read_stored};
+use crate::ledger::{Key, SyncState};
+use crate::objects::is_read_in_full;
+use crate::timing::{BACKOFF, TICK};
 
-/// How often a resource that is absent or unreadable is tried again, unless a review asks for it.
-const LOOK_AGAIN: Duration = Duration::from_secs(5);
-/// An API server that is starting refuses reads for a moment. What is known stays good meanwhile.
-const TOLERATE_FAILURE: Duration = Duration::from_secs(10);
+/// An API server that is starting refuses reads for a moment, so a resource must fail for this long and this often
+/// before it counts as unreadable. What is known stays good meanwhile.
+const TOLERATE_FOR: Duration = Duration::from_secs(10);
+const TOLERATE_TIMES: u32 = 3;
 
-/// Runs one task for each counted resource.
-pub async fn follow_counted(term: Arc<Term>) {
+/// Runs one task for each counted resource, for ever.
+pub async fn follow_counted(cache: &Arc<Cache>) {
     let mut tasks = JoinSet::new();
-    let mut running = BTreeMap::<u64, AbortHandle>::new();
+    let mut running = BTreeMap::<u64, tokio::task::AbortHandle>::new();
     loop {
-        let counted = term.state.lock().ledger.generations();
+        let wanted = generations(&cache.state.lock());
         // A task has ended before another starts for its resource, so that their events cannot mix.
-        for (_, task) in running.extract_if(.., |generation, _| !counted.contains_key(generation)) {
+        for (_, task) in running.extract_if(.., |generation, _| !wanted.contains_key(generation)) {
             task.abort();
-            tasks.join_next().await;
+            let ended = tasks.join_next().await;
+            assert!(ended.is_some_and(|ended| ended.as_ref().is_err_and(JoinError::is_cancelled)), "counting failed");
         }
-        for (generation, resource) in counted {
-            running.entry(generation).or_insert_with(|| tasks.spawn(Counter::new(term.clone(), resource).run()));
+        for (generation, resource) in wanted {
+            running.entry(generation).or_insert_with(|| tasks.spawn(count(cache.clone(), resource)));
         }
         assert!(running.values().all(|task| !task.is_finished()), "counting has stopped");
         sleep(TICK).await;
     }
 }
 
-/// An object, cut down to what the ledger keeps.
-struct Observed {
-    key: Key,
-    revision: Revision,
-    usage: Usage,
-    /// A pod that is being deleted uses less from this time on.
-    after_grace_period: Option<(Timestamp, Usage)>,
+fn generations(state: &State) -> BTreeMap<u64, Name> {
+    state.ledger.counted().iter().map(|(resource, counted)| (counted.generation, resource.clone())).collect()
 }
 
-impl Observed {
-    fn decode(resource: &Resource, name: &Name, raw: &RawValue) -> serde_json::Result<Self> {
-        let object = if is_read_in_full(name) {
-            read_stored(&resource.api_version(), &resource.kind, raw)?
-        } else {
-            read_metadata(raw)?
-        };
-        let until = object.pod().and(object.meta.charged_until());
-        Ok(Self {
-            usage: Usage::of(&object, name, until.map(|_| Timestamp::now())),
-            after_grace_period: until.map(|until| (until, Usage::of(&object, name, Some(Timestamp::MAX)))),
-            revision: Revision {
-                uid: Uid::of(&object.meta.uid),
-                version: home::version(&object.meta.resource_version),
-            },
-            key: Key { namespace: object.meta.namespace, resource: name.clone(), name: object.meta.name },
-        })
+/// The pods that are still charged while they are being deleted: until when, and what they use from then on.
+type Terminating = Mutex<BTreeMap<Key, (Timestamp, Arc<Usage>)>>;
+
+async fn count(cache: Arc<Cache>, name: Name) {
+    let terminating = Terminating::default();
+    let counter = Counter {
+        cache: &cache,
+        name,
+        terminating: &terminating,
+        usages: Usages::default(),
+        is_listing: false,
+        failures: None,
+        backoff: BACKOFF,
+    };
+    tokio::join!(counter.run(), end_grace_periods(&cache, &terminating));
+}
+
+/// No event says that a grace period has run out.
+async fn end_grace_periods(cache: &Cache, terminating: &Terminating) {
+    loop {
+        sleep(Duration::from_secs(1)).await;
+        let now = Timestamp::now();
+        for (key, (_, usage)) in terminating.lock().extract_if(.., |_, (until, _)| *until < now) {
+            cache.change(|state| state.ledger.recount(&key, usage));
+        }
     }
 }
 
-/// Shares one copy of each distinct usage among the objects that have it.
-#[derive(Default)]
-struct Usages {
-    shared: HashSet<Arc<Usage>>,
-    sweep_at: usize,
-}
-
-impl Usages {
-    fn share(&mut self, usage: Usage) -> Arc<Usage> {
-        if let Some(shared) = self.shared.get(&usage) {
-            return shared.clone();
-        }
-        if self.shared.len() >= self.sweep_at {
-            self.shared.retain(|usage| Arc::strong_count(usage) > 1);
-            self.sweep_at = self.shared.len() * 2 + 64;
-        }
-        let usage = Arc::new(usage);
-        self.shared.insert(usage.clone());
-        usage
-    }
-}
-
-/// When a pod's grace period ends, the revision that says so, and what it uses from then on.
-type GracePeriod = (Timestamp, Revision, Arc<Usage>);
-
-struct Counter {
-    term: Arc<Term>,
+struct Counter<'a> {
+    cache: &'a Cache,
+    /// The resource's plural with its group.
     name: Name,
-    /// The pods that are still charged while they are being deleted. Held while the ledger hears of one.
-    terminating: Mutex<BTreeMap<Key, GracePeriod>>,
-    failing_since: Mutex<Option<Instant>>,
-    listed_at: Mutex<Option<Instant>>,
+    terminating: &'a Terminating,
+    usages: Usages,
+    is_listing: bool,
+    /// Since when lists and watches have failed, and how often.
+    failures: Option<(Instant, u32)>,
+    backoff: Backoff,
 }
 
-impl Counter {
-    fn new(term: Arc<Term>, name: Name) -> Self {
-        Self { term, name, terminating: Mutex::default(), failing_since: Mutex::default(), listed_at: Mutex::default() }
-    }
-
-    async fn run(self) {
-        let inherited_for = self.term.state.lock().ledger.inherited_until().saturating_sub(clock::now());
-        let count = async {
-            // Starting over lists again, which ends the hold for the last leader's writes.
-            if !inherited_for.is_zero() {
-                timeout(inherited_for + TICK, self.count()).await.ok();
-            }
-            self.count().await;
-        };
-        tokio::join!(count, self.end_grace_periods());
-    }
-
-    async fn count(&self) {
+impl Counter<'_> {
+    async fn run(mut self) {
         loop {
-            let lost = match self.follow().await {
-                Error::NotFound(_) => Some(SyncState::Absent),
-                error => self.failed(&error),
-            };
-            let Some(sync_state) = lost else {
-                sleep(RETRY_AFTER).await;
+            let error = self.follow().await;
+            if !matches!(error, Error::NotFound(_)) {
+                self.failed(&error);
+                self.backoff.wait().await;
                 continue;
-            };
-            let wanted = self.term.definition_wanted.notified();
-            self.terminating.lock().clear();
-            self.term.advance(|state| {
-                if state.ledger.sync_state(&self.name) != Some(&sync_state) {
-                    tracing::warn!(resource = %self.name, ?sync_state, "cannot count");
-                    state.ledger.set_unavailable(&self.name, sync_state);
+            }
+            let wanted = self.cache.definition_wanted.notified();
+            self.set_failure(None);
+            self.cache.change(|state| {
+                if self.sync_state(state) != Some(SyncState::Absent) {
+                    tracing::warn!(resource = %self.name, "the cluster does not serve a resource that a quota counts");
+                    state.ledger.set_absent(&self.name);
                     state.epoch += 1;
                 }
             });
-            timeout(LOOK_AGAIN, wanted).await.ok();
+            timeout(self.backoff.next_delay(), wanted).await.ok();
             sleep(TICK).await;
         }
     }
 
-    fn failed(&self, error: &Error) -> Option<SyncState> {
-        let listed = matches!(self.term.state.lock().ledger.sync_state(&self.name), Some(SyncState::Listed(_)));
-        tracing::warn!(resource = %self.name, %error, "cannot list or watch");
-        let mut since = self.failing_since.lock();
-        // A list whose watch is refused at once is no recovery.
-        if self.listed_at.lock().take().is_some_and(|listed| listed.elapsed() >= TOLERATE_FAILURE) {
-            *since = None;
-        }
-        if matches!(error, Error::Unreachable { .. } | Error::Expired) {
-            *since = None;
-            return None;
-        }
-        let lasting = since.get_or_insert_with(Instant::now).elapsed() >= TOLERATE_FAILURE;
-        let at_once = !listed && matches!(error, Error::Forbidden(_) | Error::Decode { .. });
-        (lasting || at_once).then(|| SyncState::Unreadable(error.to_string()))
-    }
-
-    async fn follow(&self) -> Error {
-        let cluster = &self.term.home().cluster;
-        let (plural, group) = self.name.split_once('.').unwrap_or((&self.name, ""));
-        let resource = match cluster.discover().await.map(|found| found.by_plural(group, plural).cloned()) {
+    async fn follow(&mut self) -> Error {
+        let (cache, name) = (self.cache, self.name.clone());
+        let (plural, group) = name.split_once('.').unwrap_or((&name, ""));
+        let resource = match cache.home.cluster.discover().await.map(|found| found.by_plural(group, plural).cloned()) {
             Ok(Some(resource)) if resource.namespaced => resource,
-            Ok(_) => return Error::NotFound(self.name.to_string()),
+            Ok(_) => return Error::NotFound(name.to_string()),
             Err(error) => return error,
         };
-        self.term.state.lock().located.insert(self.name.clone(), resource.clone());
+        cache.state.lock().located.insert(name.clone(), resource.clone());
         let query = Query::new(resource.clone());
-        let query = if is_read_in_full(&self.name) { query } else { query.metadata_only() };
-        let (name, mut usages) = (self.name.clone(), Usages::default());
-        cluster
-            .follow(
-                &query,
-                move |raw| Observed::decode(&resource, &name, raw),
-                |change| self.apply(change, &mut usages),
-            )
-            .await
+        let query = if is_read_in_full(&name) { query } else { query.metadata_only() };
+        // It knows no DeviceClass. `Devices` counts the claims again for which that matters.
+        let evaluator = Evaluator::new(cache.home.release);
+        let decode = move |raw: &_| Observed::decode(&resource, &name, &evaluator, raw);
+        cache.home.cluster.follow(&query, decode, |change| self.apply(change)).await
     }
 
-    fn apply(&self, change: Change<Observed>, usages: &mut Usages) {
-        let mut terminating = self.terminating.lock();
+    fn apply(&mut self, change: Change<Observed>) {
         match change {
-            Change::ListStarted => {
-                terminating.clear();
-                self.term.state.lock().ledger.list_started(&self.name, clock::now());
+            Change::ListStarted => self.list_started(),
+            Change::Put(object) => self.put(object),
+            Change::Deleted(object) => self.delete(object),
+            Change::ListDone(version) => self.list_done(version),
+            Change::WatchFailed(error) => self.failed(&error),
+            // A list is no recovery, since its watch may be refused at once.
+            Change::WatchWorks => {
+                self.failures = None;
+                self.backoff.reset();
+                self.set_failure(None);
             }
-            Change::Put(Observed { key, revision, usage, after_grace_period }) => {
-                let usage = usages.share(usage);
-                self.term.state.lock().ledger.observe(&key, revision, Some(usage));
-                match after_grace_period {
-                    Some((until, usage)) => terminating.insert(key, (until, revision, usages.share(usage))),
-                    None => terminating.remove(&key),
-                };
-            }
-            Change::Deleted(Observed { key, revision, .. }) => {
-                terminating.remove(&key);
-                self.term.state.lock().ledger.observe(&key, revision, None);
-            }
-            Change::ListDone => {
-                *self.listed_at.lock() = Some(Instant::now());
-                self.term.replica.metrics.count_list(&self.name);
-                self.term.advance(|state| {
-                    state.ledger.list_done(&self.name);
-                    state.epoch += 1;
-                });
-            }
+        }
+        if !self.is_listing {
+            self.cache.progress.notify_waiters();
         }
     }
 
-    /// No event says that a grace period has run out.
-    async fn end_grace_periods(&self) {
-        loop {
-            sleep(RETRY_AFTER).await;
-            let now = Timestamp::now();
-            for (key, (_, revision, usage)) in self.terminating.lock().extract_if(.., |_, (until, ..)| *until < now) {
-                self.term.state.lock().ledger.observe(&key, revision, Some(usage));
-            }
+    fn list_started(&mut self) {
+        self.is_listing = true;
+        self.terminating.lock().clear();
+        let mut state = self.cache.state.lock();
+        state.ledger.list_started(&self.name, clock::now());
+        if self.name == "pods" {
+            state.add_ons.list_started(clock::now());
         }
     }
-}
 
-/// Reads back the names whose writes should have shown by now.
-pub async fn expire_reservations(term: Arc<Term>) {
-    loop {
-        sleep(RETRY_AFTER).await;
-        let since = clock::now();
-        let overdue = term.state.lock().ledger.overdue(since);
-        let term = &term;
-        let expire = |key: Key| async move {
-            match stored_version(term, &key).await {
-                Ok(version) => {
-                    let expired = term.state.lock().ledger.read_back(&key, since, version);
-                    term.replica.metrics.expired.inc_by(expired as u64);
-                }
-                Err(error) => tracing::debug!(%error, "cannot read a reservation back"),
-            }
+    fn list_done(&mut self, version: u64) {
+        self.is_listing = false;
+        self.cache.metrics.count_list(&self.name);
+        let state = &mut *self.cache.state.lock();
+        state.ledger.list_done(&self.name, version);
+        state.devices.prune(&mut state.ledger);
+        state.epoch += 1;
+    }
+
+    fn put(&mut self, Observed { key, revision, usage, after_grace_period, add_on, for_claims }: Observed) {
+        let usage = self.usages.share(usage);
+        let mut terminating = self.terminating.lock();
+        let state = &mut *self.cache.state.lock();
+        state.ledger.observe(&key, revision, Some(usage));
+        match add_on {
+            Some((add_on, true)) => state.add_ons.pod_runs(&add_on, &key.name, clock::now()),
+            Some((add_on, false)) => state.add_ons.pod_stopped(&add_on, &key.name, clock::now()),
+            None => {}
+        }
+        if let Some(object) = for_claims {
+            state.devices.observe(&mut state.ledger, &key, *object);
+        }
+        match after_grace_period {
+            Some((until, usage)) => terminating.insert(key, (until, self.usages.share(usage))),
+            None => terminating.remove(&key),
         };
-        futures::stream::iter(overdue).for_each_concurrent(8, expire).await;
     }
-}
 
-async fn stored_version(term: &Term, key: &Key) -> Result<Option<u64>, Error> {
-    let Some(resource) = term.state.lock().located.get(&key.resource).cloned() else { return Ok(None) };
-    let query = Query::new(resource).in_namespace(Some(&key.namespace)).metadata_only();
-    let version = |stored: Stored| home::version(&stored.metadata.resource_version);
-    match home::find_in_list(&term.home().cluster, query, &key.name).await {
-        Err(Error::NotFound(_)) => Ok(None),
-        found => Ok(found?.map(version)),
+    fn delete(&mut self, Observed { key, revision, add_on, for_claims, .. }: Observed) {
+        self.terminating.lock().remove(&key);
+        let state = &mut *self.cache.state.lock();
+        state.ledger.observe(&key, revision, None);
+        if let Some((add_on, _)) = add_on {
+            state.add_ons.pod_stopped(&add_on, &key.name, clock::now());
+        }
+        if let Some(object) = for_claims {
+            state.devices.observe(&mut state.ledger, &key, *object);
+        }
+    }
+
+    fn failed(&mut self, error: &Error) {
+        tracing::warn!(resource = %self.name, %error, "cannot list or watch");
+        // While the API server is away, nothing is known against this resource in particular.
+        if matches!(error, Error::Unreachable { .. }) {
+            self.failures = None;
+            return;
+        }
+        let (since, times) = self.failures.get_or_insert((Instant::now(), 0));
+        *times += 1;
+        let keeps_failing = since.elapsed() >= TOLERATE_FOR && *times > TOLERATE_TIMES;
+        let was_never_listed =
+            matches!(self.sync_state(&self.cache.state.lock()), Some(SyncState::Pending | SyncState::Absent));
+        if keeps_failing || (was_never_listed && matches!(error, Error::Forbidden(_) | Error::Decode { .. })) {
+            self.set_failure(Some(error.to_string()));
+        }
+    }
+
+    fn set_failure(&self, failure: Option<String>) {
+        self.cache.change(|state| {
+            if state.ledger.set_failure(&self.name, failure) {
+                state.epoch += 1;
+            }
+        });
+    }
+
+    fn sync_state(&self, state: &State) -> Option<SyncState> {
+        Some(state.ledger.counted().get(&self.name)?.sync_state)
     }
 }

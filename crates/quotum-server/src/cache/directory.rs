@@ -9,9 +9,11 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::home;
-use crate::leader::report::Status;
 use crate::ledger::{Ledger, QuotaId};
-use crate::review::REQUESTER;
+use crate::status::Status;
+
+/// The annotation that names who created a namespace.
+pub const REQUESTER: &str = "openshift.io/requester";
 
 /// A ClusterResourceQuota as it is stored.
 pub struct StoredQuota {
@@ -20,6 +22,7 @@ pub struct StoredQuota {
     pub status: Status,
 }
 
+/// A cluster quota without its status.
 pub struct Definition {
     pub meta: Meta,
     pub generation: i64,
@@ -32,6 +35,7 @@ pub struct Definition {
 }
 
 impl StoredQuota {
+    /// A spec that cannot be read is no error, and selects nothing.
     pub fn decode(raw: &RawValue) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
         struct Wire<'a> {
@@ -64,74 +68,102 @@ impl StoredQuota {
 }
 
 impl Definition {
+    /// Names its account in the ledger.
     pub fn id(&self) -> QuotaId {
         QuotaId::Cluster(self.meta.name.clone())
     }
 
+    /// Whether it selects namespaces by who created them.
     pub fn needs_requester(&self) -> bool {
         self.selector.annotations.get(REQUESTER).is_some()
     }
 }
 
+/// Which of the directory's collections have been listed. A leader needs the first two listed in its own term.
+#[derive(Default)]
+pub struct Listed {
+    pub namespaces: bool,
+    pub cluster_quotas: bool,
+    pub own_quotas: bool,
+}
+
+/// Keeps the ledger's quotas, and the namespaces that they bind, in step with the cluster.
 pub struct Directory {
     never_enforced: BTreeSet<Name>,
     pub namespaces: BTreeMap<Name, Meta>,
     pub quotas: BTreeMap<Name, StoredQuota>,
-    /// The namespaces that each quota's status lists, or is about to. They must not be exempted.
+    /// The namespaces that each quota's status is about to list. Like those that it lists, they must not be exempted.
     promised: BTreeMap<Name, BTreeSet<Name>>,
-    /// How many of namespaces, cluster quotas and ResourceQuotas have yet to be listed.
-    pub unlisted: usize,
+    pub listed: Listed,
     /// Grows with each change that can bear on the webhook's scope.
     pub revision: u64,
 }
 
 impl Directory {
-    pub fn new(never_enforced: [&str; 2]) -> Self {
+    /// Knows no namespace and no quota yet.
+    pub fn new(never_enforced: &[String]) -> Self {
         Self {
-            never_enforced: never_enforced.map(Name::from).into(),
+            never_enforced: never_enforced.iter().map(Name::from).collect(),
             namespaces: BTreeMap::new(),
             quotas: BTreeMap::new(),
             promised: BTreeMap::new(),
-            unlisted: 3,
+            listed: Listed::default(),
             revision: 1,
         }
     }
 
+    /// Whether namespaces and both kinds of quota have been listed.
     pub fn is_listed(&self) -> bool {
-        self.unlisted == 0
+        self.listed.namespaces && self.listed.cluster_quotas && self.listed.own_quotas
+    }
+
+    /// Whether a namespace is known to be terminating or gone.
+    pub fn is_deleted(&self, namespace: &str) -> bool {
+        match self.namespaces.get(namespace) {
+            Some(meta) => meta.deletion_timestamp.is_some(),
+            None => self.listed.namespaces,
+        }
     }
 
     fn binds(&self, selector: &NamespaceSelector, namespace: &Meta) -> bool {
         selector.selects(&namespace.labels, &namespace.annotations) && !self.never_enforced.contains(&namespace.name)
     }
 
-    /// The namespaces that `selector` matches in vain.
+    /// The namespaces that `selector` matches, but that are never enforced.
     pub fn selected_but_exempt(&self, selector: &NamespaceSelector) -> Vec<&str> {
         let exempt = self.never_enforced.iter().filter_map(|name| self.namespaces.get(name));
         exempt.filter(|meta| selector.selects(&meta.labels, &meta.annotations)).map(|meta| meta.name.as_str()).collect()
     }
 
+    /// Takes in a new or changed namespace, and moves it among the quotas.
     pub fn put_namespace(&mut self, ledger: &mut Ledger, namespace: Meta) {
-        let mut changed = false;
         let old = self.namespaces.get(&namespace.name);
+        let mut changed = old.is_none();
         for StoredQuota { definition, .. } in self.quotas.values() {
-            let bound = self.binds(&definition.selector, &namespace);
-            if bound != old.is_some_and(|old| self.binds(&definition.selector, old)) {
-                changed |= ledger.bind(&definition.id(), &namespace.name, bound);
+            let was_bound = old.is_some_and(|old| self.binds(&definition.selector, old));
+            match (was_bound, self.binds(&definition.selector, &namespace)) {
+                (false, true) => ledger.bind(&definition.id(), &namespace.name),
+                (true, false) => ledger.unbind(&definition.id(), &namespace.name),
+                _ => continue,
             }
+            changed = true;
         }
-        changed |= self.namespaces.insert(namespace.name.clone(), namespace).is_none();
-        self.revision += u64::from(changed);
+        self.namespaces.insert(namespace.name.clone(), namespace);
+        if changed {
+            self.revision += 1;
+        }
     }
 
+    /// Takes a deleted namespace out of every quota.
     pub fn remove_namespace(&mut self, ledger: &mut Ledger, name: &Name) {
         for quota in self.quotas.values() {
-            ledger.bind(&quota.definition.id(), name, false);
+            ledger.unbind(&quota.definition.id(), name);
         }
         self.namespaces.remove(name);
         self.revision += 1;
     }
 
+    /// Takes in a new or changed cluster quota, and binds the namespaces that it selects.
     pub fn put_quota(&mut self, ledger: &mut Ledger, quota: StoredQuota) {
         let new = &quota.definition;
         let old = self.quotas.get(&new.meta.name);
@@ -143,17 +175,20 @@ impl Directory {
             let id = new.id();
             ledger.set_quota(&id, new.spec.clone(), ResourceList::new());
             for namespace in self.namespaces.values() {
-                let bound = self.binds(&new.selector, namespace);
-                if bound || old.is_some() {
-                    ledger.bind(&id, &namespace.name, bound);
+                if self.binds(&new.selector, namespace) {
+                    ledger.bind(&id, &namespace.name);
+                } else if old.is_some() {
+                    ledger.unbind(&id, &namespace.name);
                 }
             }
             self.revision += 1;
+        } else if old.is_some_and(|old| !old.status.listed().eq(quota.status.listed())) {
+            self.revision += 1;
         }
-        self.promised.entry(new.meta.name.clone()).or_insert_with(|| quota.status.listed().cloned().collect());
         self.quotas.insert(new.meta.name.clone(), quota);
     }
 
+    /// Forgets a deleted cluster quota.
     pub fn remove_quota(&mut self, ledger: &mut Ledger, name: &Name) {
         ledger.remove_quota(&QuotaId::Cluster(name.clone()));
         self.quotas.remove(name);
@@ -163,18 +198,17 @@ impl Directory {
 
     /// `status` is about to be written.
     pub fn promise(&mut self, quota: &Name, status: &Status) {
-        if let Some(promised) = self.promised.get_mut(quota) {
-            promised.extend(status.listed().cloned());
-        }
+        self.promised.entry(quota.clone()).or_default().extend(status.listed().cloned());
     }
 
     /// `status` is stored, as revision `version` of its quota.
     pub fn status_stored(&mut self, name: &Name, version: u64, status: Status) {
-        if let Some(promised) = self.promised.get_mut(name).filter(|promised| !promised.iter().eq(status.listed())) {
-            *promised = status.listed().cloned().collect();
+        let promised = self.promised.remove(name).unwrap_or_default();
+        let Some(quota) = self.quotas.get_mut(name) else { return };
+        if !promised.iter().eq(status.listed()) || !quota.status.listed().eq(status.listed()) {
             self.revision += 1;
         }
-        if let Some(quota) = self.quotas.get_mut(name).filter(|quota| quota.version < version) {
+        if quota.version < version {
             (quota.version, quota.status) = (version, status);
         }
     }
@@ -184,15 +218,19 @@ impl Directory {
         const MAX_NAMES: usize = 10_000;
         /// Three webhooks hold the list, in one object of at most 1.5 MiB.
         const MAX_BYTES: usize = 300 << 10;
-        let promised: BTreeSet<_> = self.promised.values().flatten().collect();
+        let listed = self.quotas.values().flat_map(|quota| quota.status.listed());
+        let promised: BTreeSet<_> = self.promised.values().flatten().chain(listed).collect();
         let is_free =
             |name: &&Name| !promised.contains(name) && !ledger.accounts_of(name).any(|(id, _)| id.is_cluster());
-        let mut bytes = 0;
-        let free = self.namespaces.keys().filter(is_free).take(MAX_NAMES).take_while(|name| {
+        let (mut exempt, mut bytes) = (self.never_enforced.clone(), 0);
+        for name in self.namespaces.keys().filter(is_free).take(MAX_NAMES) {
             bytes += name.len() + 3;
-            bytes <= MAX_BYTES
-        });
-        free.chain(&self.never_enforced).cloned().collect()
+            if bytes > MAX_BYTES {
+                break;
+            }
+            exempt.insert(name.clone());
+        }
+        exempt
     }
 }
 
@@ -202,5 +240,5 @@ pub fn put_own_quota(ledger: &mut Ledger, object: &Object) {
     let Quota { spec, status, .. } = object.quota().unwrap_or(&unread);
     let id = QuotaId::Own { namespace: object.meta.namespace.clone(), name: object.meta.name.clone() };
     ledger.set_quota(&id, QuotaSpec { hard: status.hard.clone(), ..spec.clone() }, status.used.clone());
-    ledger.bind(&id, &object.meta.namespace, true);
+    ledger.bind(&id, &object.meta.namespace);
 }

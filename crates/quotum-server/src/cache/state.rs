@@ -1,45 +1,107 @@
-//! All that a leader knows, behind one lock.
+//! All that a replica knows, behind one lock.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quotum_cluster::Resource;
-use quotum_engine::Name;
+use quotum_engine::{Name, Release};
 
+use super::add_ons::AddOns;
+use super::devices::Devices;
 use super::directory::Directory;
-use crate::leader::report::Report;
-use crate::ledger::Ledger;
-use crate::webhook::configuration::Scope;
+use crate::clock::Moment;
+use crate::ledger::{Handover, Holders, Ledger, SyncState};
 
+/// The cluster as this replica has seen it.
 pub struct State {
     pub ledger: Ledger,
     pub directory: Directory,
+    pub devices: Devices,
+    pub add_ons: AddOns,
     /// Where each counted resource was last found.
     pub located: BTreeMap<Name, Resource>,
-    /// What is proven to reach the webhook.
-    pub confirmed: Option<Scope>,
-    /// Probes have been failing for a while.
-    pub unreachable: bool,
+    /// How many times this replica has taken the Lease.
+    pub terms: u64,
     /// Grows when something changes that any quota's status may depend on.
     pub epoch: u64,
-    /// The latest of each quota.
-    pub reports: BTreeMap<Name, Arc<Report>>,
+    /// What is proven, in this term, to reach the webhook.
+    pub confirmed: Option<Scope>,
+    pub webhook: WebhookHealth,
+    /// By cluster quota, who has held room in it for more than a moment.
+    pub holders: BTreeMap<Name, Holders>,
+}
+
+/// What the leader's checks of the webhook have found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WebhookHealth {
+    /// Probes have been failing for a while.
+    pub unreachable: bool,
+    /// Someone else has changed the webhooks, and they have not been restored yet.
+    pub edited: bool,
+}
+
+/// Which requests reach the webhook.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scope {
+    pub resources: BTreeSet<Name>,
+    /// Named one by one, so that a namespace nobody has heard of is enforced.
+    pub exempt: BTreeSet<Name>,
+    pub records_requester: bool,
+}
+
+impl Scope {
+    /// Keeps what reaches the webhook under both scopes.
+    pub fn narrow(&mut self, other: &Self) {
+        self.resources.retain(|resource| other.resources.contains(resource));
+        self.exempt.extend(other.exempt.iter().cloned());
+        self.records_requester &= other.records_requester;
+    }
 }
 
 impl State {
-    pub fn new(ledger: Ledger, directory: Directory) -> Self {
-        let (located, reports) = Default::default();
-        Self { ledger, directory, located, confirmed: None, unreachable: false, epoch: 0, reports }
+    /// Of a replica that has seen nothing yet.
+    pub fn new(release: Release, never_enforced: &[String]) -> Self {
+        Self {
+            ledger: Ledger::new(release),
+            directory: Directory::new(never_enforced),
+            devices: Devices::new(release),
+            add_ons: AddOns::default(),
+            located: BTreeMap::new(),
+            terms: 0,
+            epoch: 0,
+            confirmed: None,
+            webhook: WebhookHealth::default(),
+            holders: BTreeMap::new(),
+        }
     }
 
+    /// Namespaces and cluster quotas are few enough to be listed again, which proves them current.
+    pub fn begin_term(&mut self, handover: Handover, now: Moment) {
+        self.ledger.begin_term(handover, now);
+        self.directory.listed.namespaces = false;
+        self.directory.listed.cluster_quotas = false;
+        self.terms += 1;
+        self.confirmed = None;
+        self.webhook = WebhookHealth::default();
+        self.holders.clear();
+    }
+
+    /// Whether everything that can be listed has been.
+    pub fn is_warm(&self) -> bool {
+        let mut counted = self.ledger.counted().values();
+        self.directory.is_listed()
+            && counted.all(|counted| counted.sync_state != SyncState::Pending || counted.failure.is_some())
+    }
+
+    /// What must reach the webhook for the present quotas.
     pub fn wanted_scope(&self) -> Scope {
-        let resources = self.ledger.counted().map(|(resource, _)| resource.clone()).collect();
+        let resources: BTreeSet<_> = self.ledger.counted().keys().cloned().collect();
         let records_requester = self.directory.quotas.values().any(|quota| quota.definition.needs_requester());
         // With nothing to enforce, new namespaces need not rewrite the configuration.
-        let exempt = self.ledger.counted().next().map(|_| self.directory.exempt(&self.ledger)).unwrap_or_default();
+        let exempt = if resources.is_empty() { BTreeSet::new() } else { self.directory.exempt(&self.ledger) };
         Scope { resources, exempt, records_requester }
     }
 
+    /// A probe has shown that the API server goes by `scope`.
     pub fn confirm(&mut self, scope: &Scope) {
         if self.confirmed.as_ref() != Some(scope) {
             self.confirmed = Some(scope.clone());
@@ -47,10 +109,13 @@ impl State {
         }
     }
 
-    /// Returns whether that is news.
-    pub fn set_unreachable(&mut self, unreachable: bool) -> bool {
-        let changed = std::mem::replace(&mut self.unreachable, unreachable) != unreachable;
-        self.epoch += u64::from(changed);
-        changed
+    /// Changes what is known of the webhook. Returns whether that is news.
+    pub fn update_webhook(&mut self, change: impl FnOnce(&mut WebhookHealth)) -> bool {
+        let before = self.webhook;
+        change(&mut self.webhook);
+        if self.webhook != before {
+            self.epoch += 1;
+        }
+        self.webhook != before
     }
 }

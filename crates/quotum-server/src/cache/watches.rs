@@ -1,80 +1,88 @@
-//! Follows namespaces and both kinds of quota.
+//! Follows namespaces, both kinds of quota and DeviceClasses.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use quotum_cluster::{Query, Resource};
+use quotum_engine::Object;
 
-use quotum_cluster::{Change, Query, Resource};
-use quotum_engine::{Meta, Name, Object};
-use serde_json::value::RawValue;
-
+use super::Cache;
 use super::directory::{StoredQuota, put_own_quota};
+use super::mirror::{Mirror, Update};
 use super::state::State;
 use crate::home;
-use crate::leader::{Term, pause_after};
 use crate::ledger::QuotaId;
 use crate::objects::read_stored;
 
-/// A [`Change`], with what a list no longer holds turned into removals.
-pub enum Update<T> {
-    Put(T),
-    Removed {
-        namespace: Name,
-        name: Name,
-    },
-    /// Once, after the first list.
-    Listed,
+/// Never returns.
+pub async fn follow_directory(cache: &Cache) {
+    let namespaces = Mirror::new(
+        Query::new(Resource::new("v1", "Namespace", "namespaces", false)).metadata_only(),
+        |raw| Object::read_new("v1", "Namespace", raw),
+        |namespace| &namespace.meta,
+    );
+    let cluster_quotas =
+        Mirror::new(Query::new(home::cluster_quotas()), StoredQuota::decode, |quota| &quota.definition.meta);
+    let mut own_quotas = Mirror::new(
+        Query::new(Resource::new("v1", "ResourceQuota", "resourcequotas", true)),
+        |raw| read_stored("v1", "ResourceQuota", raw),
+        |quota| &quota.meta,
+    );
+    tokio::join!(
+        follow_afresh_in_each_term(cache, namespaces, apply_namespace),
+        follow_afresh_in_each_term(cache, cluster_quotas, apply_cluster_quota),
+        own_quotas.follow(&cache.home.cluster, |update| cache.change(|state| apply_own_quota(state, update))),
+        follow_device_classes(cache),
+    );
 }
 
-/// Follows a collection for ever.
-pub async fn mirror<T: Send + 'static>(
-    term: &Term,
-    query: Query,
-    decode: fn(&RawValue) -> serde_json::Result<T>,
-    meta: fn(&T) -> &Meta,
-    mut on_update: impl FnMut(Update<T>),
+async fn follow_afresh_in_each_term<T: Send + 'static>(
+    cache: &Cache,
+    mut mirror: Mirror<T>,
+    apply: fn(&mut State, Update<T>),
 ) {
-    let key = |item: &T| (meta(item).namespace.clone(), meta(item).name.clone());
-    let removed = |(namespace, name)| Update::Removed { namespace, name };
-    let (mut known, mut unlisted, mut first) = (HashSet::new(), HashSet::new(), true);
     loop {
-        let following = term.home().cluster.follow(&query, decode, |change| match change {
-            Change::ListStarted => unlisted.extend(known.drain()),
-            Change::Put(item) => {
-                unlisted.remove(&key(&item));
-                known.insert(key(&item));
-                on_update(Update::Put(item));
-            }
-            Change::Deleted(item) => {
-                known.remove(&key(&item));
-                on_update(removed(key(&item)));
-            }
-            Change::ListDone => {
-                std::mem::take(&mut unlisted).into_iter().map(removed).for_each(&mut on_update);
-                if std::mem::take(&mut first) {
-                    on_update(Update::Listed);
+        let term_began = cache.term_began.notified();
+        let term = cache.state.lock().terms;
+        let on_update = |update| {
+            cache.change(|state| {
+                // The end of a list that began before this term proves nothing.
+                if state.terms == term || !matches!(update, Update::Listed) {
+                    apply(state, update);
                 }
-            }
-        });
-        pause_after(&format!("follow {}", query.resource), &following.await).await;
+            });
+        };
+        tokio::select! {
+            () = mirror.follow(&cache.home.cluster, on_update) => {}
+            () = term_began => {}
+        }
     }
+}
+
+async fn follow_device_classes(cache: &Cache) {
+    const API: &str = "resource.k8s.io/v1";
+    if !cache.home.release.has_extended_resource_claims() {
+        return;
+    }
+    let mut classes = Mirror::new(
+        Query::new(Resource::new(API, "DeviceClass", "deviceclasses", false)),
+        |raw| read_stored(API, "DeviceClass", raw),
+        |class| &class.meta,
+    );
+    let on_update = |update| cache.change(|state| state.devices.update_class(&mut state.ledger, update));
+    classes.follow(&cache.home.cluster, on_update).await;
 }
 
 fn apply_namespace(State { directory, ledger, .. }: &mut State, update: Update<Object>) {
     match update {
         Update::Put(namespace) => directory.put_namespace(ledger, namespace.meta),
         Update::Removed { name, .. } => directory.remove_namespace(ledger, &name),
-        Update::Listed => directory.unlisted -= 1,
+        Update::Listed => directory.listed.namespaces = true,
     }
 }
 
-fn apply_cluster_quota(State { directory, ledger, reports, .. }: &mut State, update: Update<StoredQuota>) {
+fn apply_cluster_quota(State { directory, ledger, .. }: &mut State, update: Update<StoredQuota>) {
     match update {
         Update::Put(quota) => directory.put_quota(ledger, quota),
-        Update::Removed { name, .. } => {
-            directory.remove_quota(ledger, &name);
-            reports.remove(&name);
-        }
-        Update::Listed => directory.unlisted -= 1,
+        Update::Removed { name, .. } => directory.remove_quota(ledger, &name),
+        Update::Listed => directory.listed.cluster_quotas = true,
     }
 }
 
@@ -82,32 +90,6 @@ fn apply_own_quota(State { directory, ledger, .. }: &mut State, update: Update<O
     match update {
         Update::Put(quota) => put_own_quota(ledger, &quota),
         Update::Removed { namespace, name } => drop(ledger.remove_quota(&QuotaId::Own { namespace, name })),
-        Update::Listed => directory.unlisted -= 1,
+        Update::Listed => directory.listed.own_quotas = true,
     }
-}
-
-pub async fn follow_directory(term: Arc<Term>) {
-    tokio::join!(
-        mirror(
-            &term,
-            Query::new(Resource::new("v1", "Namespace", "namespaces", false)).metadata_only(),
-            |raw| Object::read_new("v1", "Namespace", raw),
-            |namespace| &namespace.meta,
-            |update| term.advance(|state| apply_namespace(state, update)),
-        ),
-        mirror(
-            &term,
-            Query::new(home::cluster_quotas()),
-            StoredQuota::decode,
-            |quota| &quota.definition.meta,
-            |update| term.advance(|state| apply_cluster_quota(state, update)),
-        ),
-        mirror(
-            &term,
-            Query::new(Resource::new("v1", "ResourceQuota", "resourcequotas", true)),
-            |raw| read_stored("v1", "ResourceQuota", raw),
-            |quota| &quota.meta,
-            |update| term.advance(|state| apply_own_quota(state, update)),
-        ),
-    );
 }

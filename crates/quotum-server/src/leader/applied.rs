@@ -12,17 +12,16 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::Term;
-use super::report::{NamespaceStatus, Report};
-use crate::cache::watches::{Update, mirror};
+use super::report::Report;
+use crate::cache::mirror::{Mirror, Update};
 use crate::home::{self, Stored};
 use crate::objects::read_metadata;
+use crate::status::DIGEST_ANNOTATION;
 
 const ROUND: Duration = Duration::from_millis(500);
 const WRITES_PER_ROUND: usize = 5;
 /// Unused writes are saved up to this many.
 const BURST: usize = 100;
-/// Says what a copy was made from, so that the watch needs only metadata.
-const DIGEST: &str = "quotum.internal/digest";
 
 /// Namespace and quota.
 type Place = (Name, Name);
@@ -61,10 +60,12 @@ enum Job {
     Delete,
 }
 
+/// Never returns.
 pub async fn keep_written(term: Arc<Term>) {
     let copies = Mutex::new(Copies::default());
     let query = Query::new(home::applied_quotas()).metadata_only();
-    let watch = mirror(&term, query, read_metadata, |copy| &copy.meta, |update| copies.lock().apply(update));
+    let mut mirror = Mirror::new(query, read_metadata, |copy| &copy.meta);
+    let watch = mirror.follow(&term.home().cluster, |update| copies.lock().apply(update));
     tokio::join!(watch, write_rounds(&term, &copies));
 }
 
@@ -73,7 +74,7 @@ impl Copies {
         self.changed = true;
         match update {
             Update::Put(Object { meta, .. }) => {
-                let digest = meta.annotations.get(DIGEST).and_then(Digest::parse).unwrap_or_default();
+                let digest = meta.annotations.get(DIGEST_ANNOTATION).and_then(Digest::parse).unwrap_or_default();
                 self.digests.insert((meta.namespace, meta.name), digest);
             }
             Update::Removed { namespace, name } => drop(self.digests.remove(&(namespace, name))),
@@ -137,7 +138,7 @@ async fn write_rounds(term: &Term, copies: &Mutex<Copies>) {
         planned_for = reports;
         {
             // The namespace controller is deleting those copies, and the server takes no new ones.
-            let namespaces = &term.state.lock().directory.namespaces;
+            let namespaces = &term.cache().state.lock().directory.namespaces;
             jobs.retain(|(_, (name, _), _)| namespaces.get(name).is_some_and(|meta| meta.deletion_timestamp.is_none()));
         }
         let now = Instant::now();
@@ -154,8 +155,9 @@ async fn write_rounds(term: &Term, copies: &Mutex<Copies>) {
 }
 
 fn latest_reports(term: &Term) -> BTreeMap<Name, Option<Arc<Report>>> {
-    let state = term.state.lock();
-    state.directory.quotas.keys().map(|name| (name.clone(), state.reports.get(name).cloned())).collect()
+    let state = term.cache().state.lock();
+    let reports = term.reports.lock();
+    state.directory.quotas.keys().map(|name| (name.clone(), reports.get(name).cloned())).collect()
 }
 
 async fn run(term: &Term, (namespace, name): &Place, job: Job) -> Result<(), Error> {
@@ -163,18 +165,20 @@ async fn run(term: &Term, (namespace, name): &Place, job: Job) -> Result<(), Err
     let path = applied.path(Some(namespace), Some(name))?;
     let Job::Write { report, share, digest } = job else { return cluster.delete(&path).await.map(drop) };
     let Report { definition, status, .. } = &*report;
-    let own: [&NamespaceStatus; 1] = [&status.namespaces[share]];
+    let own = &status.namespaces[share];
+    let used_here = status.total.fullest_key().map(|key| own.status.used.amount(key).to_string());
+    let summary = json!({"fullest": status.summary.fullest, "usedHere": used_here.unwrap_or_default()});
     let owner = json!({"apiVersion": home::QUOTA_API, "kind": home::cluster_quotas().kind, "name": name, "uid": definition.meta.uid});
     let copy = json!({
         "apiVersion": home::QUOTA_API,
         "kind": applied.kind,
         "metadata": {
             "name": name,
-            "annotations": {DIGEST: format!("{}-{}", digest.own, digest.total)},
+            "annotations": {DIGEST_ANNOTATION: format!("{}-{}", digest.own, digest.total)},
             "ownerReferences": [owner],
         },
         "spec": definition.written,
-        "status": {"total": status.total, "namespaces": own, "conditions": status.conditions},
+        "status": {"total": status.total, "namespaces": [own], "conditions": status.conditions, "summary": summary},
     });
     cluster.apply::<Stored>(&path, &copy).await.map(drop)
 }

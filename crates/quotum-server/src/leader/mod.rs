@@ -1,164 +1,167 @@
-//! One replica's time as the leader. Every term starts from nothing but the escrow in the Lease.
+//! One replica's time as the leader. A term starts from the replica's cache, and from what the Lease handed over.
 //!
 //! ```text
-//! watches ──► State (ledger, directory) ◄── reviews
-//!               ├─► registrar: webhook configurations, probes
-//!               ├─► status ──► applied copies, metrics
-//!               └─► renewals of the Lease
+//! Cache (ledger, directory) ◄── reviews, catch_up, reservations
+//!   ├─► registrar: webhook configurations, probes ◄── followers
+//!   ├─► status ──► applied copies, metrics
+//!   └─► renewals of the Lease
 //! ```
 
 mod applied;
+mod catch_up;
+mod followers;
 mod registrar;
 mod renewal;
-pub mod report;
+mod report;
+mod reservations;
 mod status;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use parking_lot::Mutex;
+use quotum_engine::Name;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
 
-pub use crate::webhook::configuration::NAMESPACE_ANNOTATION;
-pub use crate::webhook::secret::{is_among, random_token};
+pub use followers::{Heartbeat, HeartbeatReply, Standby};
+pub use report::Report;
 
-use crate::cache::directory::Directory;
-use crate::cache::state::State;
-use crate::cache::{counting, watches};
-use crate::clock;
+use crate::cache::Cache;
+use crate::context::Context;
 use crate::home::Home;
 use crate::lease::Holder;
-use crate::ledger::{Bounds, Ledger, SyncState, Wait};
-use crate::metrics::Gauges;
-use crate::replica::Replica;
+use crate::ledger::Wait;
+use crate::review::enforcement::{self, Decision, Parsed};
 use crate::review::{self, Answer, Hook, Refusal, Review};
+use crate::settings::Mode;
+use crate::webhook::probe;
 use crate::webhook::secret::Secrets;
+use crate::{clock, install};
+use followers::Followers;
 
-/// How often the tasks behind the admission path look for work.
-pub const TICK: Duration = Duration::from_millis(50);
-pub const RETRY_AFTER: Duration = Duration::from_secs(1);
-
+/// What a replica has only while it leads.
 pub struct Term {
-    pub replica: Arc<Replica>,
-    pub state: Mutex<State>,
+    context: Arc<Context>,
+    /// The latest of each cluster quota.
+    pub reports: Mutex<BTreeMap<Name, Arc<Report>>>,
+    followers: Mutex<Followers>,
     /// `None` until the last leader's have been read.
     secrets: Mutex<Option<Secrets>>,
-    /// Wakes the reviews that wait.
-    progress: Notify,
     escrow_wanted: Notify,
-    pub definition_wanted: Notify,
+    /// Cancelled once the Lease is no longer this term's.
+    ended: CancellationToken,
 }
 
 impl Term {
-    pub fn new(replica: Arc<Replica>, inherited: Bounds) -> Self {
-        let state = State::new(Ledger::new(inherited, clock::now()), Directory::new(replica.home.never_enforced()));
-        let (secrets, progress, escrow_wanted, definition_wanted) = Default::default();
-        Self { replica, state: Mutex::new(state), secrets, progress, escrow_wanted, definition_wanted }
+    /// The cache must have begun the term.
+    pub fn new(context: Arc<Context>) -> Self {
+        let (reports, followers, secrets, escrow_wanted, ended) = Default::default();
+        Self { context, reports, followers, secrets, escrow_wanted, ended }
     }
 
     /// Leads until the Lease, now at `version`, is lost or handed over.
     pub async fn run(self: Arc<Self>, holder: &Holder, version: String) {
         let mut tasks = JoinSet::new();
-        tasks.spawn(watches::follow_directory(self.clone()));
-        tasks.spawn(counting::follow_counted(self.clone()));
-        tasks.spawn(counting::expire_reservations(self.clone()));
+        tasks.spawn(catch_up::run(self.clone()));
+        tasks.spawn(reservations::expire(self.clone()));
         tasks.spawn(registrar::keep_registered(self.clone()));
         tasks.spawn(status::keep_written(self.clone()));
         tasks.spawn(applied::keep_written(self.clone()));
+        tasks.spawn(install::keep_definitions(self.home().clone()));
         tokio::select! {
             () = renewal::hold(&self, holder, version) => {}
-            // With a task gone the ledger would go stale. A new term starts clean.
+            // A new term starts its tasks afresh.
             failed = tasks.join_next() => tracing::error!(?failed, "a task of the leader has failed"),
         }
-        self.state.lock().ledger.resign(clock::now());
+        self.cache().state.lock().ledger.end_term();
+        self.ended.cancel();
+        // The cache outlives the term, so no task of this term may touch it in the next.
+        tasks.shutdown().await;
     }
 
-    pub fn home(&self) -> &Home {
-        &self.replica.home
+    fn home(&self) -> &Home {
+        &self.context.home
+    }
+
+    fn cache(&self) -> &Cache {
+        &self.context.cache
     }
 
     fn holds_lease(&self) -> bool {
-        self.state.lock().ledger.in_tenure(clock::now())
+        self.cache().state.lock().ledger.in_tenure(clock::now())
     }
 
-    /// Asks again after each bit of progress.
-    async fn wait_for<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> T {
+    async fn wait_for_directory(&self) {
+        self.cache().wait_until(|state| state.directory.is_listed()).await;
+    }
+
+    /// Whether a review that came with this secret in its path is the API server's.
+    pub async fn accepts(&self, secret: &str) -> bool {
         loop {
-            let progress = self.progress.notified();
-            if let Some(outcome) = attempt() {
-                return outcome;
+            let progress = self.cache().progress.notified();
+            if let Some(secrets) = &*self.secrets.lock() {
+                return secrets.accepts(secret);
             }
             progress.await;
         }
     }
 
-    async fn wait_for_directory(&self) {
-        self.wait_for(|| self.state.lock().directory.is_listed().then_some(())).await;
-    }
-
-    /// Changes the state, and wakes whoever waits on it.
-    pub fn advance<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let outcome = change(&mut self.state.lock());
-        self.progress.notify_waiters();
-        outcome
-    }
-
-    pub async fn accepts(&self, secret: &str) -> bool {
-        self.wait_for(|| self.secrets.lock().as_ref().map(|secrets| secrets.accepts(secret))).await
-    }
-
     /// A follower has started. Returns whether it may send reviews.
     pub fn greet(&self) -> bool {
-        let ready = self.replica.ready.load(Ordering::Relaxed);
-        self.secrets.lock().as_mut().filter(|_| ready).map(Secrets::rotate_soon).is_some()
+        let mut secrets = self.secrets.lock();
+        let (Some(secrets), true) = (&mut *secrets, self.context.ready.load(Ordering::Relaxed)) else { return false };
+        secrets.rotate_soon();
+        true
     }
 
+    /// Answers a review, which may have to wait for the cache or the Lease.
     pub async fn answer(&self, hook: Hook<'_>, review: &Review<'_>) -> Answer {
+        let (cache, home) = (self.cache(), self.home());
         let answer = match hook {
             Hook::Enforce => self.enforce(review).await,
-            Hook::Requester => review::requester::answer(&self.home().cluster, review).await,
-            Hook::Advise => Ok(Answer::warn(review::advice::warnings(self, review).await)),
-            Hook::Validate => review::validation::answer(&self.state.lock().directory, review, self.home().release),
-            Hook::Probe(nonce) => Err(Refusal::Malformed(format!("quotum was reached by probe {nonce}"))),
+            Hook::Requester => review::requester::answer(&home.cluster, review).await,
+            Hook::Advise => Ok(Answer::warn(review::advice::warnings(cache, review).await)),
+            Hook::Validate => review::validation::answer(&cache.state.lock().directory, review, home.release),
+            Hook::Probe(nonce) => Err(Refusal::Malformed(probe::reached_by(nonce))),
         };
         answer.unwrap_or_else(Answer::from)
     }
 
     async fn enforce(&self, review: &Review<'_>) -> Result<Answer, Refusal> {
-        let attributes = review::enforcement::read(review)?;
-        let decide = || review::enforcement::decide(&mut self.state.lock(), review, &attributes, clock::now());
-        let answer = self.wait_for(|| {
-            let decided = decide().inspect_err(|wait| match wait {
-                Wait::Escrow => self.escrow_wanted.notify_one(),
-                Wait::Definition => self.definition_wanted.notify_waiters(),
-                Wait::Lease | Wait::List => {}
-            });
-            decided.ok()
-        });
-        Ok(answer.await)
-    }
-
-    pub fn gauges(&self) -> Gauges {
-        let state = self.state.lock();
-        Gauges {
-            leading: state.ledger.in_tenure(clock::now()),
-            reachable: state.confirmed.is_some() && !state.unreachable,
-            reservations: state.ledger.unsettled(),
-            objects: state.ledger.objects(),
-            unreadable: state
-                .ledger
-                .counted()
-                .filter(|(_, sync_state)| matches!(sync_state, SyncState::Unreadable(_)))
-                .count(),
-            reports: state.reports.values().cloned().collect(),
+        let (cache, parsed) = (self.cache(), Parsed::read(review)?);
+        cache.wait_until(|state| parsed.is_known_to(state, review)).await;
+        let mut attributes = parsed.attributes(&cache.state.lock(), review);
+        let mut provisional_since = None;
+        loop {
+            let progress = cache.progress.notified();
+            let decision = enforcement::decide(&mut cache.state.lock(), review, &attributes, clock::now());
+            match decision {
+                Decision::Final(answer) => return Ok(answer),
+                // A warning is not worth a delay.
+                Decision::Provisional(answer, _) if self.context.mode == Mode::Warn => return Ok(answer),
+                Decision::Provisional(answer, wait) => {
+                    let deadline = *provisional_since.get_or_insert_with(Instant::now) + wait;
+                    if Instant::now() >= deadline || timeout_at(deadline, progress).await.is_err() {
+                        return Ok(answer);
+                    }
+                }
+                Decision::ReadName => {
+                    enforcement::check_name(cache, &attributes).await?;
+                    attributes.name_is_free = true;
+                }
+                Decision::Wait(wait) => {
+                    match wait {
+                        Wait::Escrow => self.escrow_wanted.notify_one(),
+                        Wait::Definition => cache.definition_wanted.notify_waiters(),
+                        Wait::Lease | Wait::Sync => {}
+                    }
+                    progress.await;
+                }
+            }
         }
     }
-}
-
-pub async fn pause_after(action: &str, error: &quotum_cluster::Error) {
-    tracing::warn!(%error, "cannot {action}");
-    sleep(RETRY_AFTER).await;
 }

@@ -4,28 +4,38 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use quotum_cluster::Error;
-use serde_json::{Value, json};
+use k8s_openapi::Metadata;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use quotum_cluster::{Backoff, Error};
+use serde::Serialize;
 use tokio::time::sleep;
 
-use super::{TICK, Term, pause_after};
+use super::Term;
+use crate::cache::state::Scope;
 use crate::clock;
-use crate::home::{MUTATING, Stored, VALIDATING};
+use crate::home::{Identity, MUTATING, Stored, VALIDATING};
+use crate::net::certificates::split_bundle;
 use crate::settings::Mode;
-use crate::webhook::configuration::{ENFORCING_HOOK, Manifests, PROBE_LABEL, Registration, SECRETS_ANNOTATION, Scope};
+use crate::timing::{BACKOFF, TICK, pause_after};
+use crate::webhook::configuration::{Configurations, Registration};
+use crate::webhook::probe::{self, Outcome, UNREACHABLE_AFTER};
+use crate::webhook::registered::Registered;
 use crate::webhook::secret::{Secrets, random_token};
 
 /// How often the configurations are checked for changes by others, and probed again.
 const AUDIT_EVERY: Duration = Duration::from_secs(5);
-/// Probes must fail for this long before the webhook counts as unreachable.
-const UNREACHABLE_AFTER: Duration = Duration::from_secs(8);
+/// The first probe after a write often comes before the API server has loaded it.
+const PROBE_BACKOFF: Backoff = Backoff::new(TICK, Duration::from_secs(8));
+/// Between the restorations of a configuration that someone else keeps changing.
+const RESTORE_BACKOFF: Backoff = Backoff::new(Duration::from_secs(20), Duration::from_mins(5));
+/// An editor that has left the configuration alone for this long is taken to have stopped.
+const CALM_AFTER: Duration = Duration::from_mins(10);
 
 struct Written {
     registration: Registration,
     nonce: String,
-    /// Of the mutating and the validating configuration.
-    versions: [Option<String>; 2],
-    confirmed: bool,
+    /// The mutating and the validating configuration.
+    stored: [Identity; 2],
 }
 
 struct Registrar<'a> {
@@ -34,70 +44,121 @@ struct Registrar<'a> {
     scope: (u64, Arc<Scope>),
     fail_closed: bool,
     written: Option<Written>,
-    audited: Instant,
+    next_audit: Instant,
+    next_probe: Instant,
+    probe_backoff: Backoff,
     failing_since: Option<Instant>,
+    next_restore: Instant,
+    restore_backoff: Backoff,
 }
 
+/// Never returns.
 pub async fn keep_registered(term: Arc<Term>) {
+    let mut backoff = BACKOFF;
     let mut registrar = loop {
-        match Registrar::resume(&term).await {
-            Ok(registrar) => break registrar,
-            Err(error) => pause_after("read the webhook configuration", &error).await,
+        match Registered::read(term.home()).await {
+            Ok(registered) => break Registrar::resume(&term, registered),
+            Err(error) => pause_after("read the webhook configuration", &error, &mut backoff).await,
         }
     };
     term.wait_for_directory().await;
     loop {
         let started = Instant::now();
         match registrar.step().await {
-            // Every write makes each API server load the configuration again, so a busy cluster gets fewer.
-            Ok(()) => sleep((started.elapsed() * 2).clamp(TICK, TICK * 20)).await,
-            Err(error) => pause_after("register the webhook", &error).await,
+            Ok(()) => {
+                backoff.reset();
+                // Every write makes each API server load the configuration again, so a busy cluster gets fewer.
+                sleep((started.elapsed() * 2).clamp(TICK, TICK * 20)).await;
+            }
+            Err(error) => pause_after("register the webhook", &error, &mut backoff).await,
         }
     }
 }
 
 impl<'a> Registrar<'a> {
-    /// Carries on from the last leader: its secrets stay good for now, and what failed closed stays closed.
-    async fn resume(term: &'a Term) -> Result<Self, Error> {
-        let stored = term.home().find::<Value>(VALIDATING).await?.unwrap_or_default();
-        let secrets = stored["metadata"]["annotations"][SECRETS_ANNOTATION].as_str().unwrap_or_default();
-        *term.secrets.lock() = Some(Secrets::after(secrets, clock::now()));
-        term.progress.notify_waiters();
-        let mut hooks = stored["webhooks"].as_array().into_iter().flatten();
-        let was_closed = hooks.any(|hook| hook["name"] == ENFORCING_HOOK && hook["failurePolicy"] == "Fail");
-        Ok(Self {
+    /// Carries on from the last leader: what it accepted and trusted stays good for now, and what was closed stays so.
+    fn resume(term: &'a Term, registered: Option<Registered>) -> Self {
+        let now = clock::now();
+        let secrets = registered.as_ref().map(|registered| registered.secrets.as_str());
+        *term.secrets.lock() = Some(Secrets::after(secrets.unwrap_or_default(), now));
+        if let Some(registered) = &registered {
+            let mut followers = term.followers.lock();
+            followers.authorities.touch(split_bundle(&registered.ca_bundle), now);
+            followers.hosts.touch([registered.endpoint.host(&term.home().namespace)], now);
+        }
+        term.cache().change(|state| {
+            for add_on in registered.iter().flat_map(|registered| &registered.add_ons) {
+                state.add_ons.remember(add_on, now);
+            }
+        });
+        Self {
             term,
             scope: (0, Arc::default()),
-            fail_closed: was_closed && term.replica.mode == Mode::Enforce,
+            fail_closed: term.context.mode == Mode::Enforce && registered.is_some_and(|found| found.fails_closed),
             written: None,
-            audited: Instant::now(),
+            next_audit: Instant::now() + AUDIT_EVERY,
+            next_probe: Instant::now(),
+            probe_backoff: PROBE_BACKOFF,
             failing_since: None,
-        })
+            next_restore: Instant::now(),
+            restore_backoff: RESTORE_BACKOFF,
+        }
     }
 
     async fn step(&mut self) -> Result<(), Error> {
-        let audit = self.audited.elapsed() >= AUDIT_EVERY;
-        if audit && let Some(written) = &self.written {
-            self.audited = Instant::now();
-            if self.stored_versions().await? != written.versions {
-                tracing::warn!("the webhook configuration was changed or deleted; restoring it");
-                self.written = None;
-            }
+        if Instant::now() >= self.next_audit {
+            self.next_audit = Instant::now() + AUDIT_EVERY;
+            self.audit().await?;
         }
         let wanted = self.wanted();
         if self.written.as_ref().is_none_or(|written| written.registration != wanted) {
             self.written = None;
             self.written = self.write(wanted).await?;
+            if !self.term.cache().state.lock().webhook.unreachable {
+                self.probe_backoff.reset();
+                self.next_probe = Instant::now();
+            }
         }
-        if let Some(written) = self.written.as_ref().filter(|written| audit || !written.confirmed) {
-            let reached = self.probe(&written.nonce).await?;
-            if reached { self.reached() } else { self.missed() }
+        if let Some(written) = &self.written
+            && Instant::now() >= self.next_probe
+        {
+            match probe::registered(self.term.home()).await? {
+                Outcome::Reached(message) if message.ends_with(&written.nonce) => self.reached(),
+                _ => self.missed(),
+            }
+        }
+        Ok(())
+    }
+
+    /// Has a configuration written again that someone else has deleted or changed, but less often each time.
+    async fn audit(&mut self) -> Result<(), Error> {
+        let Some(written) = &self.written else { return Ok(()) };
+        let now = Instant::now();
+        let [Some(mutating), Some(validating)] = self.read_stored().await? else {
+            tracing::warn!("the webhook configuration was deleted; restoring it");
+            self.written = None;
+            return Ok(());
+        };
+        let stored = [mutating, validating];
+        if stored == written.stored {
+            if now >= self.next_restore + CALM_AFTER {
+                self.restore_backoff.reset();
+            }
+        } else if now >= self.next_restore {
+            tracing::warn!("the webhook configuration was changed by someone else; restoring it");
+            self.next_restore = now + self.restore_backoff.next_delay();
+            self.written = None;
+        } else {
+            // A change to the metadata alone leaves the generation as it was.
+            let edited = stored.iter().zip(&written.stored).any(|(is, was)| is.generation != was.generation);
+            self.term.cache().state.lock().update_webhook(|webhook| webhook.edited = edited);
         }
         Ok(())
     }
 
     fn wanted(&mut self) -> Registration {
-        let mut state = self.term.state.lock();
+        let (context, now) = (&self.term.context, clock::now());
+        let mut state = context.cache.state.lock();
         if state.directory.revision != self.scope.0 {
             self.scope = (state.directory.revision, Arc::new(state.wanted_scope()));
             // From here on no status may promise what this scope is about to give up.
@@ -105,79 +166,69 @@ impl<'a> Registrar<'a> {
                 confirmed.narrow(&self.scope.1);
             }
         }
+        let scope = self.scope.1.clone();
+        let add_ons =
+            state.add_ons.current(now).filter(|add_on| !scope.exempt.contains(&add_on.namespace)).cloned().collect();
         drop(state);
+
+        let mut followers = self.term.followers.lock();
+        followers.authorities.touch(context.certificates.authorities(), now);
         let mut secrets = self.term.secrets.lock();
         let secrets = secrets.as_mut().expect("set on resuming");
-        secrets.advance(clock::now());
+        secrets.advance(now);
         Registration {
-            scope: self.scope.1.clone(),
+            scope,
+            add_ons,
             secret: secrets.current().into(),
             accepted_secrets: secrets.stored(),
-            ca_bundle: self.term.replica.tls.borrow().ca_bundle.clone(),
+            ca_bundle: followers.authorities.texts().concat(),
             fail_closed: self.fail_closed,
+            owner: context.home.owner.lock().as_ref().map(|owner| owner.uid.clone()),
         }
     }
 
-    async fn stored_versions(&self) -> Result<[Option<String>; 2], Error> {
-        let version = async |path| match self.term.home().cluster.get_metadata::<Stored>(path).await {
-            Err(Error::NotFound(_)) => Ok(None),
-            stored => stored.map(|stored| Some(stored.metadata.resource_version)),
-        };
-        Ok([version(MUTATING).await?, version(VALIDATING).await?])
+    async fn read_stored(&self) -> Result<[Option<Identity>; 2], Error> {
+        let home = self.term.home();
+        Ok([home.find_identity(MUTATING).await?, home.find_identity(VALIDATING).await?])
     }
 
     async fn write(&self, registration: Registration) -> Result<Option<Written>, Error> {
         // Read first, then check the lease: a leader that was paused in between has stale versions, and fails.
-        let [mutating, validating] = self.stored_versions().await?;
+        let [mutating, validating] = self.read_stored().await?.map(|found| found.map(|found| found.resource_version));
         if !self.term.holds_lease() {
             return Ok(None);
         }
-        let replica = &self.term.replica;
-        let manifests = Manifests {
-            registration: &registration,
-            home: &replica.home,
-            endpoint: &replica.endpoint,
-            mode: replica.mode,
-        };
-        let nonce = random_token();
-        let store = async |path, manifest: Value| {
-            // Applying would keep what others have added, but it is the only create that RBAC can limit to one name.
-            let stored: Stored = match manifest["metadata"]["resourceVersion"] {
-                Value::Null => replica.home.cluster.apply(path, &manifest).await?,
-                _ => replica.home.cluster.replace(path, &manifest).await?,
-            };
-            Ok::<_, Error>(Some(stored.metadata.resource_version))
-        };
-        let versions = [
-            store(MUTATING, manifests.mutating(mutating.as_deref())).await?,
-            store(VALIDATING, manifests.validating(validating.as_deref(), &nonce)).await?,
+        let context = &self.term.context;
+        let (home, endpoint, mode) = (&context.home, &context.endpoint, context.mode);
+        let (configurations, nonce) =
+            (Configurations { registration: &registration, home, endpoint, mode }, random_token());
+        let stored = [
+            self.store(MUTATING, configurations.mutating(mutating.as_deref())).await?,
+            self.store(VALIDATING, configurations.validating(validating.as_deref(), &nonce)).await?,
         ];
-        replica.ready.store(true, Ordering::Relaxed);
-        Ok(Some(Written { registration, nonce, versions, confirmed: false }))
+        context.cache.state.lock().update_webhook(|webhook| webhook.edited = false);
+        context.ready.store(true, Ordering::Relaxed);
+        Ok(Some(Written { registration, nonce, stored }))
     }
 
-    /// Whether a dry run through the API server is refused by this revision's probe hook.
-    async fn probe(&self, nonce: &str) -> Result<bool, Error> {
-        let home = self.term.home();
-        let lease = json!({
-            "apiVersion": "coordination.k8s.io/v1",
-            "kind": "Lease",
-            "metadata": {"name": "quotum-probe", "labels": {PROBE_LABEL: "true"}},
-        });
-        match home.cluster.create::<Stored>(&format!("{}?dryRun=All", home.leases()), &lease).await {
-            Ok(_) => Ok(false),
-            Err(Error::Status { code: 400, message }) => Ok(message.ends_with(nonce)),
-            Err(error) => Err(error),
-        }
+    async fn store(&self, path: &str, object: impl Metadata<Ty = ObjectMeta> + Serialize) -> Result<Identity, Error> {
+        let cluster = &self.term.home().cluster;
+        // Applying would keep what others have added, but it is the only create that RBAC can limit to one name.
+        let stored: Stored = match object.metadata().resource_version {
+            None => cluster.apply(path, &object).await?,
+            Some(_) => cluster.replace(path, &object).await?,
+        };
+        Ok(stored.metadata)
     }
 
     fn reached(&mut self) {
-        let Some(written) = &mut self.written else { return };
-        written.confirmed = true;
+        let Some(written) = &self.written else { return };
         self.failing_since = None;
-        let wants_closed = self.term.replica.mode == Mode::Enforce;
-        let mut state = self.term.state.lock();
-        let was_unreachable = state.set_unreachable(false);
+        self.probe_backoff.reset();
+        self.next_probe = Instant::now() + AUDIT_EVERY;
+        let wants_closed = self.term.context.mode == Mode::Enforce;
+        let mut state = self.term.cache().state.lock();
+        let was_unreachable = state.update_webhook(|webhook| webhook.unreachable = false);
         if written.registration.fail_closed == wants_closed {
             state.confirm(&written.registration.scope);
         }
@@ -193,13 +244,12 @@ impl<'a> Registrar<'a> {
     }
 
     fn missed(&mut self) {
-        if let Some(written) = &mut self.written {
-            written.confirmed = false;
-        }
-        let failing = self.failing_since.get_or_insert_with(Instant::now).elapsed();
-        if failing >= UNREACHABLE_AFTER && self.term.state.lock().set_unreachable(true) {
-            let host = self.term.replica.endpoint.host(&self.term.home().namespace);
-            tracing::error!(host, "the API server cannot reach the webhook; check --url, firewalls and certificates");
+        self.next_probe = Instant::now() + self.probe_backoff.next_delay();
+        let failing_for = self.failing_since.get_or_insert_with(Instant::now).elapsed();
+        if failing_for >= UNREACHABLE_AFTER
+            && self.term.cache().state.lock().update_webhook(|webhook| webhook.unreachable = true)
+        {
+            tracing::error!("{}", self.term.context.unreachable_message());
         }
     }
 }

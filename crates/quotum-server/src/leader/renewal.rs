@@ -5,21 +5,23 @@ use std::time::{Duration, Instant};
 use quotum_cluster::Error;
 use tokio::time::{sleep, timeout};
 
-use super::{TICK, Term};
+use super::Term;
 use crate::lease::{self, Holder};
-use crate::ledger::Bounds;
+use crate::ledger::Handover;
+use crate::timing::TICK;
 use crate::{clock, home};
 
 const RENEW_EVERY: Duration = Duration::from_secs(1);
-/// How long a stopping leader waits for its reservations to settle. The rest go into the escrow.
-const DRAIN: Duration = Duration::from_secs(2);
+/// How long a stopping leader waits for its reservations to settle, while every request waits. The rest go into the
+/// escrow.
+const DRAIN: Duration = Duration::from_millis(400);
 
 /// Returns once another replica holds the Lease, or this one has released it.
 pub async fn hold(term: &Term, holder: &Holder, mut version: String) {
-    while !term.replica.stopping.is_cancelled() {
-        let proposal = term.state.lock().ledger.propose(clock::now());
-        match write(term, holder, &mut version, Some(holder), &proposal.bounds).await {
-            Ok(Outcome::Stored) => term.advance(|state| state.ledger.confirm(proposal)),
+    while !term.context.stopping.is_cancelled() {
+        let proposal = term.cache().state.lock().ledger.propose(clock::now());
+        match write(term, holder, &mut version, Some(holder), &proposal.handover).await {
+            Ok(Outcome::Stored) => term.cache().change(|state| state.ledger.confirm(proposal)),
             Ok(Outcome::Lost) => return,
             Err(error) => {
                 tracing::warn!(%error, "cannot renew the lease");
@@ -27,17 +29,17 @@ pub async fn hold(term: &Term, holder: &Holder, mut version: String) {
                 continue;
             }
         }
-        let wanted = term.replica.stopping.run_until_cancelled(term.escrow_wanted.notified());
+        let wanted = term.context.stopping.run_until_cancelled(term.escrow_wanted.notified());
         timeout(RENEW_EVERY, wanted).await.ok();
     }
 
-    term.state.lock().ledger.drain();
+    term.cache().state.lock().ledger.drain();
     let draining = Instant::now();
-    while term.state.lock().ledger.unsettled() > 0 && draining.elapsed() < DRAIN {
+    while term.cache().state.lock().ledger.unsettled() > 0 && draining.elapsed() < DRAIN {
         sleep(TICK / 5).await;
     }
-    let escrow = term.state.lock().ledger.resign(clock::now());
-    if let Err(error) = write(term, holder, &mut version, None, &escrow).await {
+    let handover = term.cache().state.lock().ledger.resign(clock::now());
+    if let Err(error) = write(term, holder, &mut version, None, &handover).await {
         tracing::warn!(%error, "could not release the lease");
     }
 }
@@ -52,10 +54,10 @@ async fn write(
     holder: &Holder,
     version: &mut String,
     next: Option<&Holder>,
-    escrow: &Bounds,
+    handover: &Handover,
 ) -> Result<Outcome, Error> {
     loop {
-        match lease::write(term.home(), Some(version), next, escrow).await {
+        match lease::write(term.home(), Some(version), next, handover).await {
             Ok(stored) => {
                 *version = stored;
                 return Ok(Outcome::Stored);

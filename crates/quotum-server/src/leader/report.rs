@@ -2,52 +2,20 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use quotum_engine::{Name, ResourceList};
-use serde::{Deserialize, Serialize};
+use quotum_engine::{Name, Release, ResourceList};
 
 use crate::cache::directory::{Definition, StoredQuota};
 use crate::cache::state::State;
-use crate::ledger::{Account, SyncState, countable_by};
+use crate::context::Context;
+use crate::ledger::{Account, Holders, SyncState, resources_of};
 use crate::settings::Mode;
+use crate::status::ConditionStatus::{False, True, Unknown};
+use crate::status::{Condition, NamespaceStatus, QuotaStatus, Status, Summary, join_some, selects_exempt_message};
 
 /// Leaves room for the rest of the object under 1 MiB.
 const MAX_NAMESPACES_BYTES: usize = 800 << 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Status {
-    pub total: QuotaStatus,
-    /// Sorted by name.
-    pub namespaces: Vec<NamespaceStatus>,
-    pub conditions: Vec<Condition>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct QuotaStatus {
-    pub hard: Arc<ResourceList>,
-    pub used: ResourceList,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct NamespaceStatus {
-    pub namespace: Name,
-    pub status: QuotaStatus,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Condition {
-    #[serde(rename = "type")]
-    kind: String,
-    status: String,
-    reason: String,
-    message: String,
-    observed_generation: i64,
-    last_transition_time: Timestamp,
-}
-
+/// One quota at one moment.
 pub struct Report {
     pub definition: Arc<Definition>,
     /// Not cut to size.
@@ -56,108 +24,126 @@ pub struct Report {
     pub partial: bool,
 }
 
-impl Status {
-    pub fn listed(&self) -> impl Iterator<Item = &Name> {
-        self.namespaces.iter().map(|share| &share.namespace)
-    }
-
-    fn add_condition(&mut self, quota: &Definition, kind: &str, holds: bool, reason: &str, message: String) {
-        self.conditions.push(Condition {
-            kind: kind.into(),
-            status: if holds { "True" } else { "False" }.into(),
-            reason: reason.into(),
-            message,
-            observed_generation: quota.generation,
-            last_transition_time: Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default(),
-        });
-    }
-
-    /// A condition that has not flipped keeps its time.
-    pub fn keep_times_of(&mut self, earlier: &Self) {
-        for new in &mut self.conditions {
-            let same = earlier.conditions.iter().find(|old| old.kind == new.kind && old.status == new.status);
-            new.last_transition_time = same.map_or(new.last_transition_time, |old| old.last_transition_time);
-        }
-    }
-}
-
-pub fn selects_exempt_message(namespaces: &[&str]) -> String {
-    format!("the selector matches {}, which quotum neither enforces nor counts", namespaces.join(" and "))
-}
-
 impl Report {
     /// `None` while the quota is still being counted or registered.
-    pub fn of(state: &State, quota: &StoredQuota, mode: Mode) -> Option<Self> {
+    pub fn of(state: &State, quota: &StoredQuota, context: &Context) -> Option<Self> {
         let definition = &quota.definition;
         let account = state.ledger.account(&definition.id())?;
         let proven = state.confirmed.as_ref().filter(|scope| {
             account.resources.is_subset(&scope.resources) && (scope.records_requester || !definition.needs_requester())
         });
-        let sync_states =
-            account.resources.iter().filter_map(|resource| Some((resource, state.ledger.sync_state(resource)?)));
-        if (proven.is_none() && !state.unreachable)
-            || sync_states.clone().any(|(_, sync_state)| *sync_state == SyncState::Pending)
-        {
+        let is_being_counted = account.resources.iter().any(|resource| {
+            let counted = &state.ledger.counted()[resource];
+            counted.failure.is_none() && matches!(counted.sync_state, SyncState::Pending | SyncState::Behind)
+        });
+        if is_being_counted || (proven.is_none() && !state.webhook.unreachable) {
             return None;
         }
 
-        let amounts = amounts_of(state, account);
-        let listed =
-            account.watched.iter().filter(|(name, _)| proven.is_some_and(|scope| !scope.exempt.contains(*name)));
-        let namespaces =
-            listed.map(|(name, used)| NamespaceStatus { namespace: name.clone(), status: amounts(used) }).collect();
-        let mut status = Status { total: amounts(&account.existing), namespaces, conditions: Vec::new() };
+        let status_of = status_maker(state, account, context.home.release);
+        let mut namespaces = Vec::new();
+        for (name, used) in &account.watched {
+            if proven.is_some_and(|scope| !scope.exempt.contains(name)) {
+                namespaces.push(NamespaceStatus { namespace: name.clone(), status: status_of(used) });
+            }
+        }
+        let total = status_of(&account.existing);
+        let summary = Summary { namespaces: account.watched.len(), fullest: total.fullest() };
+        let partial = namespaces.len() < account.watched.len() && !state.webhook.unreachable;
 
-        let (enforced, reason, message) = match (&definition.invalid, state.unreachable, mode) {
-            (Some(invalid), ..) => (false, "Invalid", invalid.as_str()),
-            (_, true, _) => (false, "WebhookUnreachable", "the API server cannot reach quotum's webhook"),
-            (_, _, Mode::Warn) => (false, "WarnMode", "quotum warns of what does not fit, and admits it"),
-            (_, _, Mode::Enforce) => (true, "Enforcing", "quotum refuses what does not fit in the listed namespaces"),
-        };
-        status.add_condition(definition, "Enforced", enforced, reason, message.into());
-        let unreadable = sync_states.filter_map(|(resource, sync_state)| match sync_state {
-            SyncState::Unreadable(cause) => Some(format!("cannot count {resource}: {cause}")),
-            _ => None,
-        });
-        let unreadable = unreadable.collect::<Vec<_>>().join("; ");
-        let reason = if unreadable.is_empty() { "Counted" } else { "Unreadable" };
-        status.add_condition(definition, "Counted", unreadable.is_empty(), reason, unreadable);
+        let mut conditions = vec![enforced(state, definition, context), counted(state, definition, account)];
         let exempt = state.directory.selected_but_exempt(&definition.selector);
         if !exempt.is_empty() {
-            status.add_condition(
-                definition,
+            let message = selects_exempt_message(&exempt);
+            conditions.push(Condition::new(
                 "SelectsExemptNamespaces",
-                true,
+                True,
                 "NeverEnforced",
-                selects_exempt_message(&exempt),
-            );
+                &message,
+                definition.generation,
+            ));
         }
+        conditions.extend(state.holders.get(&definition.meta.name).map(|holders| room_held(holders, definition)));
+        let mut status = Status { total, namespaces, conditions, summary };
         status.keep_times_of(&quota.status);
-        let partial = status.namespaces.len() < account.watched.len() && !state.unreachable;
         Some(Self { definition: definition.clone(), status, partial })
     }
 
     /// The status, cut to what can be stored.
     pub fn storable(&self) -> Status {
-        let mut status = self.status.clone();
+        let Status { total, namespaces, conditions, summary } = &self.status;
+        let mut status = Status {
+            total: total.clone(),
+            namespaces: Vec::new(),
+            conditions: conditions.clone(),
+            summary: summary.clone(),
+        };
         let mut bytes = 0;
-        let too_many = status.namespaces.iter().position(|share| {
-            bytes += serde_json::to_vec(share).map_or(0, |json| json.len() + 1);
-            bytes > MAX_NAMESPACES_BYTES
-        });
-        if let Some(kept) = too_many {
-            let message = format!("status.namespaces lists only the first {kept}; all are enforced and in the total");
-            status.namespaces.truncate(kept);
-            status.add_condition(&self.definition, "NamespacesTruncated", true, "TooLarge", message);
+        for entry in namespaces {
+            bytes += serde_json::to_vec(entry).map_or(0, |json| json.len() + 1);
+            if bytes > MAX_NAMESPACES_BYTES {
+                let kept = status.namespaces.len();
+                let message =
+                    format!("status.namespaces lists only the first {kept}; all are enforced and in the total");
+                let generation = self.definition.generation;
+                status.conditions.push(Condition::new("NamespacesTruncated", True, "TooLarge", &message, generation));
+                break;
+            }
+            status.namespaces.push(entry.clone());
         }
         status
     }
 }
 
+fn enforced(state: &State, quota: &Definition, context: &Context) -> Condition {
+    let condition =
+        |status, reason, message: &str| Condition::new("Enforced", status, reason, message, quota.generation);
+    if let Some(cause) = &quota.invalid {
+        condition(False, "Invalid", cause)
+    } else if state.webhook.unreachable {
+        condition(False, "WebhookUnreachable", &context.unreachable_message())
+    } else if context.mode == Mode::Warn {
+        condition(False, "WarnMode", "quotum warns of what does not fit, and admits it")
+    } else if state.webhook.edited {
+        let message = "something keeps changing quotum's webhook configuration, so some requests may pass unseen";
+        condition(Unknown, "WebhookEdited", message)
+    } else {
+        condition(True, "Enforcing", "quotum refuses what does not fit in the listed namespaces")
+    }
+}
+
+fn counted(state: &State, quota: &Definition, account: &Account) -> Condition {
+    let mut failures = Vec::new();
+    for resource in account.resources.iter() {
+        if let Some(cause) = &state.ledger.counted()[resource].failure {
+            failures.push(format!("cannot count {resource}: {cause}"));
+        }
+    }
+    let (status, reason) = if failures.is_empty() { (True, "Counted") } else { (False, "Unreadable") };
+    Condition::new("Counted", status, reason, &failures.join("; "), quota.generation)
+}
+
+fn room_held(holders: &Holders, quota: &Definition) -> Condition {
+    let mut parts = Vec::new();
+    if !holders.namespaces.is_empty() {
+        let namespaces = join_some(holders.namespaces.iter().map(|name| format!("namespace {name}")));
+        parts.push(format!("by {namespaces}, for requests that were admitted but are not stored"));
+    }
+    if holders.earlier_leader {
+        parts.push("for requests that quotum's last leader may have admitted".into());
+    }
+    let message = format!("room is held {}; it is free again within a minute", parts.join(", and "));
+    let reason = if holders.namespaces.is_empty() { "LeaderChanged" } else { "UnconfirmedRequests" };
+    Condition::new("RoomHeld", True, reason, &message, quota.generation)
+}
+
 /// Gives each key that is counted an amount, zero included, and the others none.
-fn amounts_of(state: &State, account: &Account) -> impl Fn(&ResourceList) -> QuotaStatus {
-    let is_counted =
-        |key: &&Name| matches!(countable_by(key).and_then(|r| state.ledger.sync_state(r)), Some(SyncState::Listed(_)));
+fn status_maker(state: &State, account: &Account, release: Release) -> impl Fn(&ResourceList) -> QuotaStatus {
+    let is_counted = |key: &&Name| {
+        let counted: Vec<_> = resources_of(key, release).map(|resource| &state.ledger.counted()[resource]).collect();
+        counted.iter().all(|counted| counted.failure.is_none())
+            && counted.iter().any(|counted| matches!(counted.sync_state, SyncState::Synced(_)))
+    };
     let keys: Vec<_> = account.spec.hard.names().filter(is_counted).cloned().collect();
     let hard = Arc::new(account.spec.hard.clone());
     move |used| QuotaStatus {

@@ -4,16 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use quotum_cluster::Error;
+use quotum_cluster::{Backoff, Error};
 use quotum_engine::Name;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::report::{Report, Status};
-use super::{RETRY_AFTER, TICK, Term};
+use super::Term;
+use super::report::Report;
 use crate::cache::state::State;
 use crate::home::{self, Stored};
+use crate::status::Status;
+use crate::timing::{BACKOFF, TICK};
 
 /// A write costs the API server about 0.1 ms for each namespace.
 const REST_PER_NAMESPACE: Duration = Duration::from_millis(7);
@@ -31,6 +33,7 @@ struct Schedule {
     written_for: Option<Inputs>,
     not_before: Instant,
     partial_since: Option<Instant>,
+    backoff: Backoff,
 }
 
 fn inputs(state: &State, name: &str) -> Option<Inputs> {
@@ -38,18 +41,20 @@ fn inputs(state: &State, name: &str) -> Option<Inputs> {
     Some((state.ledger.account(&quota.definition.id())?.revision, state.epoch, quota.version))
 }
 
+/// Never returns.
 pub async fn keep_written(term: Arc<Term>) {
     term.wait_for_directory().await;
     let mut schedules = HashMap::<Name, Schedule>::new();
     loop {
-        let due = due(&term.state.lock(), &mut schedules);
+        let due = due(&term.cache().state.lock(), &mut schedules);
+        term.reports.lock().retain(|name, _| schedules.contains_key(name));
         for name in due {
             let schedule = schedules.get_mut(&name).expect("a quota that is due has a schedule");
             if let Err(error) = refresh(&term, &name, schedule).await {
                 let overtaken = home::is_conflict(&error) || matches!(error, Error::NotFound(_));
                 if !overtaken {
                     tracing::warn!(quota = %name, %error, "cannot write the status");
-                    schedule.not_before = Instant::now() + RETRY_AFTER;
+                    schedule.not_before = Instant::now() + schedule.backoff.next_delay();
                 }
             }
         }
@@ -60,21 +65,27 @@ pub async fn keep_written(term: Arc<Term>) {
 fn due(state: &State, schedules: &mut HashMap<Name, Schedule>) -> Vec<Name> {
     let now = Instant::now();
     schedules.retain(|name, _| state.directory.quotas.contains_key(name));
-    let is_due = |name: &&Name| {
-        let fresh = Schedule { written_for: None, not_before: now, partial_since: None };
-        let schedule = schedules.entry((*name).clone()).or_insert(fresh);
-        schedule.not_before <= now && schedule.written_for != inputs(state, name)
-    };
-    state.directory.quotas.keys().filter(is_due).cloned().collect()
+    let mut due = Vec::new();
+    for name in state.directory.quotas.keys() {
+        let fresh = Schedule { written_for: None, not_before: now, partial_since: None, backoff: BACKOFF };
+        let schedule = schedules.entry(name.clone()).or_insert(fresh);
+        if schedule.not_before <= now && schedule.written_for != inputs(state, name) {
+            due.push(name.clone());
+        }
+    }
+    due
 }
 
 async fn refresh(term: &Term, name: &Name, schedule: &mut Schedule) -> Result<(), Error> {
     let Some((report, (account, epoch, version))) = take_report(term, name, schedule) else { return Ok(()) };
     let mut status = report.storable();
-    let unchanged = term.state.lock().directory.quotas.get(name).is_none_or(|quota| {
-        status.keep_times_of(&quota.status);
-        quota.status == status
-    });
+    let unchanged = match term.cache().state.lock().directory.quotas.get(name) {
+        Some(quota) => {
+            status.keep_times_of(&quota.status);
+            quota.status == status
+        }
+        None => true,
+    };
     let mut stored = version;
     if !unchanged {
         stored = write(term, &report, version, &status).await?;
@@ -82,7 +93,8 @@ async fn refresh(term: &Term, name: &Name, schedule: &mut Schedule) -> Result<()
         schedule.not_before = Instant::now() + REST_PER_NAMESPACE.saturating_mul(size).clamp(MIN_REST, MAX_REST);
         sleep(PACE).await;
     }
-    term.state.lock().directory.status_stored(name, stored, status);
+    term.cache().state.lock().directory.status_stored(name, stored, status);
+    schedule.backoff.reset();
     schedule.written_for = Some((account, epoch, stored));
     Ok(())
 }
@@ -92,15 +104,15 @@ fn take_report(term: &Term, name: &Name, schedule: &mut Schedule) -> Option<(Arc
     if !term.holds_lease() {
         return None;
     }
-    let mut state = term.state.lock();
-    let report = Report::of(&state, state.directory.quotas.get(name)?, term.replica.mode)?;
+    let mut state = term.cache().state.lock();
+    let report = Report::of(&state, state.directory.quotas.get(name)?, &term.context)?;
     if report.partial && schedule.partial_since.get_or_insert_with(Instant::now).elapsed() < AWAIT_PROBE {
         return None;
     }
     schedule.partial_since = None;
     let report = Arc::new(report);
     state.directory.promise(name, &report.status);
-    state.reports.insert(name.clone(), report.clone());
+    term.reports.lock().insert(name.clone(), report.clone());
     Some((report, inputs(&state, name)?))
 }
 

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quotum_engine::{Catalog, Name, QuotaSpec, ResourceList, counted_by};
+use quotum_engine::{Catalog, Name, QuotaSpec, Release, ResourceList, resources_counted_by};
 
 use super::slot::SlotUsage;
 
+/// Names a quota of either kind.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum QuotaId {
     /// A ResourceQuota. The server enforces it, but only after webhooks.
@@ -18,22 +19,27 @@ pub enum QuotaId {
 }
 
 impl QuotaId {
+    /// The name that a refusal gives.
     pub fn name(&self) -> &Name {
         let (Self::Own { name, .. } | Self::Cluster(name)) = self;
         name
     }
 
+    /// Whether it is a ClusterResourceQuota.
     pub fn is_cluster(&self) -> bool {
         matches!(self, Self::Cluster(_))
     }
 }
 
-#[derive(Clone, Debug)]
+/// What is used and reserved of one quota.
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(test, derive(PartialEq))]
 pub struct Account {
     pub spec: Arc<QuotaSpec>,
     /// The resources that its keys count.
     pub resources: Arc<BTreeSet<Name>>,
+    /// The keys that count more than one resource, as a GPU counts for pods and for ResourceClaims.
+    pub shared_keys: Vec<Name>,
     /// What admission goes by.
     pub charged: ResourceList,
     /// What a successor would miss.
@@ -41,30 +47,31 @@ pub struct Account {
     /// What exists, in all and in each of its namespaces.
     pub existing: ResourceList,
     pub watched: BTreeMap<Name, ResourceList>,
+    /// What each namespace is charged beyond what exists in it. Most have no entry.
+    pub held: BTreeMap<Name, ResourceList>,
     /// A ResourceQuota's `status.used`.
     pub reported: ResourceList,
     /// Grows whenever `watched` changes.
     pub revision: u64,
 }
 
-/// The resource that a key counts, if a webhook rule could name it.
-pub fn countable_by(key: &str) -> Option<&str> {
+/// The resources that a key counts, as far as a webhook rule could name them.
+pub fn resources_of(key: &str, release: Release) -> impl Iterator<Item = &str> {
     let is_label = |part: &str| !part.is_empty() && part.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    let in_named_group = |resource: &str| resource.contains('.') && resource.split('.').all(is_label);
-    counted_by(key).filter(|resource| in_named_group(resource) || Catalog::built_in().tracks(key))
+    let in_named_group = move |resource: &str| resource.contains('.') && resource.split('.').all(is_label);
+    let is_built_in = Catalog::built_in().counts(key, release);
+    resources_counted_by(key, release).filter(move |resource| is_built_in || in_named_group(resource))
 }
 
 impl Account {
-    pub fn new(spec: QuotaSpec) -> Self {
+    /// Of a quota that binds no namespace yet.
+    pub fn new(spec: QuotaSpec, release: Release) -> Self {
+        let keys = spec.hard.names();
         Self {
-            resources: Arc::new(spec.hard.names().filter_map(|key| countable_by(key)).map(Into::into).collect()),
+            resources: Arc::new(keys.clone().flat_map(|key| resources_of(key, release)).map(Name::from).collect()),
+            shared_keys: keys.filter(|key| resources_of(key, release).count() > 1).cloned().collect(),
             spec: Arc::new(spec),
-            charged: ResourceList::new(),
-            reserved: ResourceList::new(),
-            existing: ResourceList::new(),
-            watched: BTreeMap::new(),
-            reported: ResourceList::new(),
-            revision: 0,
+            ..Self::default()
         }
     }
 
@@ -72,6 +79,14 @@ impl Account {
     pub fn exchange(&mut self, namespace: &str, before: &SlotUsage, after: &SlotUsage) {
         exchange(&mut self.charged, &before.charged, &after.charged);
         exchange(&mut self.reserved, &before.reserved, &after.reserved);
+        let (held_before, held_after) = (before.held(), after.held());
+        if held_before != held_after {
+            let held = self.held.entry(namespace.into()).or_default();
+            exchange(held, &held_before, &held_after);
+            if held.is_empty() {
+                self.held.remove(namespace);
+            }
+        }
         if before.watched != after.watched
             && let Some(watched) = self.watched.get_mut(namespace)
         {
@@ -79,13 +94,6 @@ impl Account {
             exchange(&mut self.existing, &before.watched, &after.watched);
             self.revision += 1;
         }
-    }
-
-    /// The part of what is charged that no object accounts for.
-    pub fn only_reserved(&self) -> ResourceList {
-        let mut rest = self.charged.clone();
-        rest.subtract(&self.existing);
-        rest
     }
 }
 

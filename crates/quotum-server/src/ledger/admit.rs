@@ -5,7 +5,7 @@ use quotum_engine::{Cause, Name, Request, ResourceList, Standing, judge};
 use super::account::exchange;
 use super::escrow::WRITE_LIFETIME;
 use super::slot::{Reservation, Slot, charges};
-use super::{Account, Bounds, Key, Ledger, QuotaId, SyncState, Write, countable_by};
+use super::{Account, Bounds, Key, Ledger, QuotaId, SyncState, Write, resources_of};
 use crate::clock::Moment;
 
 /// A write that the API server asks about.
@@ -15,30 +15,42 @@ pub struct Attributes {
     pub write: Write,
     pub request: Request,
     pub dry_run: bool,
+    /// A consistent read has found no other object of this name.
+    pub name_is_free: bool,
 }
 
+/// What becomes of a write.
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Allow,
-    /// `unseen` is the part of the refusing quota's `used` that is only reserved, if the write would fit without it.
     Deny {
         cause: Cause,
-        unseen: ResourceList,
+        /// If the write would fit but for reservations: what each namespace holds of the keys that it exceeds.
+        held: Vec<(Name, ResourceList)>,
     },
     /// It fits only if the writes that an earlier leader may have allowed did not land.
     Inherited {
         quota: Name,
     },
+    /// It fits, but its namespace would then hold over half of the free room. It holds `held` already.
+    OverHalf {
+        quota: Name,
+        held: ResourceList,
+    },
+    /// Another object has the name, or is about to. Ask again if a consistent read finds it free.
+    NameInUse,
     /// Ask again when that has changed.
     Wait(Wait),
 }
 
+/// What a decision waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     Lease,
     /// For the next renewal, which will cover this write.
     Escrow,
-    List,
+    /// For a list to end, or a watch to catch up.
+    Sync,
     /// For the resource to show in discovery.
     Definition,
 }
@@ -48,24 +60,23 @@ struct View<'a> {
     id: &'a QuotaId,
     account: &'a Account,
     used: ResourceList,
-    /// All that is reserved, once this write is.
-    need: ResourceList,
+    /// What the other names in the write's namespace hold.
+    held: ResourceList,
 }
 
 impl<'a> View<'a> {
-    fn new(id: &'a QuotaId, account: &'a Account, slot: &Slot, request: &Request) -> Self {
-        let share = slot.usage_in(&account.spec);
+    fn new(id: &'a QuotaId, account: &'a Account, slot: &Slot, attributes: &Attributes) -> Self {
+        let Attributes { key, request, .. } = attributes;
+        let own = slot.usage_in(&account.spec);
         // The engine adds the growth over the old object, so the name must stand at that object's usage.
         let old = request.before.as_ref().map(|before| charges(&account.spec, before)).unwrap_or_default();
         let mut used = account.charged.clone();
-        exchange(&mut used, &share.charged, &old);
+        exchange(&mut used, &own.charged, &old);
         used.raise_to(&account.reported);
 
-        let mut reserved = charges(&account.spec, &request.usage);
-        reserved.raise_to(&share.reserved);
-        let mut need = account.reserved.clone();
-        exchange(&mut need, &share.reserved, &reserved);
-        Self { id, account, used, need }
+        let mut held = account.held.get(&key.namespace).cloned().unwrap_or_default();
+        exchange(&mut held, &own.held(), &ResourceList::new());
+        Self { id, account, used, held }
     }
 
     fn standing<'s>(&'s self, used: &'s ResourceList) -> Standing<'s> {
@@ -73,24 +84,49 @@ impl<'a> View<'a> {
     }
 
     fn is_drawn_on(&self, request: &Request) -> bool {
-        self.id.is_cluster() && self.account.spec.demand(request).next().is_some()
+        self.account.spec.demand(request).next().is_some()
     }
 
     fn deny(&self, cause: Cause, request: &Request) -> Verdict {
-        let mut unseen = ResourceList::new();
+        let mut held = Vec::new();
         if let Cause::Exceeded { overruns, .. } = &cause
-            && !self.account.reserved.is_empty()
-            && self.standing(&self.account.reported).check_room(request).is_ok()
+            && self.fits_without_reservations(request)
         {
-            let only_reserved = self.account.only_reserved();
-            let mut existing = self.used.clone();
-            existing.subtract(&only_reserved);
-            if self.standing(&existing).check_room(request).is_ok() {
-                unseen =
-                    overruns.iter().map(|over| (over.key.clone(), only_reserved.amount(&over.key).clone())).collect();
+            for (namespace, amounts) in &self.account.held {
+                let mut amounts = amounts.clone();
+                amounts.retain(|key, _| overruns.iter().any(|overrun| overrun.key == key));
+                if !amounts.is_empty() {
+                    held.push((namespace.clone(), amounts));
+                }
             }
         }
-        Verdict::Deny { cause, unseen }
+        Verdict::Deny { cause, held }
+    }
+
+    fn fits_without_reservations(&self, request: &Request) -> bool {
+        let mut existing = self.used.clone();
+        existing.add(&self.account.existing);
+        existing.subtract(&self.account.charged);
+        existing.raise_to(&self.account.reported);
+        self.standing(&existing).check_room(request).is_ok()
+    }
+
+    /// Counts the inherited escrow as used. Returns whether the write still fits.
+    fn inherit(&mut self, inherited: &Bounds, request: &Request) -> bool {
+        let Bounds::Known(bounds) = inherited else { return false };
+        if let Some(bound) = bounds.get(self.id.name()) {
+            self.used.add(bound);
+        }
+        self.standing(&self.used).check_room(request).is_ok()
+    }
+
+    /// Whether the namespace would hold over half of the room that all others leave. One request may always be held.
+    fn is_over_half(&self, request: &Request) -> bool {
+        self.account.spec.demand(request).any(|(key, demand)| {
+            let held = self.held.amount(key);
+            let free = &(self.account.spec.hard.amount(key) - self.used.amount(key)) + held;
+            held.is_positive() && (held + &demand).times(2) > free
+        })
     }
 }
 
@@ -100,70 +136,89 @@ impl Ledger {
         if self.draining || !self.in_tenure(now) {
             return Verdict::Wait(Wait::Lease);
         }
-        let needs = match self.judge(attributes) {
-            Ok(needs) => needs,
+        let charged = match self.judge(attributes) {
+            Ok(charged) => charged,
             Err(verdict) => return verdict,
         };
-        let watched = self.slot(&attributes.key).and_then(|slot| slot.watched.as_ref());
-        if attributes.dry_run
-            || needs.is_empty()
-            || watched.is_some_and(|watched| attributes.write.is_settled_by(watched.revision))
-        {
+        if charged.is_empty() {
             return Verdict::Allow;
         }
-        // Every quota notes its need, so that one renewal is enough.
-        if needs.iter().filter(|(quota, need)| !self.escrow.cover(quota, need)).count() > 0 {
+        if !self.escrow.try_spend(&charged) {
             return Verdict::Wait(Wait::Escrow);
         }
-        let usage = attributes.request.usage.clone();
-        self.change(&attributes.key, |slot| {
-            slot.reserve(Reservation { write: attributes.write, usage, deadline: now + WRITE_LIFETIME });
-        });
+        let (write, usage) = (attributes.write, attributes.request.usage.clone());
+        self.change(&attributes.key, |slot| slot.reserve(Reservation { write, usage, deadline: now + WRITE_LIFETIME }));
         Verdict::Allow
     }
 
-    /// If the write fits: for each cluster quota that it draws on, what the escrow must then cover.
-    fn judge(&self, Attributes { key, request, .. }: &Attributes) -> Result<Vec<(Name, ResourceList)>, Verdict> {
+    /// If the write may go ahead: for each cluster quota in which it needs a reservation, what it is charged there.
+    fn judge(&self, attributes: &Attributes) -> Result<Vec<(Name, ResourceList)>, Verdict> {
+        let Attributes { key, request, write, .. } = attributes;
         let free = Slot::default();
         let slot = self.slot(key).unwrap_or(&free);
-        let counts_it =
-            |account: &Account| account.resources.contains(&key.resource) && account.spec.covers(&request.usage.traits);
-        let accounts = self.accounts_of(&key.namespace).filter(|(_, account)| counts_it(account));
-        let views: Vec<_> = accounts.map(|(id, account)| View::new(id, account, slot, request)).collect();
-        let (own, cluster) = views.split_at(views.partition_point(|view| !view.id.is_cluster()));
-        let Some(first) = cluster.first() else { return Ok(Vec::new()) };
+        let (mut own, mut cluster) = (Vec::new(), Vec::new());
+        for (id, account) in self.accounts_of(&key.namespace) {
+            if account.resources.contains(&key.resource) && account.spec.covers(&request.usage.traits) {
+                let layer = if id.is_cluster() { &mut cluster } else { &mut own };
+                layer.push(View::new(id, account, slot, attributes));
+            }
+        }
+        let Some(synced_since) = self.synced_since(&cluster, attributes)? else { return Ok(Vec::new()) };
 
-        let listed_since = match &self.counted[&key.resource].sync_state {
-            SyncState::Listed(since) => *since,
-            SyncState::Pending => return Err(Verdict::Wait(Wait::List)),
-            SyncState::Absent => return Err(Verdict::Wait(Wait::Definition)),
-            SyncState::Unreadable(_) => return Err(first.deny(status_unknown(first, &key.resource), request)),
-        };
         // The server would refuse what the namespace's own quotas do, but only after it had been reserved here.
-        for layer in [own, cluster] {
+        for layer in [&own, &cluster] {
             let standings = layer.iter().map(|view| view.standing(&view.used));
             judge(standings, request).map_err(|(position, cause)| layer[position].deny(cause, request))?;
         }
-        let drawn_on = cluster.iter().filter(|view| view.is_drawn_on(request));
-        if let Some(inherited) = self.escrow.unseen_by_list(listed_since)
-            && let Some(view) = drawn_on.clone().find(|view| !fits_beside(inherited, view, request))
-        {
-            return Err(Verdict::Inherited { quota: view.id.name().clone() });
+        cluster.retain(|view| view.is_drawn_on(request));
+        let has_landed = slot.watched.as_ref().is_some_and(|watched| write.is_settled_by(watched.revision));
+        let needs_reservation = !attributes.dry_run && !has_landed && !cluster.is_empty();
+        if needs_reservation && !attributes.name_is_free && slot.is_used_by_other_than(*write) {
+            return Err(Verdict::NameInUse);
         }
-        Ok(drawn_on.map(|view| (view.id.name().clone(), view.need.clone())).collect())
+        for view in &mut cluster {
+            if let Some(inherited) = self.escrow.unseen_since(synced_since)
+                && !view.inherit(inherited, request)
+            {
+                return Err(Verdict::Inherited { quota: view.id.name().clone() });
+            }
+        }
+        if !needs_reservation {
+            return Ok(Vec::new());
+        }
+        if let Some(view) = cluster.iter().find(|view| view.is_over_half(request)) {
+            return Err(Verdict::OverHalf { quota: view.id.name().clone(), held: view.held.clone() });
+        }
+        Ok(cluster.iter().map(|view| (view.id.name().clone(), charges(&view.account.spec, &request.usage))).collect())
     }
-}
 
-fn fits_beside(inherited: &Bounds, view: &View, request: &Request) -> bool {
-    let Bounds::Known(bounds) = inherited else { return false };
-    let mut used = bounds.get(view.id.name()).cloned().unwrap_or_default();
-    used.add(&view.used);
-    view.standing(&used).check_room(request).is_ok()
-}
+    /// The moment as of which the usage that bears on the write is known. `None` if no cluster quota counts it.
+    fn synced_since(&self, cluster: &[View], attributes: &Attributes) -> Result<Option<Moment>, Verdict> {
+        let Attributes { key, request, .. } = attributes;
+        let mut oldest = None;
+        for view in cluster {
+            let shared_keys = view.account.shared_keys.iter().filter(|key| request.usage.amounts.contains(key));
+            let sharing = shared_keys.flat_map(|key| resources_of(key, self.release));
+            for resource in sharing.chain([key.resource.as_str()]) {
+                let counted = &self.counted[resource];
+                if counted.failure.is_some() {
+                    return Err(Verdict::Deny { cause: self.status_unknown(view, resource), held: Vec::new() });
+                }
+                match counted.sync_state {
+                    SyncState::Synced(since) => oldest = Some(oldest.map_or(since, |oldest| since.min(oldest))),
+                    SyncState::Pending | SyncState::Behind => return Err(Verdict::Wait(Wait::Sync)),
+                    SyncState::Absent if resource == key.resource => return Err(Verdict::Wait(Wait::Definition)),
+                    SyncState::Absent => {}
+                }
+            }
+        }
+        Ok(oldest)
+    }
 
-/// What the server says of a ResourceQuota that has not been counted yet.
-fn status_unknown(view: &View, resource: &str) -> Cause {
-    let keys = view.account.spec.hard.names().filter(|key| countable_by(key) == Some(resource));
-    let keys: Vec<_> = keys.map(Name::as_str).collect();
-    Cause::Rejected(format!("status unknown for quota: {}, resources: {}", view.id.name(), keys.join(",")))
+    /// What the server says of a ResourceQuota that has not been counted yet.
+    fn status_unknown(&self, view: &View, resource: &str) -> Cause {
+        let mut keys: Vec<_> = view.account.spec.hard.names().map(Name::as_str).collect();
+        keys.retain(|key| resources_of(key, self.release).any(|counted| counted == resource));
+        Cause::Rejected(format!("status unknown for quota: {}, resources: {}", view.id.name(), keys.join(",")))
+    }
 }

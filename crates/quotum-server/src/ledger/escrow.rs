@@ -1,7 +1,7 @@
-//! What lets a leader answer without writing: a bound in the Lease on what it may have reserved.
+//! What lets a leader answer without writing: a bound in the Lease on what a successor may not know of.
 //!
 //! The invariant: whichever of this leader's writes to the Lease is the last to land, it covers every reservation that
-//! was answered and has not settled.
+//! was unsettled when that write was made, and every one that was answered since.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,20 +9,34 @@ use std::time::Duration;
 use quotum_engine::{Name, ResourceList};
 
 use crate::clock::Moment;
-use crate::election::TENURE;
 
+/// How long a leader answers after *sending* a renewal that succeeded. A candidate waits a quarter longer, for the drift
+/// between their clocks.
+const TENURE: Duration = Duration::from_secs(4);
 /// The server gives a write 34 s. The rest is for one that storage commits late.
 pub const WRITE_LIFETIME: Duration = Duration::from_secs(40);
 /// A peak of need is remembered for one to two of these.
 const WINDOW: Duration = Duration::from_secs(10);
 
+/// Amounts by the name of a cluster quota.
 pub type ByQuota = BTreeMap<Name, ResourceList>;
 
+/// The most that may be reserved in each cluster quota.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Bounds {
     Known(ByQuota),
     /// Any amount may be reserved.
     Unknown,
+}
+
+impl Bounds {
+    /// Whether anything may be reserved in this quota.
+    pub fn covers(&self, quota: &str) -> bool {
+        match self {
+            Self::Known(bounds) => bounds.contains_key(quota),
+            Self::Unknown => true,
+        }
+    }
 }
 
 impl Default for Bounds {
@@ -31,18 +45,46 @@ impl Default for Bounds {
     }
 }
 
+/// What one leader leaves to the next in the Lease.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Handover {
+    /// Covers the admitted writes that a watch at `versions` may not have shown.
+    pub escrow: Bounds,
+    /// By resource, the newest resourceVersion that the leader had seen. A resource that has none must be listed.
+    pub versions: BTreeMap<Name, u64>,
+}
+
+impl From<Bounds> for Handover {
+    fn from(escrow: Bounds) -> Self {
+        Self { escrow, versions: BTreeMap::new() }
+    }
+}
+
 /// One write to the Lease.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Proposal {
-    /// What to store: the leader's own bound plus the inherited one.
-    pub bounds: Bounds,
+    /// What to store. Its escrow is the leader's own bound plus the inherited one.
+    pub handover: Handover,
     own: ByQuota,
     made: Moment,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// What the ledger has at the moment of a write to the Lease.
+pub struct Snapshot {
+    pub reserved: ByQuota,
+    pub versions: BTreeMap<Name, u64>,
+    /// The oldest moment as of which one of `versions` holds, or now.
+    pub synced_since: Moment,
+}
+
+/// The default is a follower's, which covers nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Escrow {
     granted: ByQuota,
+    /// What the last confirmed write to the Lease must cover.
+    spent: ByQuota,
+    /// What the newest proposal must cover, once it is confirmed.
+    spent_since_proposal: ByQuota,
     /// Of this window and the last.
     peaks: [ByQuota; 2],
     window_ends: Moment,
@@ -56,14 +98,7 @@ impl Escrow {
     /// For a leader whose write that took the Lease *ended* at `now`. It may answer after its first renewal.
     pub fn new(inherited: Bounds, now: Moment) -> Self {
         let inherited_until = if inherited == Bounds::default() { Moment::ZERO } else { now + WRITE_LIFETIME };
-        Self {
-            granted: ByQuota::new(),
-            peaks: Default::default(),
-            window_ends: now + WINDOW,
-            tenure_ends: Moment::ZERO,
-            inherited,
-            inherited_until,
-        }
+        Self { window_ends: now + WINDOW, inherited, inherited_until, ..Self::default() }
     }
 
     /// Whether no other replica can have taken the Lease yet.
@@ -71,61 +106,81 @@ impl Escrow {
         now < self.tenure_ends
     }
 
+    /// Zero if nothing was inherited.
     pub fn inherited_until(&self) -> Moment {
         self.inherited_until
     }
 
-    /// What may be missing from a list that began at `since`.
-    pub fn unseen_by_list(&self, since: Moment) -> Option<&Bounds> {
+    /// What may be missing from a resource that was synced at `since`.
+    pub fn unseen_since(&self, since: Moment) -> Option<&Bounds> {
         (since < self.inherited_until).then_some(&self.inherited)
     }
 
-    /// Whether the Lease covers reservations of `need` in all. The next proposal will, either way.
-    pub fn cover(&mut self, quota: &Name, need: &ResourceList) -> bool {
-        self.peaks[0].entry(quota.clone()).or_default().raise_to(need);
-        let granted = self.granted.get(quota);
-        need.iter().all(|(key, amount)| granted.is_some_and(|granted| amount <= granted.amount(key)))
+    /// Takes these amounts out of the escrow of each quota, if the Lease covers them all. If not, the next proposal will.
+    pub fn try_spend(&mut self, amounts: &[(Name, ResourceList)]) -> bool {
+        let mut is_covered = true;
+        // Every quota notes its need, so that one renewal is enough.
+        for (quota, amount) in amounts {
+            let mut need = self.spent.get(quota).cloned().unwrap_or_default();
+            need.add(amount);
+            self.peaks[0].entry(quota.clone()).or_default().raise_to(&need);
+            let granted = self.granted.get(quota);
+            is_covered &= granted.is_some_and(|granted| need.iter().all(|(key, need)| need <= granted.amount(key)));
+        }
+        if is_covered {
+            for (quota, amount) in amounts {
+                self.spent.entry(quota.clone()).or_default().add(amount);
+                self.spent_since_proposal.entry(quota.clone()).or_default().add(amount);
+            }
+        }
+        is_covered
     }
 
-    /// The next renewal: twice the recent peak, and no less than is `reserved`.
-    pub fn propose(&mut self, mut reserved: ByQuota, now: Moment) -> Proposal {
+    /// The next renewal: twice the recent peak, and no less than is reserved.
+    pub fn propose(&mut self, snapshot: Snapshot, now: Moment) -> Proposal {
         if now >= self.window_ends {
             self.peaks = [ByQuota::new(), std::mem::take(&mut self.peaks[0])];
             self.window_ends = now + WINDOW;
         }
+        let mut own = snapshot.reserved.clone();
         for (quota, peak) in self.peaks.iter().flatten() {
-            reserved.entry(quota.clone()).or_default().raise_to(&peak.times(2));
+            own.entry(quota.clone()).or_default().raise_to(&peak.times(2));
         }
-        self.propose_exactly(reserved, now)
+        self.propose_exactly(own, snapshot, now)
     }
 
     /// Ends the tenure, and gives what to leave in the released Lease.
-    pub fn resign(&mut self, reserved: ByQuota, now: Moment) -> Bounds {
+    pub fn resign(&mut self, snapshot: Snapshot, now: Moment) -> Handover {
         self.tenure_ends = Moment::ZERO;
-        self.propose_exactly(reserved, now).bounds
+        self.propose_exactly(snapshot.reserved.clone(), snapshot, now).handover
     }
 
-    fn propose_exactly(&mut self, own: ByQuota, now: Moment) -> Proposal {
+    fn propose_exactly(&mut self, own: ByQuota, snapshot: Snapshot, now: Moment) -> Proposal {
         // The write can land without this leader hearing of it, so a lower bound binds from now on.
-        self.granted.retain(|quota, granted| {
-            let Some(proposed) = own.get(quota) else { return false };
+        self.granted.retain(|quota, _| own.contains_key(quota));
+        for (quota, granted) in &mut self.granted {
+            let proposed = &own[quota];
             *granted =
                 granted.iter().map(|(key, amount)| (key.clone(), amount.min(proposed.amount(key)).clone())).collect();
-            true
-        });
-        // A successor's first list begins after `now`.
-        let mut bounds = self.unseen_by_list(now).cloned().unwrap_or_default();
-        if let Bounds::Known(bounds) = &mut bounds {
+        }
+        for (quota, reserved) in &snapshot.reserved {
+            self.spent.entry(quota.clone()).or_default().raise_to(reserved);
+        }
+        self.spent_since_proposal = snapshot.reserved;
+        // The versions vouch for an earlier leader's writes only once this leader has listed after the last could land.
+        let mut escrow = self.unseen_since(snapshot.synced_since).cloned().unwrap_or_default();
+        if let Bounds::Known(bounds) = &mut escrow {
             for (quota, bound) in &own {
                 bounds.entry(quota.clone()).or_default().add(bound);
             }
         }
-        Proposal { bounds, own, made: now }
+        Proposal { handover: Handover { escrow, versions: snapshot.versions }, own, made: now }
     }
 
     /// The newest proposal has been stored.
     pub fn confirm(&mut self, proposal: Proposal) {
         self.granted = proposal.own;
+        self.spent.clone_from(&self.spent_since_proposal);
         self.tenure_ends = proposal.made + TENURE;
     }
 }

@@ -10,6 +10,7 @@ use crate::clock::Moment;
 /// Beyond this many, a name's reservations are merged, so that a client's retries cannot slow the ledger down.
 const MAX_SEPARATE: usize = 8;
 
+/// Names an object of any resource.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub namespace: Name,
@@ -23,6 +24,7 @@ pub struct Key {
 pub struct Uid(u64);
 
 impl Uid {
+    /// Digests a UID.
     pub fn of(uid: &str) -> Self {
         let mut hasher = DefaultHasher::new();
         uid.hash(&mut hasher);
@@ -37,6 +39,7 @@ pub struct Revision {
     pub version: u64,
 }
 
+/// A write, as far as it takes to recognise its outcome in the watch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Write {
     Create(Uid),
@@ -92,11 +95,26 @@ pub struct SlotUsage {
     pub charged: ResourceList,
 }
 
+impl SlotUsage {
+    /// What is charged for reservations alone.
+    pub fn held(&self) -> ResourceList {
+        if self.reserved.is_empty() {
+            return ResourceList::new();
+        }
+        let mut held = self.charged.clone();
+        held.subtract(&self.watched);
+        held.retain(|_, amount| amount.is_positive());
+        held
+    }
+}
+
+/// The amounts of `usage` that count in a quota.
 pub fn charges(spec: &QuotaSpec, usage: &Usage) -> ResourceList {
     spec.charges(usage).map(|(key, amount)| (key.clone(), amount.clone())).collect()
 }
 
 impl Slot {
+    /// What the name uses and holds of one quota.
     pub fn usage_in(&self, spec: &QuotaSpec) -> SlotUsage {
         let watched = self.watched.as_ref().map(|watched| charges(spec, &watched.usage)).unwrap_or_default();
         let mut reserved = ResourceList::new();
@@ -106,6 +124,13 @@ impl Slot {
         SlotUsage { watched, reserved, charged }
     }
 
+    /// Whether `write` creates an object under a name that another has, or has reserved.
+    pub fn is_used_by_other_than(&self, write: Write) -> bool {
+        let is_reserved = self.reserved.iter().any(|reservation| reservation.write != write);
+        matches!(write, Write::Create(_)) && (self.watched.is_some() || is_reserved)
+    }
+
+    /// Adds a reservation, or merges it into one for the same write.
     pub fn reserve(&mut self, new: Reservation) {
         let crowded = self.reserved.len() >= MAX_SEPARATE;
         let mut alike = self.reserved.iter_mut().filter(|old| old.usage.traits == new.usage.traits);
@@ -117,6 +142,7 @@ impl Slot {
         old.deadline = new.deadline;
     }
 
+    /// Drops the reservations whose writes have landed or never can, now that the name is at `seen`.
     pub fn settle(&mut self, seen: Revision) {
         self.release(|reservation| reservation.write.is_settled_by(seen));
     }

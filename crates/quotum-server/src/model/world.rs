@@ -1,65 +1,20 @@
-//! A cluster in miniature around the real [`Ledger`] and [`Candidate`].
+//! A cluster in miniature around the real [`Ledger`](crate::ledger::Ledger) and [`Candidate`].
 //!
 //! Only storage, the network and time are modelled. A replica that is paused or has crashed is one that takes no
 //! steps, so every interleaving includes those.
 
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use quotum_engine::{Quantity, QuotaSpec, Request, ResourceList, Usage};
+use quotum_engine::Request;
 
-use super::{Flaw, Scenario};
+use super::cache::{Cache, LANDS_WITHIN, usage};
+use super::scenario::{Action, Flaw, Operation, RESOURCE, Scenario, Step};
+use super::storage::Storage;
 use crate::clock::Moment;
 use crate::election::{Candidate, Record};
-use crate::ledger::{Account, Attributes, Bounds, Key, Ledger, Proposal, QuotaId, Revision, Uid, Verdict, Write};
-
-const RESOURCE: &str = "pods";
-const KEY: &str = "requests.cpu";
-/// What the promise assumes of storage.
-const LANDS_WITHIN: Duration = Duration::from_secs(40);
-
-/// The counter is left out, since it would tell equal states apart.
-impl Hash for Account {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.charged, &self.reserved, &self.watched).hash(state);
-    }
-}
-
-/// What a client wants: to create a pod of this name and size, or to resize it.
-#[derive(Clone, Copy, Debug)]
-pub enum Operation {
-    Create(&'static str, u64),
-    Resize(&'static str, u64),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    Tick,
-    /// The API server asks a replica about an operation.
-    Review(usize, usize),
-    /// Storage commits an operation that was allowed. It may never.
-    Land(usize),
-    Delete(&'static str),
-    /// A candidate reads the Lease, and takes it if it may.
-    Campaign(usize),
-    Renew(usize),
-    /// A renewal lands, and the leader has not heard so yet.
-    RenewUnheard(usize),
-    Hear(usize),
-    Release(usize),
-    List(usize),
-    /// The watch delivers its next event.
-    Watch(usize),
-    ReadBack(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
-struct Pod {
-    revision: Revision,
-    size: u64,
-}
+use crate::ledger::{Attributes, Bounds, Handover, Proposal, Uid, Verdict, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
 enum Progress {
@@ -70,123 +25,97 @@ enum Progress {
 
 #[derive(Clone, Debug, PartialEq, Hash)]
 struct Leader {
-    ledger: Ledger,
     lease_version: String,
     unheard: Option<Proposal>,
-    /// How many events it has seen, once it has listed.
-    watched: Option<usize>,
     /// Only kept for [`Flaw::ClockStopsInAPause`].
     renewed: Moment,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash)]
-enum Replica {
+enum Role {
     Candidate(Candidate),
-    Leader(Arc<Leader>),
+    Leader(Leader),
 }
 
+/// One state of everything.
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub struct World {
     now: Moment,
     ticks: usize,
-    terms: usize,
+    pub terms: usize,
     lease: Option<Record>,
-    pods: BTreeMap<&'static str, Pod>,
-    /// Each change, and whether it is a deletion.
-    events: Vec<(&'static str, Pod, bool)>,
+    pub storage: Storage,
     operations: Vec<Progress>,
-    replicas: [Replica; 2],
-}
-
-fn quota() -> QuotaId {
-    QuotaId::Cluster("team".into())
-}
-
-fn amounts(size: u64) -> ResourceList {
-    [(KEY, Quantity::from(size))].into_iter().collect()
-}
-
-fn usage(size: u64) -> Usage {
-    Usage { amounts: amounts(size), ..Usage::default() }
-}
-
-/// Each pod has a namespace to itself.
-fn key(name: &str) -> Key {
-    Key { namespace: name.into(), resource: RESOURCE.into(), name: name.into() }
-}
-
-impl Operation {
-    fn parts(self) -> (&'static str, u64) {
-        let (Self::Create(name, size) | Self::Resize(name, size)) = self;
-        (name, size)
-    }
+    roles: [Role; 2],
+    caches: [Arc<Cache>; 2],
+    /// A create was allowed under a name that existed, and that its leader had seen.
+    pub duplicate_holds_room: bool,
 }
 
 impl World {
-    /// Replica 0 leads.
+    /// Replica 0 leads, and the scenario's opening has been played.
     pub fn start(scenario: &Scenario) -> Self {
         let mut world = Self {
             now: Duration::from_secs(1),
             ticks: 0,
             terms: 0,
             lease: None,
-            pods: BTreeMap::new(),
-            events: Vec::new(),
+            storage: Storage::default(),
             operations: vec![Progress::Unasked; scenario.operations.len()],
-            replicas: [0, 1].map(|_| Replica::Candidate(Candidate::default())),
+            roles: [0, 1].map(|_| Role::Candidate(Candidate::default())),
+            caches: [0, 1].map(|_| Arc::new(Cache::new(scenario))),
+            duplicate_holds_room: false,
         };
         for (name, size) in scenario.existing {
-            world.store(name, Uid::of(name), *size);
+            world.storage.put(name, Uid::of(name), *size);
         }
-        for step in [Step::Campaign(0), Step::Renew(0), Step::List(0)].iter().chain(scenario.opening) {
+        let first_term = [Action::Campaign, Action::Renew, Action::List].map(|action| Step::Replica(0, action));
+        for step in first_term.iter().chain(scenario.opening) {
             world.take(scenario, *step);
         }
         world
     }
 
-    pub fn used(&self) -> u64 {
-        self.pods.values().map(|pod| pod.size).sum()
-    }
-
-    pub fn terms(&self) -> usize {
-        self.terms
-    }
-
-    /// Whether each leader that has caught up and holds no reservation charges exactly what exists.
+    /// Whether each replica that has caught up and holds no reservation charges exactly what exists.
     pub fn is_exact_at_rest(&self) -> bool {
-        self.replicas.iter().all(|replica| match replica {
-            Replica::Leader(leader) if leader.watched == Some(self.events.len()) && leader.ledger.unsettled() == 0 => {
-                *leader.ledger.account(&quota()).unwrap().charged.amount(KEY) == self.used().into()
-            }
-            _ => true,
-        })
+        self.caches.iter().all(|cache| cache.is_exact_at_rest(&self.storage))
     }
 
+    /// The sizes of the writes that were allowed and may still land.
+    pub fn in_flight(&self, scenario: &Scenario) -> Vec<u64> {
+        let operations = scenario.operations.iter().zip(&self.operations);
+        let allowed = operations.filter(|(_, progress)| matches!(progress, Progress::Allowed { .. }));
+        allowed.map(|(operation, _)| operation.name_and_size().1).collect()
+    }
+
+    /// Adds every step that can come next.
     pub fn steps(&self, scenario: &Scenario, steps: &mut Vec<Step>) {
-        steps.extend((self.ticks < scenario.ticks.len()).then_some(Step::Tick));
-        let deletable = scenario.existing.iter().map(|(name, _)| *name);
-        let is_original = |name: &&str| self.pods.get(name).is_some_and(|pod| pod.revision.uid == Uid::of(name));
-        steps.extend(deletable.filter(is_original).map(Step::Delete));
-        let operations = |wanted: fn(&Progress) -> bool| {
-            (0..self.operations.len()).filter(move |&operation| wanted(&self.operations[operation]))
-        };
-        steps.extend(operations(|operation| matches!(operation, Progress::Allowed { .. })).map(Step::Land));
-        for (index, replica) in self.replicas.iter().enumerate() {
-            let Replica::Leader(leader) = replica else {
-                steps.extend((self.terms < scenario.terms).then_some(Step::Campaign(index)));
-                continue;
-            };
-            // Operations are reviewed in order, and land in any.
-            steps.extend(
-                operations(|operation| matches!(operation, Progress::Unasked))
-                    .take(1)
-                    .map(|operation| Step::Review(index, operation)),
-            );
-            steps.extend([Step::Renew(index), Step::List(index), Step::ReadBack(index)]);
-            steps.extend(leader.watched.filter(|seen| *seen < self.events.len()).map(|_| Step::Watch(index)));
-            steps.extend(leader.unheard.as_ref().map(|_| Step::Hear(index)));
-            steps.extend(scenario.unheard_renewals.then_some(Step::RenewUnheard(index)));
-            steps.extend(scenario.releases.then_some(Step::Release(index)));
+        if self.ticks < scenario.ticks.len() {
+            steps.push(Step::Tick);
+        }
+        for (name, _) in scenario.existing {
+            if self.storage.get(name).is_some_and(|pod| pod.revision.uid == Uid::of(name)) {
+                steps.push(Step::Delete(name));
+            }
+        }
+        for (index, progress) in self.operations.iter().enumerate() {
+            if let Progress::Allowed { .. } = progress {
+                steps.push(Step::Land(index));
+            }
+        }
+        for (index, role) in self.roles.iter().enumerate() {
+            let mut actions = Vec::from_iter(self.caches[index].next_delivery(&self.storage));
+            if let Role::Leader(leader) = role {
+                // Operations are reviewed in order, and land in any.
+                actions.extend(self.operations.iter().position(|it| *it == Progress::Unasked).map(Action::Review));
+                actions.extend([Action::Renew, Action::ReadBack].iter().chain(scenario.actions));
+                if leader.unheard.is_some() {
+                    actions.push(Action::Hear);
+                }
+            } else if self.terms < scenario.terms {
+                actions.push(Action::Campaign);
+            }
+            steps.extend(actions.into_iter().map(|action| Step::Replica(index, action)));
         }
     }
 
@@ -194,160 +123,174 @@ impl World {
         match step {
             Step::Tick => self.tick(scenario),
             Step::Land(operation) => self.land(scenario, operation),
-            Step::Delete(name) => {
-                let mut pod = self.pods.remove(name).unwrap();
-                pod.revision.version = self.events.len() as u64 + 1;
-                self.events.push((name, pod, true));
-            }
-            Step::Campaign(index) => self.campaign(scenario, index),
-            Step::Review(index, _)
-            | Step::Renew(index)
-            | Step::RenewUnheard(index)
-            | Step::Hear(index)
-            | Step::Release(index)
-            | Step::List(index)
-            | Step::Watch(index)
-            | Step::ReadBack(index) => {
-                let deposed = Replica::Candidate(Candidate::default());
-                let Replica::Leader(mut leader) = std::mem::replace(&mut self.replicas[index], deposed) else { return };
-                if self.lead(scenario, Arc::make_mut(&mut leader), step) {
-                    self.replicas[index] = Replica::Leader(leader);
-                }
-            }
+            Step::Delete(name) => self.storage.delete(name),
+            Step::Replica(index, action) => self.act(scenario, index, action),
         }
     }
 
     fn tick(&mut self, scenario: &Scenario) {
         self.now += Duration::from_secs(scenario.ticks[self.ticks]);
         self.ticks += 1;
-        for operation in self.operations.iter_mut().filter(|_| !scenario.has(Flaw::WritesLandAtAnyTime)) {
-            if matches!(operation, Progress::Allowed { at, .. } if *at + LANDS_WITHIN <= self.now) {
-                *operation = Progress::Over;
+        if scenario.has(Flaw::WritesLandAtAnyTime) {
+            return;
+        }
+        for progress in &mut self.operations {
+            if matches!(progress, Progress::Allowed { at, .. } if *at + LANDS_WITHIN <= self.now) {
+                *progress = Progress::Over;
             }
         }
     }
 
-    fn store(&mut self, name: &'static str, uid: Uid, size: u64) {
-        let pod = Pod { revision: Revision { uid, version: self.events.len() as u64 + 1 }, size };
-        self.pods.insert(name, pod);
-        self.events.push((name, pod, false));
-    }
-
     fn land(&mut self, scenario: &Scenario, operation: usize) {
-        let (name, size) = scenario.operations[operation].parts();
-        let Progress::Allowed { write, .. } = std::mem::replace(&mut self.operations[operation], Progress::Over) else {
-            return;
-        };
-        match (write, self.pods.get(name).map(|pod| pod.revision)) {
-            (Write::Create(uid), None) => self.store(name, uid, size),
-            (Write::Update { of_version }, Some(old)) if old.version == of_version => self.store(name, old.uid, size),
+        let (name, size) = scenario.operations[operation].name_and_size();
+        let progress = std::mem::replace(&mut self.operations[operation], Progress::Over);
+        let Progress::Allowed { write, .. } = progress else { return };
+        match (write, self.storage.get(name).map(|pod| pod.revision)) {
+            (Write::Create(uid), None) => self.storage.put(name, uid, size),
+            (Write::Update { of_version }, Some(old)) if old.version == of_version => {
+                self.storage.put(name, old.uid, size);
+            }
             _ => {}
         }
     }
 
+    fn act(&mut self, scenario: &Scenario, index: usize, action: Action) {
+        let (storage, now) = (&self.storage, self.now);
+        let clock = match &self.roles[index] {
+            Role::Leader(leader) if scenario.has(Flaw::ClockStopsInAPause) => leader.renewed,
+            _ => now,
+        };
+        let cache = Arc::make_mut(&mut self.caches[index]);
+        match action {
+            Action::List => {
+                cache.begin_list(scenario, storage, now);
+                cache.end_list(scenario, storage, now);
+            }
+            Action::BeginList => cache.begin_list(scenario, storage, now),
+            Action::EndList => cache.end_list(scenario, storage, now),
+            Action::Watch => {
+                cache.watch(scenario, storage);
+                if scenario.has(Flaw::EscrowForgetsSettledWrites) && self.ticks == 0 && cache.ledger.in_tenure(now) {
+                    let never_stored = cache.ledger.propose(now);
+                    cache.ledger.confirm(never_stored);
+                }
+            }
+            Action::ReadBack => cache.read_back(scenario, storage, clock),
+            Action::Review(operation) => self.review(scenario, index, operation, clock),
+            Action::Campaign => self.campaign(scenario, index),
+            Action::Hear => self.hear(index),
+            Action::Renew | Action::RenewUnheard | Action::Release => self.write_as_leader(scenario, index, action),
+        }
+    }
+
     /// Writing the same thing at the same moment gives the same version, which keeps the states finite.
-    fn write_lease(&mut self, scenario: &Scenario, held: bool, escrow: Bounds) -> String {
-        let escrow = if scenario.has(Flaw::EscrowIsNotStored) { Bounds::default() } else { escrow };
+    fn write_lease(&mut self, scenario: &Scenario, holder: Option<usize>, mut handover: Handover) -> String {
+        if scenario.has(Flaw::EscrowIsNotStored) {
+            handover.escrow = Bounds::default();
+        }
+        if !scenario.followers_watch {
+            handover.versions.clear();
+        }
         let mut version = std::hash::DefaultHasher::new();
-        (self.terms, held, self.now, &escrow).hash(&mut version);
+        (self.terms, holder, self.now, &handover).hash(&mut version);
         let version = version.finish().to_string();
-        self.lease = Some(Record { version: version.clone(), holder: held.then(|| self.terms.to_string()), escrow });
+        self.lease = Some(Record { version: version.clone(), holder: holder.map(|it| it.to_string()), handover });
         version
     }
 
     fn campaign(&mut self, scenario: &Scenario, index: usize) {
-        let Replica::Candidate(candidate) = &mut self.replicas[index] else { return };
+        let Role::Candidate(candidate) = &mut self.roles[index] else { return };
         let clock = if scenario.has(Flaw::CandidateIsImpatient) { self.now * 5 } else { self.now };
-        let Some(inherited) = candidate.observe(self.lease.as_ref(), clock) else { return };
+        let Some(mut handover) = candidate.observe(self.lease.as_ref(), clock) else { return };
         self.terms += 1;
         let passed_on =
-            if scenario.has(Flaw::InheritanceIsNotPassedOn) { Bounds::default() } else { inherited.clone() };
-        let lease_version = self.write_lease(scenario, true, passed_on);
-
-        let mut ledger = Ledger::new(inherited, self.now);
-        ledger.set_quota(
-            &quota(),
-            QuotaSpec { hard: amounts(scenario.hard), ..QuotaSpec::default() },
-            ResourceList::new(),
-        );
-        for operation in scenario.operations {
-            ledger.bind(&quota(), &operation.parts().0.into(), true);
+            if scenario.has(Flaw::InheritanceIsNotPassedOn) { Handover::default() } else { handover.clone() };
+        let lease_version = self.write_lease(scenario, Some(index), passed_on);
+        if scenario.has(Flaw::FollowersWatchIsTrusted) {
+            handover.versions.insert(RESOURCE.into(), 0);
         }
-        let leader = Leader { ledger, lease_version, unheard: None, watched: None, renewed: Moment::ZERO };
-        self.replicas[index] = Replica::Leader(Arc::new(leader));
+        Arc::make_mut(&mut self.caches[index]).ledger.begin_term(handover, self.now);
+        self.roles[index] = Role::Leader(Leader { lease_version, unheard: None, renewed: Moment::ZERO });
     }
 
-    /// Returns whether the replica still thinks that it leads.
-    fn lead(&mut self, scenario: &Scenario, leader: &mut Leader, step: Step) -> bool {
-        let stopped = scenario.has(Flaw::ClockStopsInAPause) && matches!(step, Step::Review(..) | Step::ReadBack(_));
-        let now = if stopped { leader.renewed } else { self.now };
-        let holds_lease = self.lease.as_ref().is_some_and(|lease| lease.version == leader.lease_version)
-            || scenario.has(Flaw::RenewalIsUnconditional);
-        match step {
-            Step::Renew(_) | Step::RenewUnheard(_) | Step::Release(_) if !holds_lease => return false,
-            Step::Renew(_) | Step::RenewUnheard(_) => {
-                let unnoticed = scenario.has(Flaw::LowerBoundBindsOnlyOnceHeard);
-                let proposal = if unnoticed && matches!(step, Step::RenewUnheard(_)) {
-                    leader.ledger.clone().propose(now)
-                } else {
-                    leader.ledger.propose(now)
-                };
-                leader.lease_version = self.write_lease(scenario, true, proposal.bounds.clone());
-                leader.unheard = Some(proposal);
-                if scenario.has(Flaw::ClockStopsInAPause) {
-                    leader.renewed = now;
-                }
-                if let Step::Renew(index) = step {
-                    self.lead(scenario, leader, Step::Hear(index));
-                }
-            }
-            Step::Hear(_) => leader.ledger.confirm(leader.unheard.take().unwrap()),
-            Step::Release(_) => {
-                self.write_lease(scenario, false, leader.ledger.resign(now));
-                return false;
-            }
-            Step::Review(_, operation) => self.review(scenario, leader, operation, now),
-            Step::List(_) => {
-                let since = if scenario.has(Flaw::FirstListEndsTheHold) { now + LANDS_WITHIN } else { now };
-                leader.ledger.list_started(RESOURCE, since);
-                for (name, pod) in &self.pods {
-                    leader.ledger.observe(&key(name), pod.revision, Some(Arc::new(usage(pod.size))));
-                }
-                leader.ledger.list_done(RESOURCE);
-                leader.watched = Some(self.events.len());
-            }
-            Step::Watch(_) => {
-                let (name, pod, deleted) = self.events[leader.watched.unwrap()];
-                leader.ledger.observe(&key(name), pod.revision, (!deleted).then(|| Arc::new(usage(pod.size))));
-                leader.watched = leader.watched.map(|seen| seen + 1);
-            }
-            Step::ReadBack(_) => {
-                for key in leader.ledger.overdue(now) {
-                    let found = self.pods.get(key.name.as_str()).filter(|_| !scenario.has(Flaw::ExpiryNeedsNoRead));
-                    leader.ledger.read_back(&key, now, found.map(|pod| pod.revision.version));
-                }
-            }
-            Step::Tick | Step::Land(_) | Step::Delete(_) | Step::Campaign(_) => unreachable!("not a leader's step"),
+    fn write_as_leader(&mut self, scenario: &Scenario, index: usize, action: Action) {
+        let Role::Leader(leader) = &self.roles[index] else { return };
+        let holds_lease = self.lease.as_ref().is_some_and(|lease| lease.version == leader.lease_version);
+        if !holds_lease && !scenario.has(Flaw::RenewalIsUnconditional) {
+            return self.step_down(scenario, index);
         }
-        true
+        let cache = Arc::make_mut(&mut self.caches[index]);
+        if action == Action::Release {
+            let mut handover = cache.ledger.resign(self.now);
+            if scenario.has(Flaw::ReleaseUnderstatesVersions) {
+                handover.versions.values_mut().for_each(|version| *version = version.saturating_sub(1));
+            }
+            if scenario.has(Flaw::ReleaseVouchesForUnseenWrites) && self.now >= cache.ledger.inherited_until() {
+                handover.escrow = Bounds::default();
+            }
+            self.write_lease(scenario, None, handover);
+            return self.step_down(scenario, index);
+        }
+        let proposal = if scenario.has(Flaw::LowerBoundBindsOnlyOnceHeard) && action == Action::RenewUnheard {
+            cache.ledger.clone().propose(self.now)
+        } else {
+            cache.ledger.propose(self.now)
+        };
+        let lease_version = self.write_lease(scenario, Some(index), proposal.handover.clone());
+        let renewed = if scenario.has(Flaw::ClockStopsInAPause) { self.now } else { Moment::ZERO };
+        self.roles[index] = Role::Leader(Leader { lease_version, unheard: Some(proposal), renewed });
+        if action == Action::Renew {
+            self.hear(index);
+        }
     }
 
-    fn review(&mut self, scenario: &Scenario, leader: &mut Leader, index: usize, clock: Moment) {
+    fn hear(&mut self, index: usize) {
+        if let Role::Leader(leader) = &mut self.roles[index] {
+            Arc::make_mut(&mut self.caches[index]).ledger.confirm(leader.unheard.take().unwrap());
+        }
+    }
+
+    fn step_down(&mut self, scenario: &Scenario, index: usize) {
+        self.roles[index] = Role::Candidate(Candidate::default());
+        if scenario.followers_watch {
+            Arc::make_mut(&mut self.caches[index]).ledger.end_term();
+        } else {
+            self.caches[index] = Arc::new(Cache::new(scenario));
+        }
+    }
+
+    fn review(&mut self, scenario: &Scenario, replica: usize, index: usize, clock: Moment) {
         let operation = scenario.operations[index];
-        let (name, size) = operation.parts();
-        let (write, before) = match (operation, self.pods.get(name)) {
+        let (name, size) = operation.name_and_size();
+        let stored = self.storage.get(name);
+        let (write, before) = match (operation, stored) {
             (Operation::Create(..), _) => (Write::Create(Uid::of(&index.to_string())), None),
             (Operation::Resize(..), Some(old)) => {
                 (Write::Update { of_version: old.revision.version }, Some(usage(old.size)))
             }
             (Operation::Resize(..), None) => return self.operations[index] = Progress::Over,
         };
-        let request = Request { before, ..usage(size).into() };
-        let attributes = Attributes { key: key(name), write, request, dry_run: scenario.has(Flaw::NothingIsReserved) };
-        match leader.ledger.admit(&attributes, clock) {
-            Verdict::Allow => self.operations[index] = Progress::Allowed { write, at: self.now },
-            Verdict::Deny { .. } => self.operations[index] = Progress::Over,
-            Verdict::Inherited { .. } | Verdict::Wait(_) => {}
+        let mut attributes = Attributes {
+            key: scenario.key(name),
+            write,
+            request: Request { before, ..usage(size).into() },
+            dry_run: scenario.has(Flaw::NothingIsReserved),
+            name_is_free: scenario.has(Flaw::NamesAreNotRead),
+        };
+        let ledger = &mut Arc::make_mut(&mut self.caches[replica]).ledger;
+        let mut verdict = ledger.admit(&attributes, clock);
+        if verdict == Verdict::NameInUse && stored.is_none() {
+            attributes.name_is_free = true;
+            verdict = ledger.admit(&attributes, clock);
+        }
+        match verdict {
+            Verdict::Allow => {
+                let is_duplicate = matches!(write, Write::Create(_)) && stored.is_some();
+                self.duplicate_holds_room |= is_duplicate && ledger.exists(&attributes.key);
+                self.operations[index] = Progress::Allowed { write, at: self.now };
+            }
+            Verdict::Deny { .. } | Verdict::NameInUse => self.operations[index] = Progress::Over,
+            Verdict::Inherited { .. } | Verdict::OverHalf { .. } | Verdict::Wait(_) => {}
         }
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! A new authority is first only trusted. It signs once every replica and API server has had time to learn of it.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Error;
 use crate::home::{self, Home};
@@ -21,6 +21,7 @@ const SIGNS_AFTER: SignedDuration = SignedDuration::from_hours(1);
 const BACKDATE: SignedDuration = SignedDuration::from_hours(24);
 const KEY: &str = "authorities.json";
 
+/// A certificate authority with its key, as PEM.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Authority {
     created: Timestamp,
@@ -72,10 +73,10 @@ impl Authorities {
     pub async fn load(home: &Home, now: Timestamp) -> Result<Self, Error> {
         let what = || format!("the Secret {}/{}", home.namespace, home::SECRET);
         loop {
-            let secret = home.find::<Value>(&format!("{}/{}", home.secrets(), home::SECRET)).await;
+            let secret = home.find::<Secret>(&format!("{}/{}", home.secrets(), home::SECRET)).await;
             let secret = secret.map_err(Error::step(format!("read {}", what())))?.unwrap_or_default();
-            let stored = match secret["data"][KEY].as_str() {
-                Some(text) => Self::decode(text)
+            let stored = match secret.data.as_ref().and_then(|data| data.get(KEY)) {
+                Some(ByteString(bytes)) => Self::decode(bytes)
                     .ok_or("it is damaged; delete it to have a new one made")
                     .map_err(Error::certificate(what()))?,
                 None => Self::default(),
@@ -84,9 +85,11 @@ impl Authorities {
             if renewed == stored {
                 return Ok(stored);
             }
-            let metadata = home.metadata(home::SECRET, secret["metadata"]["resourceVersion"].as_str(), &json!({}));
-            let data = json!({KEY: BASE64_STANDARD.encode(json!(renewed).to_string())});
-            let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data});
+            let secret = Secret {
+                metadata: home.metadata(home::SECRET, secret.metadata.resource_version.as_deref()),
+                data: Some([(KEY.into(), ByteString(json!(renewed).to_string().into()))].into()),
+                ..Secret::default()
+            };
             match home.store(&home.secrets(), &secret).await {
                 Ok(_) => return Ok(renewed),
                 Err(error) if home::is_conflict(&error) => {}
@@ -96,8 +99,8 @@ impl Authorities {
     }
 
     /// Drops the parser's message, which could quote a key.
-    fn decode(text: &str) -> Option<Self> {
-        serde_json::from_slice(&BASE64_STANDARD.decode(text).ok()?).ok()
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok()
     }
 
     fn renewed(mut self, now: Timestamp) -> Result<Self, rcgen::Error> {
@@ -108,6 +111,7 @@ impl Authorities {
         Ok(self)
     }
 
+    /// The newest authority that everyone has had time to learn of.
     pub fn signer(&self, now: Timestamp) -> &Authority {
         self.0.iter().rfind(|authority| authority.created + SIGNS_AFTER <= now).unwrap_or(&self.0[0])
     }
@@ -142,6 +146,6 @@ mod tests {
     #[test]
     fn the_stored_form_opens() {
         let stored = r#"[{"created": "2027-01-02T03:04:05Z", "certificate": "C", "key": "K"}]"#;
-        assert_eq!(Authorities::decode(&BASE64_STANDARD.encode(stored)).unwrap().bundle(), "C");
+        assert_eq!(Authorities::decode(stored.as_bytes()).unwrap().bundle(), "C");
     }
 }

@@ -10,21 +10,22 @@ use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use rustls::ClientConfig;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
-use super::tls::REPLICA_NAME;
+use super::tls::{Failure, REPLICA_NAME, trusting};
 
 const MAX_IDLE: usize = 128;
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
-
+/// Keeps connections to one leader open.
 pub struct Forwarder {
     pub leader: SocketAddr,
     idle: Mutex<Vec<SendRequest<Full<Bytes>>>>,
 }
 
 impl Forwarder {
+    /// Connects on the first request.
     pub fn new(leader: SocketAddr) -> Self {
         Self { leader, idle: Mutex::default() }
     }
@@ -62,4 +63,16 @@ impl Forwarder {
         tokio::spawn(connection);
         Ok(sender)
     }
+}
+
+/// Whether the replica at `address` turns away a caller that has no client certificate.
+pub async fn wants_client_certificate(address: SocketAddr, host: &str, ca_bundle: &str) -> Result<bool, Failure> {
+    let connector = TlsConnector::from(Arc::new(trusting(ca_bundle)?.with_no_client_auth()));
+    let mut stream = connector.connect(host.to_owned().try_into()?, TcpStream::connect(address).await?).await?;
+    // The handshake ends before the server has judged the client.
+    let answer = async {
+        stream.write_all(b"GET / HTTP/1.0\r\n\r\n").await?;
+        stream.read_u8().await
+    };
+    Ok(answer.await.is_err())
 }

@@ -16,6 +16,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustls::pki_types::CertificateDer;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
@@ -40,6 +41,11 @@ const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the API server keeps an idle connection, so that it never writes to one that is closing.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(100);
 
+/// The chain that a caller showed, as an extension of each of its requests. Only `--client-ca` has it verified.
+#[derive(Clone)]
+pub struct ClientCertificates(pub Arc<[CertificateDer<'static>]>);
+
+/// What is known of whoever has connected.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Caller {
     /// Proven by its certificate.
@@ -58,11 +64,13 @@ pub fn allow_enough_files() {
     }
 }
 
+/// Gives the address too, since `address` may leave the port open.
 pub async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
     let bound = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
     bound.map(|(local, listener)| (listener, local)).map_err(|source| Error::Listen { address, source })
 }
 
+/// Serves reviews and other replicas for ever.
 pub async fn serve_tls<H, F>(listener: TcpListener, tls: watch::Receiver<Arc<Tls>>, handle: H)
 where
     H: Fn(Caller, Request<Incoming>) -> F + Clone + Send + Sync + 'static,
@@ -82,7 +90,12 @@ where
                     Ok(shaken) => shaken,
                     Err(error) => return tracing::debug!(%error, "a TLS handshake failed"),
                 };
+            let chain = stream.get_ref().1.peer_certificates().map(|chain| ClientCertificates(chain.into()));
             converse(stream, IDLE_TIMEOUT, |request| async {
+                let mut request = request;
+                if let (Some(chain), false) = (&chain, is_replica) {
+                    request.extensions_mut().insert(chain.clone());
+                }
                 let caller = match (is_replica, answered.load(Ordering::Relaxed)) {
                     (true, _) => Caller::Replica,
                     (false, true) => Caller::Known,
@@ -90,7 +103,7 @@ where
                 };
                 let response = handle(caller, request).await;
                 answered.fetch_or(response.status().is_success(), Ordering::Relaxed);
-                response
+                response.map(Full::new)
             })
             .await;
         }
@@ -98,10 +111,11 @@ where
     .await;
 }
 
-pub async fn serve_plain(
-    listener: TcpListener,
-    handle: impl Fn(&str) -> Response<Bytes> + Clone + Send + Sync + 'static,
-) {
+/// Serves metrics and health for ever. `handle` takes the path.
+pub async fn serve_plain<B>(listener: TcpListener, handle: impl Fn(&str) -> Response<B> + Clone + Send + Sync + 'static)
+where
+    B: Body<Data = Bytes, Error = Infallible> + Send + 'static,
+{
     accept(listener, MAX_METRICS_CONNECTIONS, move |stream, _| {
         let handle = handle.clone();
         converse(stream, READ_TIMEOUT, move |request| std::future::ready(handle(request.uri().path())))
@@ -143,16 +157,17 @@ where
     }
 }
 
-async fn converse<F>(
+async fn converse<F, B>(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     idle: Duration,
     handle: impl Fn(Request<Incoming>) -> F,
 ) where
-    F: Future<Output = Response<Bytes>>,
+    F: Future<Output = Response<B>>,
+    B: Body<Data = Bytes, Error = Infallible> + 'static,
 {
     let service = service_fn(move |request| {
         let response = handle(request);
-        async { Ok::<_, Infallible>(response.await.map(Full::new)) }
+        async { Ok::<_, Infallible>(response.await) }
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(idle).max_buf_size(MAX_BUFFER).auto_date_header(false);
@@ -182,20 +197,23 @@ pub async fn read_body(
     timeout(READ_TIMEOUT, read).await.unwrap_or(Err("the body did not arrive in time"))
 }
 
-pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response<Bytes> {
-    let mut response = Response::new(body.into());
+/// A response with any body.
+pub fn respond<B>(status: StatusCode, content_type: &'static str, body: B) -> Response<B> {
+    let mut response = Response::new(body);
     *response.status_mut() = status;
     response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static(content_type));
     response
 }
 
+/// Has the connection closed after this response.
 pub fn last_on_its_connection(mut response: Response<Bytes>) -> Response<Bytes> {
     response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
     response
 }
 
+/// A response that says only its status.
 pub fn plain(status: StatusCode) -> Response<Bytes> {
-    respond(status, "text/plain", format!("{status}\n"))
+    respond(status, "text/plain", format!("{status}\n").into())
 }
 
 #[cfg(test)]

@@ -1,132 +1,93 @@
-//! TLS for callers and for other replicas, rebuilt whenever a certificate changes.
+//! TLS for callers and for other replicas, made from one set of certificates.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use jiff::Timestamp;
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerifier};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::server::WebPkiClientVerifier;
-use rustls::{ClientConfig, RootCertStore, ServerConfig};
-use tokio::sync::watch;
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::{
+    CertificateError, ClientConfig, ConfigBuilder, DigitallySignedStruct, DistinguishedName, RootCertStore,
+    ServerConfig, SignatureScheme,
+};
 
-use super::authority::{Authorities, Authority, Credential};
-use crate::clock::{self, Moment};
-use crate::home::Home;
-use crate::{Error, Settings};
+use super::authority::{Authority, Credential};
+use crate::Error;
 
 /// Replicas ask for this server name, and must then show a certificate of the shared authority.
 pub const REPLICA_NAME: &str = "replica.quotum.internal";
-const RELOAD_EVERY: Duration = Duration::from_secs(5);
-/// Kubelets update the files of different pods minutes apart.
-const TRUST_OUTGOING: Duration = Duration::from_mins(10);
 
-type Failure = Box<dyn std::error::Error>;
-
-pub struct Tls {
-    pub for_callers: Arc<ServerConfig>,
-    pub for_replicas: Arc<ServerConfig>,
-    pub to_leader: Arc<ClientConfig>,
-    /// What the API server must trust, as PEM.
-    pub ca_bundle: String,
-    source: Source,
-}
+/// Whatever went wrong with a certificate or a connection.
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// Everything that a [`Tls`] is made from.
-#[derive(PartialEq, Eq)]
-struct Source {
-    signer: Authority,
-    shared_bundle: String,
+#[derive(Clone, PartialEq, Eq)]
+pub struct Source {
+    pub signer: Authority,
+    pub shared_bundle: String,
     /// The operator's certificate and its authority.
-    own: Option<(Credential, String)>,
-    client_ca: Option<String>,
-    /// The operator's previous authorities, while other replicas may still show their certificates.
-    outgoing: String,
-}
-
-/// When each of the operator's authorities was last in use here.
-#[derive(Default)]
-struct Recent(BTreeMap<String, Moment>);
-
-impl Recent {
-    /// The authorities to trust beside `next`, which is about to follow `in_use`.
-    fn beside(&mut self, next: &str, in_use: &str, now: Moment) -> String {
-        self.0.insert(in_use.into(), now);
-        self.0.retain(|_, used| now < *used + TRUST_OUTGOING);
-        self.0.keys().filter(|authority| *authority != next).flat_map(|authority| ["\n", authority]).collect()
-    }
+    pub own: Option<(Credential, String)>,
+    pub client_ca: Option<String>,
+    /// The names under which the API server may call. The first is by this replica's settings.
+    pub hosts: Vec<String>,
 }
 
 impl Source {
-    async fn load(home: &Home, settings: &Settings) -> Result<Self, Error> {
-        let read = |path: &Path| std::fs::read_to_string(path).map_err(Error::certificate(path.display().to_string()));
-        let own = match &settings.certificate {
-            Some(files) => {
-                Some((Credential { chain: read(&files.chain)?, key: read(&files.key)? }, read(&files.authority)?))
-            }
-            None => None,
-        };
-        let client_ca = settings.client_ca.as_deref().map(read).transpose()?;
-        let now = Timestamp::now();
-        let authorities = Authorities::load(home, now).await?;
-        Ok(Self {
-            signer: authorities.signer(now).clone(),
-            shared_bundle: authorities.bundle(),
-            own,
-            client_ca,
-            outgoing: String::new(),
-        })
+    /// What the API server must trust, as PEM.
+    pub fn ca_bundle(&self) -> &str {
+        self.own.as_ref().map_or(&self.shared_bundle, |(_, authority)| authority)
     }
 }
 
+/// The settings of each kind of connection.
+#[derive(Clone)]
+pub struct Tls {
+    pub for_callers: Arc<ServerConfig>,
+    /// What the API server must trust for `for_callers`, as PEM.
+    pub ca_bundle: String,
+    pub for_replicas: Arc<ServerConfig>,
+    pub to_leader: Arc<ClientConfig>,
+    callers: Arc<dyn ClientCertVerifier>,
+}
+
 impl Tls {
-    pub async fn load(home: &Home, settings: &Settings, host: &str) -> Result<Self, Error> {
-        Self::build(Source::load(home, settings).await?, host)
-    }
-
-    /// Follows the Secret and the operator's files. A bad certificate leaves the last good one in use.
-    pub async fn keep_current(current: &watch::Sender<Arc<Self>>, home: &Home, settings: &Settings, host: &str) {
-        let mut recent = Recent::default();
-        loop {
-            tokio::time::sleep(RELOAD_EVERY).await;
-            let source = Source::load(home, settings).await.map(|mut source| {
-                if let (Some((_, next)), Some((_, in_use))) = (&source.own, &current.borrow().source.own) {
-                    source.outgoing = recent.beside(next, in_use, clock::now());
-                }
-                source
-            });
-            let rebuilt = match source {
-                Ok(source) if source == current.borrow().source => continue,
-                source => source.and_then(|source| Self::build(source, host)),
-            };
-            match rebuilt {
-                Ok(tls) => {
-                    tracing::info!("the certificates have changed");
-                    current.send_replace(Arc::new(tls));
-                }
-                Err(error) => tracing::warn!(error = &error as &dyn std::error::Error, "keeping the old certificates"),
-            }
-        }
-    }
-
-    fn build(source: Source, host: &str) -> Result<Self, Error> {
+    /// Fails for files that the API server would not accept.
+    pub fn build(source: &Source) -> Result<Self, Error> {
         let shared = || "the shared certificate authority";
-        let issued =
-            source.signer.issue(vec![host.into(), REPLICA_NAME.into()]).map_err(Error::certificate(shared()))?;
-        let replicas = roots(&source.shared_bundle).map_err(Error::certificate(shared()))?;
-        let callers = source.client_ca.as_deref().map(roots).transpose().map_err(Error::certificate("--client-ca"))?;
-        let (shown, ca_bundle) = source.own.as_ref().map_or((&issued, &source.shared_bundle), |(own, ca)| (own, ca));
-        roots(ca_bundle).map_err(Error::certificate("--tls-ca"))?;
+        let hosts = source.hosts.iter().cloned().chain([REPLICA_NAME.into()]).collect();
+        let issued = source.signer.issue(hosts).map_err(Error::certificate(shared()))?;
+        let replicas = verifier(&source.shared_bundle).map_err(Error::certificate(shared()))?;
+        let callers = match &source.client_ca {
+            Some(authority) => verifier(authority).map_err(Error::certificate("--client-ca"))?,
+            None => Arc::new(AnyClient),
+        };
+        let mut shown = &issued;
+        if let Some((own, authority)) = &source.own {
+            check_own(own, authority, &source.hosts[0]).map_err(Error::certificate("--tls-cert with --tls-ca"))?;
+            shown = own;
+        }
         Ok(Self {
-            for_callers: server(shown, callers).map_err(Error::certificate("--tls-cert and --tls-key"))?,
-            for_replicas: server(&issued, Some(replicas.clone())).map_err(Error::certificate(shared()))?,
-            to_leader: client(&issued, replicas).map_err(Error::certificate(shared()))?,
-            ca_bundle: ca_bundle.clone() + &source.outgoing,
-            source,
+            for_callers: server(shown, callers.clone()).map_err(Error::certificate("--tls-cert and --tls-key"))?,
+            ca_bundle: source.ca_bundle().into(),
+            for_replicas: server(&issued, replicas).map_err(Error::certificate(shared()))?,
+            to_leader: client(&issued, &source.shared_bundle).map_err(Error::certificate(shared()))?,
+            callers,
         })
+    }
+
+    /// Whether `--client-ca` is set.
+    pub fn requires_client_certificate(&self) -> bool {
+        self.callers.client_auth_mandatory()
+    }
+
+    /// Whether a caller that shows this chain would be let in.
+    pub fn verify_client(&self, chain: &[CertificateDer]) -> Result<(), Failure> {
+        let (certificate, intermediates) = chain.split_first().ok_or("it shows no client certificate")?;
+        self.callers.verify_client_cert(certificate, intermediates, UnixTime::now())?;
+        Ok(())
     }
 }
 
@@ -135,7 +96,8 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, Failure> {
+/// The certificates in a PEM text, of which there must be one.
+pub fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, Failure> {
     let found = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
     if found.is_empty() { Err("it holds no PEM certificate".into()) } else { Ok(found) }
 }
@@ -146,38 +108,90 @@ fn private_key(pem: &str) -> Result<PrivateKeyDer<'static>, Failure> {
 
 fn roots(pem: &str) -> Result<Arc<RootCertStore>, Failure> {
     let mut roots = RootCertStore::empty();
-    certificates(pem)?.into_iter().try_for_each(|certificate| roots.add(certificate))?;
+    for certificate in certificates(pem)? {
+        roots.add(certificate)?;
+    }
     Ok(Arc::new(roots))
 }
 
-fn server(credential: &Credential, clients: Option<Arc<RootCertStore>>) -> Result<Arc<ServerConfig>, Failure> {
-    let verifier = match clients {
-        Some(roots) => WebPkiClientVerifier::builder_with_provider(roots, provider()).build()?,
-        None => WebPkiClientVerifier::no_client_auth(),
-    };
+fn verifier(authority: &str) -> Result<Arc<dyn ClientCertVerifier>, Failure> {
+    Ok(WebPkiClientVerifier::builder_with_provider(roots(authority)?, provider()).build()?)
+}
+
+/// The API server accepts some certificates that rustls does not, so only what both refuse is an error.
+fn check_own(own: &Credential, authority: &str, host: &str) -> Result<(), Failure> {
+    let chain = certificates(&own.chain)?;
+    let verifier = WebPkiServerVerifier::builder_with_provider(roots(authority)?, provider()).build()?;
+    match verifier.verify_server_cert(&chain[0], &chain[1..], &host.try_into()?, &[], UnixTime::now()) {
+        Err(rustls::Error::InvalidCertificate(
+            error @ (CertificateError::UnknownIssuer
+            | CertificateError::BadSignature
+            | CertificateError::ExpiredContext { .. }
+            | CertificateError::NotValidForNameContext { .. }),
+        )) if !certificates(authority)?.contains(&chain[0]) => Err(error.to_string().into()),
+        _ => Ok(()),
+    }
+}
+
+fn server(credential: &Credential, clients: Arc<dyn ClientCertVerifier>) -> Result<Arc<ServerConfig>, Failure> {
     let mut config = ServerConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()?
-        .with_client_cert_verifier(verifier)
+        .with_client_cert_verifier(clients)
         .with_single_cert(certificates(&credential.chain)?, private_key(&credential.key)?)?;
     // Behind a Service the API server speaks nothing else.
     config.alpn_protocols = vec![b"http/1.1".into()];
     Ok(Arc::new(config))
 }
 
-fn client(credential: &Credential, roots: Arc<RootCertStore>) -> Result<Arc<ClientConfig>, Failure> {
-    let builder = ClientConfig::builder_with_provider(provider())
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots);
-    Ok(Arc::new(builder.with_client_auth_cert(certificates(&credential.chain)?, private_key(&credential.key)?)?))
+/// The start of a client that trusts these authorities.
+pub fn trusting(bundle: &str) -> Result<ConfigBuilder<ClientConfig, rustls::client::WantsClientCert>, Failure> {
+    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+    Ok(builder.with_root_certificates(roots(bundle)?))
 }
 
-#[test]
-fn each_replaced_authority_is_trusted_for_ten_minutes() {
-    let mut recent = Recent::default();
-    let mut at = |minute, next, in_use| recent.beside(next, in_use, Duration::from_mins(minute));
-    assert_eq!(at(0, "A", "A"), "");
-    assert_eq!(at(60, "B", "A"), "\nA");
-    assert_eq!(at(65, "C", "B"), "\nA\nB");
-    assert_eq!(at(70, "C", "C"), "\nB");
-    assert_eq!(at(75, "C", "C"), "");
+fn client(credential: &Credential, bundle: &str) -> Result<Arc<ClientConfig>, Failure> {
+    let (chain, key) = (certificates(&credential.chain)?, private_key(&credential.key)?);
+    Ok(Arc::new(trusting(bundle)?.with_client_auth_cert(chain, key)?))
+}
+
+/// Asks for a client certificate, but lets everyone in. Nothing is granted on it: it is only repeated to a preflight.
+#[derive(Debug)]
+struct AnyClient;
+
+type Checked<T> = Result<T, rustls::Error>;
+
+impl ClientCertVerifier for AnyClient {
+    fn client_auth_mandatory(&self) -> bool {
+        false
+    }
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(&self, _: &CertificateDer, _: &[CertificateDer], _: UnixTime) -> Checked<ClientCertVerified> {
+        Ok(ClientCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer,
+        _: &DigitallySignedStruct,
+    ) -> Checked<HandshakeSignatureValid> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer,
+        _: &DigitallySignedStruct,
+    ) -> Checked<HandshakeSignatureValid> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        provider().signature_verification_algorithms.supported_schemes()
+    }
 }

@@ -11,9 +11,9 @@ use tokio::sync::Semaphore;
 
 use super::Review;
 use super::enforcement::nearly_full;
+use crate::cache::Cache;
 use crate::cache::state::State;
 use crate::home;
-use crate::leader::Term;
 
 /// Each piece of advice costs a few lists, so a large sync gets only as much as there is time for.
 static AT_ONCE: Semaphore = Semaphore::const_new(4);
@@ -26,13 +26,14 @@ const SCALABLE: [[&str; 3]; 4] = [
     ["v1", "ReplicationController", "replicationcontrollers"],
 ];
 
-pub async fn warnings(term: &Term, review: &Review<'_>) -> Vec<String> {
-    let policies = policies(&term.state.lock(), &review.namespace);
+/// What kubectl should print about the workload in a review.
+pub async fn warnings(cache: &Cache, review: &Review<'_>) -> Vec<String> {
+    let policies = policies(&cache.state.lock(), &review.namespace);
     if policies.is_empty() {
         return Vec::new();
     }
     let turn = AT_ONCE.acquire().await;
-    let (mut existing, input) = match gather(&term.home().cluster, review).await {
+    let (mut existing, input) = match gather(&cache.home.cluster, review).await {
         Ok(Some(gathered)) => gathered,
         Ok(None) => return Vec::new(),
         Err(error) => {
@@ -41,7 +42,7 @@ pub async fn warnings(term: &Term, review: &Review<'_>) -> Vec<String> {
         }
     };
     existing.extend(policies);
-    let options = Options { release: term.home().release, now: Some(Timestamp::now()), ..Options::default() };
+    let options = Options { release: cache.home.release, now: Some(Timestamp::now()), ..Options::default() };
     let foreseen = tokio::task::spawn_blocking(move || {
         let _turn = turn;
         let namespace = input.meta.namespace.clone();
@@ -71,8 +72,11 @@ fn policies(state: &State, namespace: &str) -> Vec<Object> {
         Some(object(home::QUOTA_API, &home::cluster_quotas().kind, &definition.meta, Body::ClusterQuota(quota.into())))
     });
     let mut policies: Vec<_> = quotas.collect();
-    let meta = state.directory.namespaces.get(namespace).filter(|_| !policies.is_empty());
-    policies.extend(meta.map(|meta| object("v1", "Namespace", meta, Body::Namespace)));
+    if !policies.is_empty()
+        && let Some(meta) = state.directory.namespaces.get(namespace)
+    {
+        policies.push(object("v1", "Namespace", meta, Body::Namespace));
+    }
     policies
 }
 

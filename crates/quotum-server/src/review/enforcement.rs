@@ -1,72 +1,165 @@
 //! From a review to the ledger, and from its verdict to an answer.
 
-use jiff::Timestamp;
-use quotum_engine::{Name, Quantity, Request, Usage};
-use quotum_plan::Level;
+use std::time::Duration;
 
-use super::{Answer, Refusal, Review};
+use jiff::Timestamp;
+use quotum_engine::{Cause, Name, Object, Quantity, ResourceList, names};
+use quotum_plan::Level;
+use serde::Deserialize;
+
+use super::wire::{Answer, Refusal, Review};
+use crate::cache::Cache;
 use crate::cache::state::State;
 use crate::clock::Moment;
 use crate::home;
 use crate::ledger::{Attributes, Key, Ledger, Uid, Verdict, Wait, Write};
 use crate::objects::{is_read_in_full, read_metadata};
+use crate::status::join_some;
 
-/// kubectl tries ten times, which then outlasts the hold for an earlier leader.
-const RETRY_INHERITED_SECONDS: u32 = 5;
+/// kubectl tries ten times, which then outlasts any hold.
+const RETRY_HELD_SECONDS: u32 = 5;
+/// A write that succeeds shows within milliseconds, so a refusal that blames reservations waits for them a little.
+const WAIT_BEFORE_REFUSING: Duration = Duration::from_secs(2);
+const WAIT_BEFORE_DEFERRING: Duration = Duration::from_secs(5);
 const NEARLY_FULL_PERCENT: u64 = Level::CRITICAL_PERCENT;
 
-pub fn read(review: &Review<'_>) -> Result<Attributes, Refusal> {
-    let resource = review.resource_name();
-    let now = Some(Timestamp::now());
-    let read = |raw| {
-        if is_read_in_full(&resource) {
-            review.read(raw)
-        } else {
-            read_metadata(raw).map_err(|error| Refusal::unreadable("object", &error))
-        }
-    };
-    let object = read(review.object)?;
-    let mut request = Request::of(&object, &resource, now);
-    let write = match review.old_object.map(read).transpose()? {
-        Some(old) => {
-            request.before = Some(Usage::of(&old, &resource, now));
-            Write::Update { of_version: home::version(&old.meta.resource_version) }
-        }
-        None => Write::Create(Uid::of(&object.meta.uid)),
-    };
-    let key = Key { namespace: review.namespace.as_ref().into(), resource, name: object.meta.name };
-    Ok(Attributes { key, write, request, dry_run: review.dry_run })
+/// What the state says of a write.
+pub enum Decision {
+    Final(Answer),
+    /// The answer, unless reservations settle within this time.
+    Provisional(Answer, Duration),
+    /// It takes a consistent read to say whether the name is free.
+    ReadName,
+    Wait(Wait),
 }
 
-pub fn decide(state: &mut State, review: &Review<'_>, attributes: &Attributes, now: Moment) -> Result<Answer, Wait> {
-    // A namespace can be used the moment it exists, a little before the watch shows it.
-    if !state.directory.is_listed() || !state.directory.namespaces.contains_key(&attributes.key.namespace) {
-        return Err(Wait::List);
+/// A write under review, read as far as that needs no state.
+pub struct Parsed {
+    resource: Name,
+    object: Object,
+    old_object: Option<Object>,
+}
+
+impl Parsed {
+    /// Reads only the metadata of an object that is only counted.
+    pub fn read(review: &Review<'_>) -> Result<Self, Refusal> {
+        let resource = review.resource_name();
+        let read = |raw| {
+            if is_read_in_full(&resource) {
+                review.read(raw)
+            } else {
+                read_metadata(raw).map_err(|error| Refusal::unreadable("object", &error))
+            }
+        };
+        Ok(Self { object: read(review.object)?, old_object: review.old_object.map(read).transpose()?, resource })
     }
+
+    /// Whether the write can be charged yet. Its namespace can be used a little before the watch shows it.
+    pub fn is_known_to(&self, state: &State, review: &Review<'_>) -> bool {
+        state.directory.is_listed()
+            && state.directory.namespaces.contains_key(&*review.namespace)
+            && (state.devices.has_classes || self.resource != names::RESOURCE_CLAIMS)
+    }
+
+    /// The write as the ledger sees it.
+    pub fn attributes(&self, state: &State, review: &Review<'_>) -> Attributes {
+        let (evaluator, now) = (&state.devices.evaluator, Some(Timestamp::now()));
+        let mut request = evaluator.request(&self.object, &self.resource, now);
+        // Anyone can mark a claim as the scheduler's.
+        if let Some(usage) = state.devices.usage_of_scheduled(&self.object)
+            && review.user().is_control_plane()
+        {
+            request.usage = usage;
+        }
+        let write = match &self.old_object {
+            Some(old) => {
+                request.before = Some(evaluator.usage(old, &self.resource, now));
+                Write::Update { of_version: home::version(&old.meta.resource_version) }
+            }
+            None => Write::Create(Uid::of(&self.object.meta.uid)),
+        };
+        let (resource, name) = (self.resource.clone(), self.object.meta.name.clone());
+        let key = Key { namespace: review.namespace.as_ref().into(), resource, name };
+        Attributes { key, write, request, dry_run: review.dry_run, name_is_free: false }
+    }
+}
+
+/// Judges a write, and reserves what it allows.
+pub fn decide(state: &mut State, review: &Review<'_>, attributes: &Attributes, now: Moment) -> Decision {
+    if !state.directory.is_listed() {
+        return Decision::Wait(Wait::Sync);
+    }
+    let defer = |message| Answer::from(Refusal::Retry { message, seconds: RETRY_HELD_SECONDS });
     match state.ledger.admit(attributes, now) {
         Verdict::Allow => {
             let mut warnings = filling_up(&state.ledger, attributes);
             if !warnings.is_empty() && review.user().is_controller() {
                 warnings.clear();
             }
-            Ok(Answer::warn(warnings))
+            Decision::Final(Answer::warn(warnings))
         }
-        Verdict::Deny { cause, unseen } => {
-            let held = format!(
-                "{unseen} of what is used belongs to requests that were admitted but are not stored yet; \
-                 if they failed, that room is free again within a minute"
-            );
-            let warnings = Vec::from_iter((!unseen.is_empty()).then_some(held));
-            Ok(Answer { warnings, ..Refusal::Forbidden(review.wording(&attributes.key.name, cause)).into() })
-        }
-        Verdict::Inherited { quota } => {
+        Verdict::Deny { cause, held } => deny(review, &attributes.key, cause, &held),
+        Verdict::Inherited { quota } => Decision::Final(defer(format!(
+            "the room left in cluster quota {quota} is held for up to a minute, for requests that quotum's last \
+             leader may have admitted; try again"
+        ))),
+        Verdict::OverHalf { quota, held } => {
             let message = format!(
-                "the room left in cluster quota {quota} is held for up to a minute, for requests that quotum's last \
-                 leader may have admitted; try again"
+                "{held} of cluster quota {quota} is held by namespace {}, for requests that were admitted but are not \
+                 stored, and one namespace may hold at most half of the free room; if another webhook or the server \
+                 refused them, that room is free again within a minute",
+                attributes.key.namespace
             );
-            Ok(Refusal::Retry { message, seconds: RETRY_INHERITED_SECONDS }.into())
+            Decision::Provisional(defer(message), WAIT_BEFORE_DEFERRING)
         }
-        Verdict::Wait(wait) => Err(wait),
+        Verdict::NameInUse => Decision::ReadName,
+        Verdict::Wait(wait) => Decision::Wait(wait),
+    }
+}
+
+fn deny(review: &Review<'_>, key: &Key, cause: Cause, held: &[(Name, ResourceList)]) -> Decision {
+    let message = review.wording(&key.name, cause);
+    if held.is_empty() {
+        return Decision::Final(Refusal::Forbidden(message).into());
+    }
+    let holders =
+        held.iter().map(|(namespace, amounts)| format!("{amounts} of what is used is held by namespace {namespace}"));
+    let note = format!(
+        "{}, for requests that were admitted but are not stored; if they failed, that room is free again within a minute",
+        join_some(holders)
+    );
+    // A controller's event keeps only the message, and kubectl puts a warning where it is not overlooked.
+    let refusal = Refusal::Forbidden(format!("{message}; {note}"));
+    Decision::Provisional(Answer { warnings: vec![note], ..refusal.into() }, WAIT_BEFORE_REFUSING)
+}
+
+/// Refuses a create as the server would, if a consistent read finds another object under its name.
+pub async fn check_name(cache: &Cache, Attributes { key, write, .. }: &Attributes) -> Result<(), Refusal> {
+    #[derive(Deserialize)]
+    struct Existing {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Metadata {
+        uid: String,
+        deletion_timestamp: Option<String>,
+    }
+    let Key { resource, name, .. } = key;
+    match cache.read::<Existing>(key).await {
+        Ok(Some(Existing { metadata })) if *write != Write::Create(Uid::of(&metadata.uid)) => {
+            let prefix = if metadata.deletion_timestamp.is_some() { "object is being deleted: " } else { "" };
+            let message = format!("{prefix}{resource} {name:?} already exists");
+            Err(Refusal::AlreadyExists { message, resource: resource.clone(), name: name.clone() })
+        }
+        Ok(_) => Ok(()),
+        Err(error) => {
+            tracing::warn!(%error, "cannot read whether a name is in use");
+            Err(Refusal::Retry {
+                message: format!("cannot tell whether {resource} {name:?} exists; try again"),
+                seconds: 1,
+            })
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Answer, Refusal};
+use super::wire::{Answer, Refusal};
 use crate::settings::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,7 @@ pub enum Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
+    /// Where the API server posts to this webhook.
     pub fn path(self, secret: &str) -> String {
         match self {
             Self::Enforce => format!("/{secret}/enforce"),

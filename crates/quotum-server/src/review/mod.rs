@@ -8,5 +8,4 @@ pub mod validation;
 mod wire;
 
 pub use hook::Hook;
-pub use requester::REQUESTER;
 pub use wire::{Answer, CONTROLLERS, Refusal, Review};

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use quotum_cluster::{Cluster, Error};
 use serde::Deserialize;
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::wire::User;
 use super::{Answer, Refusal, Review};
+use crate::cache::directory::REQUESTER;
 use crate::home;
-
-pub const REQUESTER: &str = "openshift.io/requester";
 
 fn annotations(namespace: &RawValue) -> Result<Option<BTreeMap<String, String>>, Refusal> {
     #[derive(Deserialize)]
@@ -26,6 +26,7 @@ fn annotations(namespace: &RawValue) -> Result<Option<BTreeMap<String, String>>,
     parsed.map(|namespace| namespace.metadata.annotations).map_err(|error| Refusal::unreadable("namespace", &error))
 }
 
+/// Annotates a new namespace, and refuses a false annotation.
 pub async fn answer(cluster: &Cluster, review: &Review<'_>) -> Result<Answer, Refusal> {
     let user = review.user();
     let mut asked = annotations(review.object)?.unwrap_or_default();
@@ -41,7 +42,7 @@ pub async fn answer(cluster: &Cluster, review: &Review<'_>) -> Result<Answer, Re
     if asked.remove(REQUESTER) == expected {
         return Ok(Answer::default());
     }
-    match may_edit_quotas(cluster, &user).await {
+    match may_edit_quotas(cluster, user).await {
         Ok(true) => Ok(Answer::default()),
         Ok(false) => Err(Refusal::Forbidden(format!(
             "namespaces {:?} is forbidden: the annotation {REQUESTER} records who created it, and only a user who may \
@@ -54,16 +55,24 @@ pub async fn answer(cluster: &Cluster, review: &Review<'_>) -> Result<Answer, Re
     }
 }
 
-async fn may_edit_quotas(cluster: &Cluster, user: &User) -> Result<bool, Error> {
+async fn may_edit_quotas(cluster: &Cluster, user: User) -> Result<bool, Error> {
     let quotas = home::cluster_quotas();
-    let question = json!({
-        "apiVersion": "authorization.k8s.io/v1",
-        "kind": "SubjectAccessReview",
-        "spec": {
-            "user": user.username, "uid": user.uid, "groups": user.groups, "extra": user.extra,
-            "resourceAttributes": {"verb": "update", "group": quotas.group, "resource": quotas.plural},
-        },
-    });
-    let reply: Value = cluster.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &question).await?;
-    Ok(reply["status"]["allowed"] == true)
+    let attributes = ResourceAttributes {
+        verb: Some("update".into()),
+        group: Some(quotas.group),
+        resource: Some(quotas.plural),
+        ..ResourceAttributes::default()
+    };
+    let spec = SubjectAccessReviewSpec {
+        user: Some(user.username),
+        uid: Some(user.uid),
+        groups: Some(user.groups),
+        extra: Some(user.extra),
+        resource_attributes: Some(attributes),
+        non_resource_attributes: None,
+    };
+    let question = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
+    let reply: SubjectAccessReview =
+        cluster.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &question).await?;
+    Ok(reply.status.is_some_and(|status| status.allowed))
 }

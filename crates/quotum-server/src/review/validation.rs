@@ -4,8 +4,9 @@ use quotum_engine::Release;
 
 use super::{Answer, Refusal, Review};
 use crate::cache::directory::Directory;
-use crate::leader::report::selects_exempt_message;
+use crate::status::selects_exempt_message;
 
+/// Refuses an invalid cluster quota, and warns of one that selects an exempt namespace.
 pub fn answer(directory: &Directory, review: &Review<'_>, release: Release) -> Result<Answer, Refusal> {
     let object = review.read(review.object)?;
     let Some(quota) = object.quota() else { return Ok(Answer::default()) };

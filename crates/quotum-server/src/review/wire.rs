@@ -68,9 +68,17 @@ impl User {
     pub fn is_controller(&self) -> bool {
         CONTROLLERS.iter().any(|prefix| self.username.starts_with(prefix))
     }
+
+    /// Whether it is a scheduler or a controller of the cluster's own, and no tenant.
+    pub fn is_control_plane(&self) -> bool {
+        self.is_controller()
+            || self.username == "system:kube-scheduler"
+            || self.groups.iter().any(|group| group == "system:masters")
+    }
 }
 
 impl<'a> Review<'a> {
+    /// Reads the body of an AdmissionReview.
     pub fn parse(body: &'a [u8]) -> Result<Self, Refusal> {
         #[derive(Deserialize)]
         struct Envelope<'a> {
@@ -99,16 +107,24 @@ impl<'a> Review<'a> {
         Subject::new(&self.kind.kind, &self.resource_name(), name).refused(cause).to_string()
     }
 
+    /// Who sent the request.
     pub fn user(&self) -> User {
         self.user_info.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
     }
 }
 
+/// Why a request is not allowed, by the reason that its client gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Forbidden(String),
     Invalid(String),
     Malformed(String),
+    /// The server retries a generated name on this, as it does on its own.
+    AlreadyExists {
+        message: String,
+        resource: Name,
+        name: Name,
+    },
     /// Clients send the request again, unseen by their users.
     Retry {
         message: String,
@@ -128,6 +144,12 @@ impl Refusal {
             Self::Forbidden(message) => status(403, "Forbidden", message),
             Self::Invalid(message) => status(422, "Invalid", message),
             Self::Malformed(message) => status(400, "BadRequest", message),
+            Self::AlreadyExists { message, resource, name } => {
+                let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
+                let mut status = status(409, "AlreadyExists", message);
+                status["details"] = json!({"name": name, "group": group, "kind": plural});
+                status
+            }
             Self::Retry { message, seconds } => {
                 let mut status = status(429, "TooManyRequests", message);
                 status["details"] = json!({"retryAfterSeconds": seconds});
@@ -153,6 +175,7 @@ impl From<Refusal> for Answer {
 }
 
 impl Answer {
+    /// Allows, with these warnings.
     pub fn warn(warnings: Vec<String>) -> Self {
         Self { warnings, ..Self::default() }
     }
@@ -163,11 +186,12 @@ impl Answer {
             Some(Refusal::Forbidden(message) | Refusal::Invalid(message) | Refusal::Malformed(message)) => {
                 self.warnings.insert(0, format!("{message} (allowed, because quotum only warns)"));
             }
-            Some(Refusal::Retry { .. }) | None => {}
+            Some(Refusal::Retry { .. } | Refusal::AlreadyExists { .. }) | None => {}
         }
         self
     }
 
+    /// The AdmissionReview that answers the request of this UID.
     pub fn encode(&self, uid: &str) -> Vec<u8> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]

@@ -1,230 +1,312 @@
-//! The two webhook configurations, as a function of what is to be enforced.
+//! The webhook configurations, as a function of what is to be enforced.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use quotum_engine::Name;
-use serde_json::{Value, json};
+use k8s_openapi::ByteString;
+use k8s_openapi::api::admissionregistration::v1::{
+    MatchCondition, MutatingWebhook, MutatingWebhookConfiguration, RuleWithOperations, ServiceReference,
+    ValidatingWebhook, ValidatingWebhookConfiguration, WebhookClientConfig,
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement, ObjectMeta};
+use quotum_engine::{Meta, Name};
 
+use super::{conditions, probe};
+use crate::cache::add_ons::AddOn;
+use crate::cache::state::Scope;
 use crate::home::{self, Home};
-use crate::review::{CONTROLLERS, Hook, REQUESTER};
+use crate::review::Hook;
 use crate::settings::{Endpoint, Mode};
 
+/// Names the enforcer's namespace.
 pub const NAMESPACE_ANNOTATION: &str = "quotum.internal/namespace";
 /// Every secret that the leader accepts, for its successor.
 pub const SECRETS_ANNOTATION: &str = "quotum.internal/secrets";
-pub const PROBE_LABEL: &str = "quotum.internal/probe";
+/// The add-ons that the leader knows, for its successor.
+pub const ADD_ONS_ANNOTATION: &str = "quotum.internal/add-ons";
+/// The webhook that judges creates.
 pub const ENFORCING_HOOK: &str = "create.quotum.internal";
-const API_VERSION: &str = "admissionregistration.k8s.io/v1";
+/// Without this label or annotation, AKS adds expressions to the selector of every webhook.
+const AKS_OPT_OUT: &str = "admissions.enforcer/disabled";
+const WRITES: &[&str] = &["CREATE", "UPDATE"];
 
-/// Keeps out updates that cannot add usage, so that finalizers and labels can change during an outage.
-const MAY_ADD_USAGE: &str = "\
-request.resource.resource == 'pods' ? \
-  (request.?subResource.orValue('') == 'resize' || \
-   has(object.spec.activeDeadlineSeconds) != has(oldObject.spec.activeDeadlineSeconds)) : \
-request.resource.resource == 'services' ? \
-  ['type', 'ports', 'allocateLoadBalancerNodePorts'].exists(f, object.spec[?f] != oldObject.spec[?f]) : \
-  (['resources', 'storageClassName', 'volumeAttributesClassName'].exists(f, object.spec[?f] != oldObject.spec[?f]) || \
-   object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'] != \
-   oldObject.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'])";
-
-/// Which requests reach the webhook.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Scope {
-    pub resources: BTreeSet<Name>,
-    /// Named one by one, so that a namespace nobody has heard of is enforced.
-    pub exempt: BTreeSet<Name>,
-    pub records_requester: bool,
-}
-
-impl Scope {
-    /// Keeps what reaches the webhook under both scopes.
-    pub fn narrow(&mut self, other: &Self) {
-        self.resources.retain(|resource| other.resources.contains(resource));
-        self.exempt.extend(other.exempt.iter().cloned());
-        self.records_requester &= other.records_requester;
-    }
-}
-
-#[derive(Clone, PartialEq, Eq)]
+/// All that the configurations depend on and that can change.
+#[derive(Clone, PartialEq)]
 pub struct Registration {
     pub scope: Arc<Scope>,
+    /// Only those in namespaces that reach the webhook.
+    pub add_ons: Vec<AddOn>,
     pub secret: String,
     pub accepted_secrets: String,
     pub ca_bundle: String,
     pub fail_closed: bool,
+    /// The UID of the object with which they are garbage-collected.
+    pub owner: Option<String>,
 }
 
-pub struct Manifests<'a> {
+/// How the API server is to call.
+pub struct ClientConfig<'a> {
+    pub home: &'a Home,
+    pub endpoint: &'a Endpoint,
+    pub secret: &'a str,
+    pub ca_bundle: &'a str,
+}
+
+/// Makes the two configurations of a registration.
+pub struct Configurations<'a> {
     pub registration: &'a Registration,
     pub home: &'a Home,
     pub endpoint: &'a Endpoint,
     pub mode: Mode,
 }
 
-fn rule(group: &str, resources: &[&str], operations: &[&str]) -> Value {
-    json!({"apiGroups": [group], "apiVersions": ["*"], "resources": resources, "operations": operations})
-}
-
-fn all_but<'a>(namespaces: impl IntoIterator<Item = &'a str>) -> Value {
-    let names: Vec<_> = namespaces.into_iter().collect();
-    json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": names}]})
-}
-
-impl Manifests<'_> {
+impl Configurations<'_> {
     /// The probe's path ends in `nonce`. An API server that sends it has loaded this very revision.
-    pub fn validating(&self, version: Option<&str>, nonce: &str) -> Value {
-        let Registration { scope, accepted_secrets, .. } = self.registration;
-        let enforced = all_but(scope.exempt.iter().map(Name::as_str));
-        let mut hooks = Vec::new();
-
-        let creates = scope.resources.iter().map(|resource| {
-            let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
-            let mut rule = rule(group, &[plural], &["CREATE"]);
-            rule["scope"] = "Namespaced".into();
-            rule
-        });
-        // A condition costs the API server time on every request, so creates have a webhook with none.
-        hooks.extend(self.hook(ENFORCING_HOOK, Hook::Enforce, creates.collect(), &enforced, None));
-        let updates = scope.resources.iter().filter_map(|resource| {
-            let resources: &[&str] = match resource.as_str() {
-                "pods" => &["pods", "pods/resize"],
-                plural @ ("services" | "persistentvolumeclaims") => &[plural],
-                _ => return None,
-            };
-            Some(rule("", resources, &["UPDATE"]))
-        });
-        hooks.extend(self.hook(
-            "update.quotum.internal",
-            Hook::Enforce,
-            updates.collect(),
-            &enforced,
-            Some(MAY_ADD_USAGE),
-        ));
-
-        let writes = ["CREATE", "UPDATE"];
+    pub fn validating(&self, version: Option<&str>, nonce: &str) -> ValidatingWebhookConfiguration {
+        let Registration { scope, accepted_secrets, add_ons, .. } = self.registration;
+        let mut hooks = self.creates();
+        hooks.extend(self.updates());
         if !scope.resources.is_empty() {
-            let workloads = vec![
-                rule("apps", &["deployments", "statefulsets", "replicasets", "daemonsets"], &writes),
-                rule("apps", &["deployments/scale", "statefulsets/scale", "replicasets/scale"], &["UPDATE"]),
-                rule("batch", &["jobs", "cronjobs"], &writes),
-                rule("", &["replicationcontrollers"], &writes),
-                json!({"apiGroups": ["autoscaling"], "apiVersions": ["v2"], "resources": ["horizontalpodautoscalers"], "operations": writes}),
-            ];
-            let new_spec_from_a_user = format!(
-                "!{CONTROLLERS:?}.exists(prefix, request.userInfo.username.startsWith(prefix)) && \
-                 (oldObject == null || object.spec != oldObject.spec)"
-            );
-            hooks.extend(self.hook(
-                "advise.quotum.internal",
-                Hook::Advise,
-                workloads,
-                &enforced,
-                Some(&new_spec_from_a_user),
-            ));
+            hooks.push(self.advice());
         }
         let quotas = home::cluster_quotas();
-        let quotas = vec![rule(&quotas.group, &[&quotas.plural], &writes)];
-        hooks.extend(self.hook("validate.quotum.internal", Hook::Validate, quotas, &json!({}), None));
+        hooks.push(self.hook(
+            "validate.quotum.internal",
+            Hook::Validate,
+            vec![rule(&quotas.group, &[&quotas.plural], WRITES)],
+        ));
+        hooks.push(self.client().probe("probe.quotum.internal", nonce, "true"));
 
-        let leases = vec![rule("coordination.k8s.io", &["leases"], &["CREATE"])];
-        let at_home = json!({"matchLabels": {"kubernetes.io/metadata.name": self.home.namespace}});
-        hooks.extend(self.hook("probe.quotum.internal", Hook::Probe(nonce), leases, &at_home, None).map(|mut hook| {
-            hook["objectSelector"] = json!({"matchLabels": {PROBE_LABEL: "true"}});
-            hook
-        }));
-
-        let annotations = json!({NAMESPACE_ANNOTATION: self.home.namespace, SECRETS_ANNOTATION: accepted_secrets});
-        json!({
-            "apiVersion": API_VERSION,
-            "kind": "ValidatingWebhookConfiguration",
-            "metadata": self.home.metadata(home::NAME, version, &annotations),
-            "webhooks": hooks,
-        })
+        let mut metadata = metadata(self.home, home::NAME, version);
+        metadata.annotations.get_or_insert_default().extend([
+            (NAMESPACE_ANNOTATION.into(), self.home.namespace.clone()),
+            (SECRETS_ANNOTATION.into(), accepted_secrets.clone()),
+            (ADD_ONS_ANNOTATION.into(), add_ons.iter().map(AddOn::to_string).collect::<Vec<_>>().join(",")),
+        ]);
+        ValidatingWebhookConfiguration { metadata, webhooks: Some(hooks) }
     }
 
-    pub fn mutating(&self, version: Option<&str>) -> Value {
-        // Both subresources can change annotations too.
-        let namespaces = rule("", &["namespaces", "namespaces/status", "namespaces/finalize"], &["CREATE", "UPDATE"]);
-        let rules = Vec::from_iter(self.registration.scope.records_requester.then_some(namespaces));
-        // Not by a selector: with generateName, the label that holds the name is still whatever the user sent.
-        let never_enforced = self.home.never_enforced();
-        let changed = format!(
-            "!(object.metadata.?name.orValue('') in {never_enforced:?}) && (oldObject == null || \
-             object.metadata.?annotations[?'{REQUESTER}'] != oldObject.metadata.?annotations[?'{REQUESTER}'])"
-        );
-        json!({
-            "apiVersion": API_VERSION,
-            "kind": "MutatingWebhookConfiguration",
-            "metadata": self.home.metadata(home::NAME, version, &json!({})),
-            "webhooks": self.hook("requester.quotum.internal", Hook::Requester, rules, &json!({}), Some(&changed)).as_slice(),
-        })
+    /// It has a webhook only while some quota selects namespaces by their requester.
+    pub fn mutating(&self, version: Option<&str>) -> MutatingWebhookConfiguration {
+        let mut hooks = Vec::new();
+        if self.registration.scope.records_requester {
+            // Both subresources can change annotations too.
+            let rules = vec![rule("", &["namespaces", "namespaces/status", "namespaces/finalize"], WRITES)];
+            let hook = self.hook("requester.quotum.internal", Hook::Requester, rules);
+            hooks.push(MutatingWebhook {
+                name: hook.name,
+                admission_review_versions: hook.admission_review_versions,
+                client_config: hook.client_config,
+                rules: hook.rules,
+                match_conditions: only_if(conditions::requester_changes(&self.home.never_enforced)),
+                failure_policy: hook.failure_policy,
+                side_effects: hook.side_effects,
+                timeout_seconds: hook.timeout_seconds,
+                ..MutatingWebhook::default()
+            });
+        }
+        MutatingWebhookConfiguration { metadata: metadata(self.home, home::NAME, version), webhooks: Some(hooks) }
     }
 
-    fn hook(
-        &self,
-        name: &str,
-        hook: Hook,
-        rules: Vec<Value>,
-        namespaces: &Value,
-        condition: Option<&str>,
-    ) -> Option<Value> {
-        let path = hook.path(&self.registration.secret);
-        let mut client = match self.endpoint {
-            Endpoint::Url(url) => json!({"url": format!("{}{path}", url.to_string().trim_end_matches('/'))}),
-            Endpoint::Service(name) => {
-                json!({"service": {"namespace": self.home.namespace, "name": name, "port": 443, "path": path}})
-            }
+    /// A condition costs the API server time on every request, so only the namespaces of add-ons have one for creates.
+    fn creates(&self) -> Vec<ValidatingWebhook> {
+        let Registration { scope, add_ons, .. } = self.registration;
+        let mut rules = Vec::new();
+        for resource in &scope.resources {
+            let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
+            rules.push(RuleWithOperations { scope: Some("Namespaced".into()), ..rule(group, &[plural], &["CREATE"]) });
+        }
+        if rules.is_empty() {
+            return Vec::new();
+        }
+        let with_add_ons: BTreeSet<_> = add_ons.iter().map(|add_on| &add_on.namespace).collect();
+        let usual = ValidatingWebhook {
+            namespace_selector: namespaces("NotIn", scope.exempt.iter().chain(with_add_ons.iter().copied())),
+            ..self.hook(ENFORCING_HOOK, Hook::Enforce, rules)
         };
-        client["caBundle"] = BASE64_STANDARD.encode(&self.registration.ca_bundle).into();
-        let conditions = condition.map(|expression| json!({"name": "relevant", "expression": expression}));
-        (!rules.is_empty()).then(|| {
-            json!({
-                "name": name,
-                "admissionReviewVersions": ["v1"],
-                "clientConfig": client,
-                "rules": Value::Array(rules),
-                "namespaceSelector": namespaces,
-                "matchConditions": conditions.as_slice(),
-                "failurePolicy": if hook.guards() && self.registration.fail_closed { "Fail" } else { "Ignore" },
-                "sideEffects": "NoneOnDryRun",
-                "timeoutSeconds": hook.timeout(self.mode).as_secs(),
-            })
+        if add_ons.is_empty() {
+            return vec![usual];
+        }
+        let is_add_on_pod = conditions::is_pod_of(add_ons);
+        let beside_add_ons = ValidatingWebhook {
+            name: "beside-add-on.create.quotum.internal".into(),
+            namespace_selector: namespaces("In", with_add_ons),
+            match_conditions: only_if(format!("!({is_add_on_pod})")),
+            ..usual.clone()
+        };
+        let of_add_ons = ValidatingWebhook {
+            name: "add-on.create.quotum.internal".into(),
+            match_conditions: only_if(is_add_on_pod),
+            failure_policy: Some("Ignore".into()),
+            ..beside_add_ons.clone()
+        };
+        vec![usual, beside_add_ons, of_add_ons]
+    }
+
+    fn updates(&self) -> Option<ValidatingWebhook> {
+        let scope = &self.registration.scope;
+        let mut rules = Vec::new();
+        for resource in &scope.resources {
+            match resource.as_str() {
+                "pods" => rules.push(rule("", &["pods", "pods/resize"], &["UPDATE"])),
+                plural @ ("services" | "persistentvolumeclaims") => rules.push(rule("", &[plural], &["UPDATE"])),
+                _ => {}
+            }
+        }
+        if rules.is_empty() {
+            return None;
+        }
+        Some(ValidatingWebhook {
+            namespace_selector: namespaces("NotIn", &scope.exempt),
+            match_conditions: only_if(conditions::MAY_ADD_USAGE.into()),
+            ..self.hook("update.quotum.internal", Hook::Enforce, rules)
         })
     }
+
+    fn advice(&self) -> ValidatingWebhook {
+        let autoscalers = rule("autoscaling", &["horizontalpodautoscalers"], WRITES);
+        let workloads = vec![
+            rule("apps", &["deployments", "statefulsets", "replicasets", "daemonsets"], WRITES),
+            rule("apps", &["deployments/scale", "statefulsets/scale", "replicasets/scale"], &["UPDATE"]),
+            rule("batch", &["jobs", "cronjobs"], WRITES),
+            rule("", &["replicationcontrollers"], WRITES),
+            RuleWithOperations { api_versions: Some(strings(&["v2"])), ..autoscalers },
+        ];
+        ValidatingWebhook {
+            namespace_selector: namespaces("NotIn", &self.registration.scope.exempt),
+            match_conditions: only_if(conditions::is_new_spec_from_a_user()),
+            ..self.hook("advise.quotum.internal", Hook::Advise, workloads)
+        }
+    }
+
+    fn hook(&self, name: &str, hook: Hook, rules: Vec<RuleWithOperations>) -> ValidatingWebhook {
+        let mut webhook = self.client().hook(name, hook, rules, self.mode);
+        if hook.guards() && self.registration.fail_closed {
+            webhook.failure_policy = Some("Fail".into());
+        }
+        webhook
+    }
+
+    fn client(&self) -> ClientConfig<'_> {
+        let Registration { secret, ca_bundle, .. } = self.registration;
+        ClientConfig { home: self.home, endpoint: self.endpoint, secret, ca_bundle }
+    }
+}
+
+impl ClientConfig<'_> {
+    /// A webhook that fails open.
+    fn hook(&self, name: &str, hook: Hook, rules: Vec<RuleWithOperations>, mode: Mode) -> ValidatingWebhook {
+        let path = hook.path(self.secret);
+        let mut client =
+            WebhookClientConfig { ca_bundle: Some(ByteString(self.ca_bundle.into())), service: None, url: None };
+        match self.endpoint {
+            Endpoint::Url(url) => client.url = Some(format!("{}{path}", url.to_string().trim_end_matches('/'))),
+            Endpoint::Service(name) => {
+                let (name, namespace) = (name.clone(), self.home.namespace.clone());
+                client.service = Some(ServiceReference { name, namespace, path: Some(path), port: Some(443) });
+            }
+        }
+        ValidatingWebhook {
+            name: name.into(),
+            admission_review_versions: strings(&["v1"]),
+            client_config: client,
+            rules: Some(rules),
+            failure_policy: Some("Ignore".into()),
+            side_effects: "NoneOnDryRun".into(),
+            timeout_seconds: hook.timeout(mode).as_secs().try_into().ok(),
+            ..ValidatingWebhook::default()
+        }
+    }
+
+    /// A webhook for the Leases in the enforcer's namespace that have the probe's label, with this value.
+    fn probe(&self, name: &str, nonce: &str, label: &str) -> ValidatingWebhook {
+        let having = |key: &str, value: &str| {
+            Some(LabelSelector { match_labels: Some([(key.into(), value.into())].into()), match_expressions: None })
+        };
+        let leases = vec![rule("coordination.k8s.io", &["leases"], &["CREATE"])];
+        ValidatingWebhook {
+            namespace_selector: having(Meta::NAME_LABEL, &self.home.namespace),
+            object_selector: having(probe::LABEL, label),
+            ..self.hook(name, Hook::Probe(nonce), leases, Mode::Enforce)
+        }
+    }
+}
+
+/// The configuration with which a new replica tries its settings. It concerns nothing but the probe of this `nonce`.
+pub fn preflight_configuration(client: &ClientConfig, nonce: &str) -> ValidatingWebhookConfiguration {
+    let hook = client.probe("preflight.quotum.internal", nonce, nonce);
+    ValidatingWebhookConfiguration {
+        metadata: metadata(client.home, home::PREFLIGHT, None),
+        webhooks: Some(vec![ValidatingWebhook { failure_policy: Some("Fail".into()), ..hook }]),
+    }
+}
+
+fn metadata(home: &Home, name: &str, version: Option<&str>) -> ObjectMeta {
+    let mut metadata = home.metadata(name, version);
+    metadata.labels.get_or_insert_default().insert(AKS_OPT_OUT.into(), "true".into());
+    metadata.annotations = Some(BTreeMap::from([(AKS_OPT_OUT.into(), "true".into())]));
+    metadata
+}
+
+fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(ToString::to_string).collect()
+}
+
+fn rule(group: &str, resources: &[&str], operations: &[&str]) -> RuleWithOperations {
+    RuleWithOperations {
+        api_groups: Some(strings(&[group])),
+        api_versions: Some(strings(&["*"])),
+        resources: Some(strings(resources)),
+        operations: Some(strings(operations)),
+        scope: None,
+    }
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it fills an optional field")]
+fn namespaces<'a>(operator: &str, names: impl IntoIterator<Item = &'a Name>) -> Option<LabelSelector> {
+    let values = Some(names.into_iter().map(Name::to_string).collect());
+    let requirement = LabelSelectorRequirement { key: Meta::NAME_LABEL.into(), operator: operator.into(), values };
+    Some(LabelSelector { match_expressions: Some(vec![requirement]), match_labels: None })
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it fills an optional field")]
+fn only_if(expression: String) -> Option<Vec<MatchCondition>> {
+    Some(vec![MatchCondition { name: "relevant".into(), expression }])
 }
 
 #[cfg(test)]
 mod tests {
     use quotum_cluster::{Access, Cluster};
-    use quotum_engine::Release;
-    use quotum_testkit::Plane;
+    use quotum_testkit::{Plane, json};
 
     use super::*;
-    use crate::leader::random_token;
+    use crate::webhook::secret::random_token;
 
     /// Only as dry runs: no Service can be reached from a control plane with no nodes.
     #[tokio::test]
     async fn the_server_accepts_the_largest_registration_behind_a_service() {
         let plane = Plane::builder().controllers(&[]).start();
         let access = Access { kubeconfig: Some(plane.kubeconfig().into()), ..Access::default() };
-        let cluster = Cluster::connect(&access).await.unwrap();
-        let home =
-            Home { cluster, namespace: "quotum-system".into(), owner: Arc::default(), release: Release::default() };
+        let home = Home::new(Cluster::connect(&access).await.unwrap(), "quotum-system");
         let scope = Scope {
             resources: ["pods", "services", "widgets.example.com"].map(Name::from).into(),
             exempt: (0..10_000).map(|index| format!("namespace-{index:017}").into()).collect(),
             records_requester: true,
         };
-        let (secret, accepted_secrets, ca_bundle) = (random_token(), random_token(), "certificates".into());
-        let registration = Registration { scope: scope.into(), secret, accepted_secrets, ca_bundle, fail_closed: true };
+        let registration = Registration {
+            scope: scope.into(),
+            add_ons: (0..200).map(|index| AddOn::parse(&format!("add-on-{index}/{index:036}")).unwrap()).collect(),
+            secret: random_token(),
+            accepted_secrets: random_token(),
+            ca_bundle: "certificates".into(),
+            fail_closed: true,
+            owner: None,
+        };
         let endpoint = Endpoint::Service("quotum".into());
-        let manifests =
-            Manifests { registration: &registration, home: &home, endpoint: &endpoint, mode: Mode::Enforce };
-        for manifest in [manifests.validating(None, &random_token()), manifests.mutating(None)] {
-            let accepted = plane.api().dry_run(&manifest).ok();
+        let made =
+            Configurations { registration: &registration, home: &home, endpoint: &endpoint, mode: Mode::Enforce };
+        for configuration in [json!(made.validating(None, &random_token())), json!(made.mutating(None))] {
+            let accepted = plane.api().dry_run(&configuration).ok();
             assert_eq!(accepted["webhooks"][0]["clientConfig"]["service"]["name"], "quotum");
             assert!(accepted.to_string().len() < 1 << 20);
         }

@@ -14,6 +14,7 @@ const GRACE: Duration = Duration::from_secs(10);
 /// Far more than the rotations that fit into [`GRACE`], unless leaders keep failing before their first probe.
 const MAX_KEPT: usize = 64;
 
+/// The secrets that a leader accepts, and when they change.
 pub struct Secrets {
     /// The next, the current and the older ones. The next is stored one revision before it is used, so that a successor
     /// knows it even if this leader's last write lands after the successor has read.
@@ -43,18 +44,22 @@ impl Secrets {
         Self { accepted, rotate_at: now + LIFETIME, retire_at: None }
     }
 
+    /// The secret that the webhook is registered with.
     pub fn current(&self) -> &str {
         &self.accepted[1]
     }
 
+    /// All accepted secrets, for a successor.
     pub fn stored(&self) -> String {
         self.accepted.join(",")
     }
 
+    /// Whether a caller knows one of the secrets.
     pub fn accepts(&self, offered: &str) -> bool {
         is_among(offered, &self.accepted)
     }
 
+    /// Has the secret changed as soon as the current one is known to be in use.
     pub fn rotate_soon(&mut self) {
         self.rotate_at = Moment::ZERO;
     }
@@ -64,6 +69,7 @@ impl Secrets {
         self.retire_at.get_or_insert(now + GRACE);
     }
 
+    /// Retires and rotates what is due.
     pub fn advance(&mut self, now: Moment) {
         let Some(retire_at) = self.retire_at else { return };
         if now >= retire_at {

@@ -1,15 +1,52 @@
-//! Memory and recovery with 150,000 pods, the most that Kubernetes supports, under one quota.
+//! Memory, hand-overs and recovery with 150,000 pods, the most that Kubernetes supports, under one quota.
 
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use quotum_testkit::objects::{cluster_quota, map, pod};
-use quotum_testkit::{Api, Enforcer, Value, json, wait_until};
+use quotum_testkit::{
+    Api, Balancer, Enforcer, Identity, Reply, SetOnDrop, Value, condition, json, wait_for, wait_until,
+};
 
-use crate::{Route, Targets, create_namespaces, in_parallel, plane, start_replicas};
+use crate::{Targets, create_namespaces, in_parallel, plane};
 
 const NAMESPACES: usize = 1000;
 const PODS_EACH: usize = 150;
 const MEMORY_TARGET: u64 = 128 << 20;
+/// During the rolling upgrade, each creates a pod, rests for [`REST`], and creates the next.
+const CLIENTS: usize = 4;
+const REST: Duration = Duration::from_millis(50);
+
+/// Replicas behind one address, as behind a Service.
+struct Replicas {
+    all: Vec<Enforcer>,
+    account: Identity,
+    service: Balancer,
+    /// The most memory that any has had.
+    peak: u64,
+}
+
+impl Replicas {
+    /// Starts one more, and adds it to the Service once it is ready.
+    fn add(&mut self) {
+        let flags = ["--url", &self.service.url(), "--owner-cluster-role=quotum"];
+        self.all.push(Enforcer::start(env!("CARGO_BIN_EXE_quotum"), &self.account, &flags));
+        self.service.add(self.all.last().unwrap());
+    }
+
+    /// Takes one out of the Service, and leaves it running.
+    fn take(&mut self, index: usize) -> Enforcer {
+        let replica = self.all.remove(index);
+        self.service.remove(&replica);
+        self.peak = self.peak.max(replica.process.peak_memory());
+        replica
+    }
+
+    fn leader(&self) -> usize {
+        wait_for("a leader", || self.all.iter().position(Enforcer::is_leader))
+    }
+}
 
 pub fn run(targets: &mut Targets) {
     let plane = plane();
@@ -24,43 +61,94 @@ pub fn run(targets: &mut Targets) {
     // So that no time below includes the API server's own catching up with what was written behind its back.
     plane.restart_api_server();
 
-    let mut replicas = start_replicas(&plane, Route::Follower);
+    let account = plane.install_chart("quotum-system");
+    let mut replicas = Replicas { all: Vec::new(), account, service: Balancer::start(), peak: 0 };
+    replicas.add();
+    replicas.add();
     let timed = |what: &str, event: &mut dyn FnMut()| {
         let start = Instant::now();
         event();
-        wait_until("a pod to be admitted", || {
-            api.create(&pod(&namespaces[0], "new-", "cpu=1m,memory=1Mi", "")).is_ok()
-        });
+        wait_until("a pod to be admitted", || add_pod(api, &namespaces[0]).is_ok());
         println!("  {what}: {:.1?} until a pod is admitted", start.elapsed());
+        start.elapsed()
     };
     let quota = cluster_quota("team", "team=quotum", "pods=1M,requests.cpu=1M,requests.memory=1Pi");
     timed("a new quota", &mut || {
         api.create(&quota).ok();
         api.wait_until_enforced(&quota, &namespaces);
     });
-    wait_for_count(api, &quota, &replicas[0]);
-    let mut peaks: Vec<_> = replicas.iter().map(|replica| replica.process.peak_memory()).collect();
+    wait_for_count(api, &quota, &replicas);
 
-    timed("kill -9 of the leader", &mut || replicas[0].process.kill());
-    wait_for_count(api, &quota, &replicas[1]);
-    peaks.push(replicas[1].process.peak_memory());
-    timed("kill -9 and restart of the only replica", &mut || replicas[1].respawn());
-    wait_for_count(api, &quota, &replicas[1]);
-    peaks.push(replicas[1].process.peak_memory());
+    let longest = longest_request(api, &namespaces, || roll(&mut replicas));
+    targets.judge("no request over 1 s through a rolling upgrade", longest < Duration::from_secs(1));
 
-    for (role, peak) in ["leader", "follower", "successor", "restarted"].iter().zip(&peaks) {
-        println!("  peak memory, {role}: {} MiB", peak >> 20);
-    }
-    targets.judge("under 128 MiB", peaks.iter().all(|peak| *peak < MEMORY_TARGET));
+    let mut leader = replicas.take(replicas.leader());
+    let resumed = timed("kill -9 of the leader", &mut || leader.process.kill());
+    targets.judge("admission within 10 s of a crash", resumed < Duration::from_secs(10));
+    wait_for_count(api, &quota, &replicas);
+
+    replicas.peak = replicas.peak.max(replicas.all[0].process.peak_memory());
+    timed("kill -9 and restart of the only replica", &mut || replicas.all[0].respawn());
+    wait_for_count(api, &quota, &replicas);
+    replicas.take(0);
+    println!("  the most memory of any replica: {} MiB", replicas.peak >> 20);
+    targets.judge("under 128 MiB", replicas.peak < MEMORY_TARGET);
 }
 
-/// Waits until the status, and the leader's ledger, hold at least the pods that were stored.
-fn wait_for_count(api: &Api, quota: &Value, leader: &Enforcer) {
+fn add_pod(api: &Api, namespace: &str) -> Reply {
+    api.create(&pod(namespace, "new-", "cpu=1m,memory=1Mi", ""))
+}
+
+/// Replaces both replicas as a Deployment would: the next new one starts while an old one stops. The leader goes first.
+fn roll(replicas: &mut Replicas) {
+    replicas.add();
+    let mut first = replicas.take(replicas.leader());
+    thread::scope(|scope| {
+        scope.spawn(|| assert!(first.process.terminate().success()));
+        replicas.add();
+    });
+    assert!(replicas.take(0).process.terminate().success());
+}
+
+/// Runs `work` while clients create pods, all of which must be admitted at the first try.
+fn longest_request(api: &Api, namespaces: &[String], work: impl FnOnce()) -> Duration {
+    let done = AtomicBool::new(false);
+    let client = || {
+        let mut times = Vec::new();
+        while !done.load(Ordering::Relaxed) {
+            let start = Instant::now();
+            add_pod(api, fastrand::choice(namespaces).unwrap()).ok();
+            times.push(start.elapsed());
+            thread::sleep(REST);
+        }
+        times
+    };
+    let mut times: Vec<_> = thread::scope(|scope| {
+        let clients: Vec<_> = (0..CLIENTS).map(|_| scope.spawn(client)).collect();
+        let stop_clients = SetOnDrop(&done);
+        work();
+        drop(stop_clients);
+        clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
+    });
+    times.sort();
+    let [median, p99, longest] = [50, 99, 100].map(|percentile| times[(times.len() - 1) * percentile / 100]);
+    println!(
+        "  a rolling upgrade: {} requests, median {median:.0?}, p99 {p99:.0?}, longest {longest:.0?}",
+        times.len()
+    );
+    longest
+}
+
+/// Waits until the status, and every replica's ledger, hold at least the pods that were stored.
+fn wait_for_count(api: &Api, quota: &Value, replicas: &Replicas) {
     let stored = f64::from(u32::try_from(NAMESPACES * PODS_EACH).unwrap());
     api.wait_for(quota, |quota| {
-        quota["status"]["total"]["used"]["pods"].as_str().and_then(|pods| pods.parse().ok()) > Some(stored)
+        let used = quota["status"]["total"]["used"]["pods"].as_str().and_then(|pods| pods.parse().ok());
+        used > Some(stored) && condition(quota, "Enforced")["status"] == "True"
     });
-    wait_until("the leader to know every pod", || leader.metric("quotum_watched_objects") > Some(stored));
+    for replica in &replicas.all {
+        wait_until("a replica to know every pod", || replica.metric("quotum_watched_objects") > Some(stored));
+    }
 }
 
 /// A Deployment's pod with a sidecar. Its requests differ by namespace.

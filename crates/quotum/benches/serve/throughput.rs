@@ -117,8 +117,10 @@ pub fn run(namespaces: usize, route: Route, targets: &mut Targets) {
     }
     println!("  quotum over the built-in quota: {:.2} times", quotum.rate() / built_in.rate());
     let p99 = replay(api, replicas.last().unwrap(), &reviews);
-    if (namespaces, route) == (1000, Route::Leader) {
-        targets.judge("85% of the empty webhook", quotum.rate() >= 0.85 * empty.rate());
+    if route == Route::Follower {
+        targets.judge("90% of the empty webhook", quotum.rate() > 0.90 * empty.rate());
+    } else if namespaces == 1000 {
+        targets.judge("95% of the empty webhook", quotum.rate() > 0.95 * empty.rate());
         targets.judge("twice the built-in quota", quotum.rate() >= 2.0 * built_in.rate());
         targets.judge("reviews under 1 ms at p99", p99 < Duration::from_millis(1));
         drop(replicas);

@@ -41,6 +41,9 @@ pub struct Serve {
     /// The namespace for the enforcer's Lease and Secret; it is never enforced
     #[arg(long, short, env = "QUOTUM_NAMESPACE", default_value = DEFAULT_NAMESPACE, value_parser = dns_label)]
     namespace: String,
+    /// Another namespace that is neither enforced nor counted, such as an add-on's (repeatable)
+    #[arg(long, env = "QUOTUM_EXEMPT_NAMESPACE", value_name = "NAME", value_delimiter = ',', value_parser = dns_label)]
+    exempt_namespace: Vec<String>,
     /// Have the webhooks, Lease and Secret garbage-collected with this ClusterRole
     #[arg(long, env = "QUOTUM_OWNER_CLUSTER_ROLE", value_name = "NAME")]
     owner_cluster_role: Option<String>,
@@ -102,6 +105,7 @@ impl Serve {
                 ModeName::Warn => Mode::Warn,
             },
             namespace: self.namespace,
+            exempt_namespaces: self.exempt_namespace,
             owner_cluster_role: self.owner_cluster_role,
             certificate: files.map(|((chain, key), authority)| CertificateFiles { chain, key, authority }),
             client_ca: self.client_ca,
@@ -110,7 +114,7 @@ impl Serve {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
         let served = runtime.block_on(async {
             let cluster = Cluster::connect(&self.access).await?;
-            anyhow::Ok(quotum_server::serve(cluster, settings, terminated()).await?)
+            anyhow::Ok(Box::pin(quotum_server::serve(cluster, settings, terminated())).await?)
         })?;
         if served == Served::NotOnOpenShift {
             writeln!(out, "This is OpenShift, which already enforces ClusterResourceQuotas. Nothing was changed.")?;

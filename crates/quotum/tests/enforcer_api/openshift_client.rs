@@ -22,11 +22,10 @@ fn creates_gets_and_describes_a_quota_and_its_applied_copies() {
     run_three_pods(plane, &reference(QUOTA_API, "ClusterResourceQuota", "", "oc"), &namespaces);
 
     let table = oc("get clusterquota oc");
-    assert_eq!(table[0], "NAME ENFORCED USED HARD AGE");
-    assert!(
-        table[1].starts_with(r#"oc True {"pods":"3","requests.cpu":"3"} {"pods":"10","requests.cpu":"4"}"#),
-        "{table:?}"
-    );
+    assert_eq!(table[0], "NAME ENFORCED NAMESPACES FULLEST AGE");
+    assert!(table[1].starts_with("oc True 2 requests.cpu 3/4 "), "{table:?}");
+    let wide = oc("get clusterquota oc -o wide");
+    assert!(wide[1].contains(r#"{"pods":"3","requests.cpu":"3"} {"pods":"10","requests.cpu":"4"}"#), "{wide:?}");
     let totals = ["Name: oc", "Label Selector: team=oc", "pods 3 10", "requests.cpu 3 4"];
     let description = oc("describe clusterresourcequota oc");
     assert_lines(&description, &totals);

@@ -21,7 +21,8 @@ fn helm_uninstall_leaves_no_webhook_and_deletes_no_quota() {
     let one_more = pod(&namespaces[0], "one-more", "", "");
     assert_eq!(api.dry_run(&one_more).code, 403);
 
-    helm("uninstall").run();
+    // No kubelet would run the Job that corrects the statuses.
+    helm("uninstall").arg("--no-hooks").run();
     for kind in ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"] {
         wait_until(kind, || api.list("admissionregistration.k8s.io/v1", kind, "").is_empty());
     }

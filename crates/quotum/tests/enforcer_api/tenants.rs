@@ -21,7 +21,7 @@ fn a_tenant_reads_the_applied_quota_and_changes_nothing() {
         assert_eq!(applied["status"]["namespaces"], share, "a sibling's name and share are not the tenant's to see");
 
         let table = squeezed(&tenant.kubectl().args(["get", "appliedclusterresourcequotas", "-n", &mine]).run());
-        assert!(table[1].starts_with(r#"tenants {"pods":"1"} {"pods":"3"} {"pods":"3"}"#), "{table:?}");
+        assert!(table[1].starts_with("tenants True pods 3/3 1 "), "{table:?}");
 
         let raise = json!({"spec": {"quota": {"hard": {"pods": "100"}}}});
         for reply in [

@@ -9,6 +9,7 @@ fn every_option() -> Value {
     json!({
         "mode": "warn",
         "hostNetwork": true,
+        "exemptNamespaces": ["network"],
         "url": "https://127.0.0.1:9443",
         "ports": {"webhook": 9443},
         "image": {"repository": "registry.example/quotum", "tag": "1"},
@@ -61,6 +62,21 @@ fn the_defaults_survive_the_loss_of_a_pod_and_close_the_metrics() {
 }
 
 #[test]
+fn the_webhook_has_the_kubelets_port_unless_it_shares_the_kubelets_network() {
+    for (values, port) in
+        [(json!({}), 10250), (json!({"hostNetwork": true}), 8443), (json!({"ports": {"webhook": 9443}}), 9443)]
+    {
+        let objects = render_chart(NAMESPACE, &values);
+        let container = &of_kind(&objects, "Deployment")["spec"]["template"]["spec"]["containers"][0];
+        assert_eq!(container["ports"][1], json!({"name": "webhook", "containerPort": port, "protocol": "TCP"}));
+        assert!(container["args"].as_array().unwrap().contains(&format!("--listen=0.0.0.0:{port}").into()));
+        // Replicas from before a change of port stay reachable by the port's name.
+        let allowed = json!([{"port": port, "protocol": "TCP"}, {"port": "webhook", "protocol": "TCP"}]);
+        assert_eq!(of_kind(&objects, "NetworkPolicy")["spec"]["ingress"][0]["ports"], allowed);
+    }
+}
+
+#[test]
 fn a_tag_or_a_name_that_is_a_number_keeps_its_digits() {
     for (chart, values) in [
         ("charts/quotum", json!({"image": {"tag": 20_270_102}})),
@@ -73,8 +89,12 @@ fn a_tag_or_a_name_that_is_a_number_keeps_its_digits() {
 }
 
 #[test]
-fn a_misspelt_value_and_openshift_are_refused() {
-    for (flag, words) in [("--set=mod=warn", "mod"), ("--api-versions=project.openshift.io/v1", "already enforces")] {
+fn a_misspelt_value_the_kubelets_port_and_openshift_are_refused() {
+    for (flag, words) in [
+        ("--set=hostNetwork=true,ports.webhook=10250", "is the kubelet's"),
+        ("--set=mod=warn", "mod"),
+        ("--api-versions=project.openshift.io/v1", "already enforces"),
+    ] {
         let helm = Tool::Helm.command().args(["template", flag]).arg(repository("charts/quotum")).finish();
         assert!(helm.code == Some(1) && helm.stderr.contains(words), "{helm:?}");
     }

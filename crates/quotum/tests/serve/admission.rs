@@ -1,10 +1,10 @@
 //! What is admitted and refused, and in which words.
 
 use quotum_testkit::objects::{map, pod, pod_spec, reference, resource_quota, workload};
-use quotum_testkit::{free_port, json, wait_until};
+use quotum_testkit::{free_port, json, other_webhook, wait_until};
 
 use crate::callers::review_of_a_pod;
-use crate::rig::{Rig, assert_forbidden, claim, other_webhook, service};
+use crate::rig::{Rig, assert_forbidden, claim, service};
 
 #[test]
 fn a_refusal_has_the_built_in_code_reason_and_words() {
@@ -14,6 +14,7 @@ fn a_refusal_has_the_built_in_code_reason_and_words() {
     for namespace in ["default", &team.namespaces[0]] {
         api.create(&pod(namespace, "first", "cpu=600m,memory=768Mi", "")).ok();
     }
+    team.wait_for_used("requests.cpu", "600m");
     for requests in ["cpu=500m,memory=512Mi", "cpu=100m"] {
         let expected = api.create(&pod("default", "second", requests, "")).json();
         let refusal = api.create(&pod(&team.namespaces[1], "second", requests, "")).json();

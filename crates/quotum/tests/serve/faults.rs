@@ -5,11 +5,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use quotum_testkit::objects::{namespace, pod};
-use quotum_testkit::{Balancer, Signal, json, wait_for, wait_until};
+use quotum_testkit::{Balancer, Signal, json, other_webhook, wait_for, wait_until};
 
 use crate::callers::review_of_a_pod;
 use crate::race::Race;
-use crate::rig::{HOME, Rig, assert_forbidden, claim, other_webhook, service};
+use crate::rig::{HOME, Rig, assert_forbidden, claim, service};
 
 #[test]
 fn the_count_is_exact_through_a_crash_of_the_leader() {

@@ -1,9 +1,9 @@
 //! Namespaces, quotas and kinds that change, and how the status, the applied copies and the metrics show it.
 
 use quotum_testkit::objects::{QUOTA_API, cluster_quota, definition, map, namespace, pod, reference, unique};
-use quotum_testkit::{Value, json, right_to_count, wait_until};
+use quotum_testkit::{Value, condition, json, right_to_count, wait_until};
 
-use crate::rig::{HOME, Rig, Team, assert_forbidden, condition, service};
+use crate::rig::{HOME, Rig, Team, assert_forbidden, service};
 
 fn applied(team: &Team, namespace: &str) -> Value {
     reference(QUOTA_API, "AppliedClusterResourceQuota", namespace, &team.name)

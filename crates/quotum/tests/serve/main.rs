@@ -3,9 +3,14 @@
 mod admission;
 mod advice;
 mod callers;
+mod certificates;
+mod devices;
 mod faults;
 mod following;
+mod hand_over;
 mod lifecycle;
+mod load;
+mod proxy;
 mod race;
 mod requester;
 mod rig;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use quotum_testkit::objects::{cluster_quota, namespace, pod, reference, unique, with_spec};
+use quotum_testkit::objects::{cluster_quota, namespace, pod, unique, with_spec};
 use quotum_testkit::{Api, Balancer, Enforcer, Identity, Plane, Reply, Value, free_port, json, wait_for, wait_until};
 
 pub const QUOTUM: &str = env!("CARGO_BIN_EXE_quotum");
@@ -17,7 +17,10 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(controllers: &[&str]) -> Self {
-        let plane = Plane::builder().controllers(controllers).start();
+        Self::on(Plane::builder().controllers(controllers).start())
+    }
+
+    pub fn on(plane: Plane) -> Self {
         Self { replicas: Vec::new(), service: Balancer::start(), account: plane.install_chart(HOME), plane }
     }
 
@@ -124,12 +127,6 @@ pub fn assert_forbidden(reply: &Reply, words: &str) {
     assert!(reply.code == 403 && reply.message().contains(words), "{}: {}", reply.code, reply.message());
 }
 
-/// The condition of that type on a quota, or null.
-pub fn condition(quota: &Value, kind: &str) -> Value {
-    let mut conditions = quota["status"]["conditions"].as_array().into_iter().flatten();
-    conditions.find(|condition| condition["type"] == kind).cloned().unwrap_or_default()
-}
-
 pub fn service(namespace: &str, name: &str) -> Value {
     with_spec("v1", "Service", namespace, name, json!({"ports": [{"name": "http", "port": 80}]}))
 }
@@ -137,17 +134,4 @@ pub fn service(namespace: &str, name: &str) -> Value {
 pub fn claim(namespace: &str, size: &str) -> Value {
     let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
     with_spec("v1", "PersistentVolumeClaim", namespace, "claim-", spec)
-}
-
-/// Someone else's webhook on a loopback port, for pods and services with the label `other-webhook=NAME`.
-pub fn other_webhook(name: &str, port: u16, failure_policy: &str) -> Value {
-    let mut configuration = reference("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", name);
-    configuration["webhooks"] = json!([{
-        "name": "other.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
-        "clientConfig": {"url": format!("https://127.0.0.1:{port}")},
-        "failurePolicy": failure_policy, "timeoutSeconds": 30,
-        "objectSelector": {"matchLabels": {"other-webhook": name}},
-        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods", "services"], "operations": ["CREATE"]}],
-    }]);
-    configuration
 }
