@@ -163,17 +163,25 @@ pub struct Admission<'a> {
 impl Admission<'_> {
     /// Turns a new pod's spec into what would be stored. It gets its defaults also when it is then refused.
     pub fn admit_pod(&self, spec: &mut PodSpec) -> Result<(), Cause> {
+        self.admit_pod_through(spec, |_| false)
+    }
+
+    /// Like [`Admission::admit_pod`], in a cluster with mutating webhooks, which say whether they changed the pod.
+    ///
+    /// They see it with its defaults and those of the LimitRanges. What they add then gets both in turn.
+    pub fn admit_pod_through(
+        &self,
+        spec: &mut PodSpec,
+        webhooks: impl FnOnce(&mut PodSpec) -> bool,
+    ) -> Result<(), Cause> {
         let release = self.release;
         let is_empty = spec.resources.as_ref().is_some_and(Requirements::is_empty);
         if !release.has_pod_level_resources() || (is_empty && release.ignores_empty_pod_level_resources()) {
             spec.resources = None;
         }
-        pod_defaults::default_containers(spec);
-        if !release.defaults_pod_level_resources_last() {
-            pod_defaults::default_pod_level(spec, release);
-        }
-        for (_, range) in self.ranges {
-            range.apply_defaults(spec);
+        self.fill_in_defaults(spec);
+        if webhooks(spec) {
+            self.fill_in_defaults(spec);
         }
         if release.defaults_pod_level_resources_last() {
             pod_defaults::default_pod_level(spec, release);
@@ -182,6 +190,16 @@ impl Admission<'_> {
         self.classes.resolve_overhead(spec)?;
         validate::pod(spec, self.release)?;
         self.check_bounds(|range| range.pod_violations(spec))
+    }
+
+    fn fill_in_defaults(&self, spec: &mut PodSpec) {
+        pod_defaults::default_containers(spec);
+        if !self.release.defaults_pod_level_resources_last() {
+            pod_defaults::default_pod_level(spec, self.release);
+        }
+        for (_, range) in self.ranges {
+            range.apply_defaults(spec);
+        }
     }
 
     /// Turns a claim into what would be stored. `before` is the claim that an update replaces.

@@ -40,7 +40,9 @@ pub use limit_range::{Bound, Limit, LimitRange};
 pub use meta::{Meta, Owner};
 pub use object::{Body, Object};
 pub use patches::Patches;
-pub use pod::{Container, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume};
+pub use pod::{
+    AddedContainer, Container, ContainerList, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume,
+};
 pub use pod_set::{Count, Lifetime, Ordinals, PodSet, RevisionKind, RevisionMark, Revisions, Source};
 pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, StateDetail};
 pub use probe::Probe;

@@ -95,6 +95,22 @@ wire_struct! {
     }
 }
 
+/// One of a pod's two lists of containers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ContainerList {
+    /// `containers`
+    Containers,
+    /// `initContainers`, which also holds the sidecars.
+    InitContainers,
+}
+
+/// A container that a pod gets although its manifest lacks it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AddedContainer {
+    pub container: Container,
+    pub list: ContainerList,
+}
+
 impl Container {
     /// The longest that its probes expect it to be unready after it has started.
     pub fn time_to_become_ready(&self) -> SignedDuration {
@@ -122,6 +138,18 @@ impl PodSpec {
     /// The same, to be changed.
     pub fn all_containers_mut(&mut self) -> impl Iterator<Item = &mut Container> {
         self.init_containers.iter_mut().chain(&mut self.containers)
+    }
+
+    pub fn has_container(&self, name: &str) -> bool {
+        self.all_containers().any(|container| container.name == name)
+    }
+
+    /// An init container goes first, so that a sidecar runs beside the pod's own init containers.
+    pub fn add(&mut self, added: AddedContainer) {
+        match added.list {
+            ContainerList::Containers => self.containers.push(added.container),
+            ContainerList::InitContainers => self.init_containers.insert(0, added.container),
+        }
     }
 
     /// The generic ephemeral volumes, each of which gets a claim named `<pod>-<volume>`.

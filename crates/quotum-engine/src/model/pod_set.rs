@@ -1,6 +1,6 @@
 //! Like pods that one controller keeps: how many, of what, for how long, and how they are replaced.
 
-use super::{Claim, Container, CronSettings, JobSettings, Strategy, Template};
+use super::{AddedContainer, Claim, CronSettings, JobSettings, Strategy, Template};
 use crate::{FieldPath, LabelSelector, Name};
 
 /// Pods of one template. Most workloads have one such set, and an operator's resource may have several.
@@ -26,8 +26,8 @@ pub struct PodSet {
     pub source: Source,
     /// Set when its controller adopts what this matches.
     pub selector: Option<LabelSelector>,
-    /// Containers that the manifest lacks and an update keeps, each with whether it is an init container.
-    pub patched_in: Vec<(Container, bool)>,
+    /// Containers that the manifest lacks and an update keeps.
+    pub patched_in: Vec<AddedContainer>,
     /// Equal for templates that differ only in what the server fills in, and in `kubectl rollout restart`'s mark.
     /// [`super::Object::read`] works it out from `source.template`. Without it, the templates themselves are compared.
     pub template_hash: Option<u64>,

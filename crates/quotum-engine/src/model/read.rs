@@ -7,7 +7,10 @@ use serde_json::Value;
 
 use super::patches::Patches;
 use super::salvage::{self, Schema};
-use super::{Autoscaler, Body, Meta, Object, Pod, PodSet, PodSpec, Workload, devices, kinds, pod_hints, revision};
+use super::{
+    AddedContainer, Autoscaler, Body, ContainerList, Meta, Object, Pod, PodSet, PodSpec, Workload, devices, kinds,
+    pod_hints, revision,
+};
 use crate::groups::group_of;
 use crate::wire::spec;
 use crate::{Catalog, FieldPath, Quota, Requirements};
@@ -56,9 +59,12 @@ impl Object {
         {
             // Findings and fixes point at a container by its place in the manifest, so the template keeps only those.
             let spec = &mut set.template.spec;
-            for (containers, is_init) in [(&mut spec.containers, false), (&mut spec.init_containers, true)] {
+            for (containers, list) in [
+                (&mut spec.containers, ContainerList::Containers),
+                (&mut spec.init_containers, ContainerList::InitContainers),
+            ] {
                 let added = containers.extract_if(.., |it| own.all_containers().all(|own| own.name != it.name));
-                set.patched_in.extend(added.map(|container| (container, is_init)));
+                set.patched_in.extend(added.map(|container| AddedContainer { container, list }));
             }
         }
         Ok(body)

@@ -172,7 +172,7 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
         ),
         Gap::Injected(Source::Declared(index)) => (
             "gets a container from an injector",
-            format!("{} is counted in the pods of {names}", simulation.options.injectors[*index].container.name),
+            format!("{} is counted in the pods of {names}", simulation.options.injectors[*index].added.container.name),
             "it is declared in quotum.toml".into(),
             None,
         ),

@@ -1,6 +1,6 @@
 //! Injectors that a project declares, since no manifest shows what they add.
 
-use quotum_engine::model::Container;
+use quotum_engine::model::AddedContainer;
 use quotum_engine::{Labels, Meta};
 
 /// Adds one container to the pods that have all of these labels and annotations.
@@ -9,8 +9,7 @@ pub struct Injector {
     pub namespace_labels: Labels,
     pub pod_labels: Labels,
     pub pod_annotations: Labels,
-    pub container: Container,
-    pub is_init: bool,
+    pub added: AddedContainer,
 }
 
 impl Injector {

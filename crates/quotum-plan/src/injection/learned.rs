@@ -1,14 +1,13 @@
 //! What webhooks did to a workload's pods, told from the difference between a pod and its template.
 
-use quotum_engine::model::{Container, PodSpec};
+use quotum_engine::model::{AddedContainer, Container, ContainerList, PodSpec};
 use quotum_engine::{Meta, Name, Quantity, Side};
 
-use super::{Mesh, add_container, has_container};
+use super::Mesh;
 
 #[derive(Clone, Debug, Default)]
 pub struct Learned {
-    /// Each with whether it is an init container.
-    containers: Vec<(Container, bool)>,
+    containers: Vec<AddedContainer>,
     values: Vec<Value>,
     /// A vertical autoscaler sets its values whatever the template says.
     is_autoscaled: bool,
@@ -27,12 +26,14 @@ impl Learned {
     /// `expected` is the template after today's defaults.
     pub fn from_pod(meta: &Meta, pod: &PodSpec, template: &PodSpec, expected: &PodSpec) -> Learned {
         let mut learned = Learned { is_autoscaled: meta.annotations.get("vpaUpdates").is_some(), ..Learned::default() };
-        let init_containers = pod.init_containers.iter().rev().map(|container| (container, true));
-        for (container, is_init) in init_containers.chain(pod.containers.iter().map(|container| (container, false))) {
+        let init_containers =
+            pod.init_containers.iter().rev().map(|container| (container, ContainerList::InitContainers));
+        let containers = pod.containers.iter().map(|container| (container, ContainerList::Containers));
+        for (container, list) in init_containers.chain(containers) {
             let mut pairs = template.all_containers().zip(expected.all_containers());
             match pairs.find(|(stated, _)| stated.name == container.name) {
                 Some((stated, expected)) => learned.compare(container, stated, expected),
-                None => learned.containers.push((container.clone(), is_init)),
+                None => learned.containers.push(AddedContainer { container: container.clone(), list }),
             }
         }
         learned
@@ -65,21 +66,23 @@ impl Learned {
     }
 
     /// Says whether it changed anything.
-    pub(super) fn apply(&self, spec: &mut PodSpec, declined: &[Mesh]) -> bool {
+    pub(super) fn apply(&self, spec: &mut PodSpec, template: &PodSpec, declined: &[Mesh]) -> bool {
         let mut changed = false;
         for Value { container, side, resource, stated, actual } in &self.values {
             let Some(container) = spec.all_containers_mut().find(|candidate| candidate.name == *container) else {
                 continue;
             };
-            let values = container.resources.side_mut(*side);
-            if self.is_autoscaled || values.get(resource) == stated.as_ref() {
-                values.insert(resource, actual.clone());
+            let written = template.all_containers().find(|written| written.name == container.name);
+            let written = written.and_then(|written| written.resources.side(*side).get(resource));
+            if self.is_autoscaled || written == stated.as_ref() {
+                container.resources.side_mut(*side).insert(resource, actual.clone());
                 changed = true;
             }
         }
-        for (container, is_init) in &self.containers {
-            if !has_container(spec, &container.name) && !declined.iter().any(|mesh| mesh.owns(&container.name)) {
-                add_container(spec, container.clone(), *is_init);
+        for added in &self.containers {
+            let name = &added.container.name;
+            if !spec.has_container(name) && !declined.iter().any(|mesh| mesh.owns(name)) {
+                spec.add(added.clone());
                 changed = true;
             }
         }

@@ -9,7 +9,7 @@ use super::Simulation;
 use crate::books::Fault;
 use crate::cluster::NamespaceId;
 use crate::controller::{Blueprint, Part};
-use crate::injection::{self, Learned};
+use crate::injection::{self, Learned, NewPod};
 use crate::repair;
 
 /// What a set's controller makes before any pod.
@@ -45,18 +45,13 @@ impl Simulation<'_> {
             (None, pod) => (&object.meta, &pod.expect("only a pod has no set").spec),
         };
         let mut spec = template.clone();
-        for (container, is_init) in set.iter().flat_map(|set| set.patched_in.iter().rev()) {
-            injection::add_container(&mut spec, container.clone(), *is_init);
+        for added in set.iter().flat_map(|set| set.patched_in.iter().rev()) {
+            spec.add(added.clone());
         }
-        let injected_by = injection::inject(
-            &mut spec,
-            meta,
-            self.scenario.namespace_meta(namespace),
-            learned,
-            &self.options.injectors,
-        );
         let admission = self.admission(namespace);
-        let fault = admission.admit_pod(&mut spec).err().map(|cause| self.blame(namespace, cause, template));
+        let pod = NewPod { meta, template, namespace: self.scenario.namespace_meta(namespace), learned };
+        let (injected_by, verdict) = injection::admit(&mut spec, &pod, admission, &self.options.injectors);
+        let fault = verdict.err().map(|cause| self.blame(namespace, cause, template));
         let mut request = self.evaluator.pod_request(&spec);
         // What is needed has to cover the pod both as it is and as a fix would leave it.
         if self.books.unbounded && fault.is_some() {

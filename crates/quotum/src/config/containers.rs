@@ -1,5 +1,6 @@
 //! What `[[injectors]]` and `[[operators]]` both say of a container.
 
+use quotum_engine::model::ContainerList;
 use quotum_engine::{ResourceList, names};
 use quotum_plan::nearest;
 use serde::Deserialize;
@@ -19,6 +20,10 @@ impl Role {
     /// Whether it stands under `initContainers`.
     pub fn is_init(self) -> bool {
         self != Role::Container
+    }
+
+    pub fn list(self) -> ContainerList {
+        if self.is_init() { ContainerList::InitContainers } else { ContainerList::Containers }
     }
 
     pub fn restart_policy(self) -> &'static str {

@@ -1,6 +1,6 @@
 //! `[[injectors]]`: containers that a webhook adds to pods.
 
-use quotum_engine::model::Container;
+use quotum_engine::model::{AddedContainer, Container};
 use quotum_engine::{Labels, Name, Requirements};
 use quotum_plan::Injector;
 use serde::Deserialize;
@@ -31,13 +31,15 @@ impl From<&InjectorTable> for Injector {
             namespace_labels: table.namespace_labels.clone(),
             pod_labels: table.pod_labels.clone(),
             pod_annotations: table.pod_annotations.clone(),
-            container: Container {
-                name: table.container.clone(),
-                resources: Requirements { requests: table.requests.0.clone(), limits: table.limits.0.clone() },
-                restart_policy: table.runs_as.restart_policy().into(),
-                ..Container::default()
+            added: AddedContainer {
+                container: Container {
+                    name: table.container.clone(),
+                    resources: Requirements { requests: table.requests.0.clone(), limits: table.limits.0.clone() },
+                    restart_policy: table.runs_as.restart_policy().into(),
+                    ..Container::default()
+                },
+                list: table.runs_as.list(),
             },
-            is_init: table.runs_as.is_init(),
         }
     }
 }
