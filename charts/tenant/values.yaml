@@ -36,7 +36,7 @@ profiles:
       requests.storage: 200Gi
       services: "20"
       services.loadbalancers: "3"
-      services.nodeports: "12"
+      services.nodeports: "14"
       secrets: "50"
   staging:
     overcommit: 2
@@ -49,7 +49,7 @@ profiles:
       requests.storage: 50Gi
       services: "10"
       services.loadbalancers: "0"
-      services.nodeports: "0"
+      services.nodeports: "2"
       secrets: "30"
   dev:
     overcommit: 4
@@ -62,5 +62,5 @@ profiles:
       requests.storage: 20Gi
       services: "10"
       services.loadbalancers: "0"
-      services.nodeports: "0"
+      services.nodeports: "2"
       secrets: "30"

@@ -15,11 +15,11 @@
 {{- merge (dict "percent" $percent) $profile | toYaml }}
 {{- end }}
 
-{{/* CPU and memory, from a list of: the keys' prefix, the amounts, a percentage of them, and hundredths to take off. */}}
+{{/* CPU and memory, from a list of: the keys' prefix, the amounts, and a percentage of them. */}}
 {{- define "tenant.compute" -}}
 {{- $prefix := index . 0 }}
-{{- $cpu := div (sub (mul (index . 1).millicores (index . 2)) (index . 3)) 100 }}
-{{- $memory := div (sub (mul (index . 1).mebibytes (index . 2)) (index . 3)) 100 -}}
+{{- $cpu := div (mul (index . 1).millicores (index . 2)) 100 }}
+{{- $memory := div (mul (index . 1).mebibytes (index . 2)) 100 -}}
 {{ $prefix }}cpu: {{ if mod $cpu 1000 }}{{ $cpu }}m{{ else }}{{ div $cpu 1000 | quote }}{{ end }}
 {{ $prefix }}memory: {{ if mod $memory 1024 }}{{ $memory }}Mi{{ else }}{{ div $memory 1024 }}Gi{{ end }}
 {{- end }}

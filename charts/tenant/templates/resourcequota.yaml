@@ -6,8 +6,8 @@ metadata:
   namespace: {{ include "tenant.namespace" . }}
 spec:
   hard:
-    {{- include "tenant.compute" (list "requests." $profile.requests 100 0) | nindent 4 }}
-    {{- include "tenant.compute" (list "limits." $profile.requests $profile.percent 0) | nindent 4 }}
+    {{- include "tenant.compute" (list "requests." $profile.requests 100) | nindent 4 }}
+    {{- include "tenant.compute" (list "limits." $profile.requests $profile.percent) | nindent 4 }}
     {{- with $profile.hard }}
     {{- toYaml . | nindent 4 }}
     {{- end }}

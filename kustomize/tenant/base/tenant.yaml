@@ -15,7 +15,6 @@ spec:
       defaultRequest: {cpu: 100m, memory: 128Mi}
       default: {cpu: 400m, memory: 512Mi}
       max: {cpu: "1", memory: 2Gi}
-      maxLimitRequestRatio: {cpu: "4", memory: "4"}
 ---
 apiVersion: v1
 kind: ResourceQuota
@@ -32,5 +31,5 @@ spec:
     requests.storage: 20Gi
     services: "10"
     services.loadbalancers: "0"
-    services.nodeports: "0"
+    services.nodeports: "2"
     secrets: "30"

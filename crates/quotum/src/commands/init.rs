@@ -33,7 +33,7 @@ pub struct Init {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Profile {
-    /// 20 CPU and 40Gi of requests, and limits equal to them, so that pods are Guaranteed
+    /// 20 CPU and 40Gi of requests, and limits equal to them, so that nothing is overcommitted
     Production,
     /// 5 CPU and 10Gi of requests, and twice that in limits
     Staging,
@@ -57,6 +57,9 @@ struct Budget {
 
 /// A load balancer takes one node port for each of its ports, and is refused without them.
 const NODE_PORTS_PER_LOAD_BALANCER: u32 = 4;
+
+/// cert-manager answers each HTTP-01 challenge through a Service with a node port.
+const NODE_PORTS_FOR_CERTIFICATES: u32 = 2;
 
 const GI: u32 = 1024;
 
@@ -135,9 +138,8 @@ metadata:
 
 fn write_limit_range(out: &mut dyn Write, namespace: &str, budget: &Budget) -> io::Result<()> {
     let [request_cpu, request_memory] = budget.default_request.quantities();
-    let [limit_cpu, limit_memory] = budget.overcommit.default_limit(budget.default_request).quantities();
+    let [limit_cpu, limit_memory] = budget.overcommit.limits_for(budget.default_request).quantities();
     let [max_cpu, max_memory] = budget.container_max.quantities();
-    let ratio = f64::from(budget.overcommit.percent) / 100.0;
     writeln!(
         out,
         r#"---
@@ -158,19 +160,15 @@ spec:
         memory: {limit_memory}
       max:
         cpu: {max_cpu}
-        memory: {max_memory}
-      maxLimitRequestRatio:
-        cpu: "{ratio}"
-        memory: "{ratio}""#
+        memory: {max_memory}"#
     )
 }
 
 fn write_quota(out: &mut dyn Write, namespace: &str, budget: &Budget) -> io::Result<()> {
     let Budget { pods, claims, storage_gi, services, load_balancers, secrets, .. } = budget;
     let [requests_cpu, requests_memory] = budget.requests.quantities();
-    let [limits_cpu, limits_memory] =
-        budget.requests.map(|amount| amount * budget.overcommit.percent / 100).quantities();
-    let node_ports = load_balancers * NODE_PORTS_PER_LOAD_BALANCER;
+    let [limits_cpu, limits_memory] = budget.overcommit.limits_for(budget.requests).quantities();
+    let node_ports = load_balancers * NODE_PORTS_PER_LOAD_BALANCER + NODE_PORTS_FOR_CERTIFICATES;
     writeln!(
         out,
         r#"---
@@ -261,10 +259,7 @@ impl Ratio {
         }
     }
 
-    /// The server checks a ratio in floating point, where 110m over 100m is more than 1.1. Only quarters are exact
-    /// there, so under any other ratio the default stays just short.
-    fn default_limit(self, request: Compute) -> Compute {
-        let margin = u32::from(!self.percent.is_multiple_of(25));
-        request.map(|amount| (amount * self.percent - margin) / 100)
+    fn limits_for(self, requests: Compute) -> Compute {
+        requests.map(|amount| amount * self.percent / 100)
     }
 }

@@ -15,7 +15,6 @@ spec:
       defaultRequest: {cpu: 250m, memory: 512Mi}
       default: {cpu: 250m, memory: 512Mi}
       max: {cpu: "4", memory: 8Gi}
-      maxLimitRequestRatio: {cpu: "1", memory: "1"}
 ---
 apiVersion: v1
 kind: ResourceQuota
@@ -32,5 +31,5 @@ spec:
     requests.storage: 200Gi
     services: "20"
     services.loadbalancers: "3"
-    services.nodeports: "12"
+    services.nodeports: "14"
     secrets: "50"

@@ -15,7 +15,6 @@ spec:
       defaultRequest: {cpu: 100m, memory: 256Mi}
       default: {cpu: 200m, memory: 512Mi}
       max: {cpu: "2", memory: 4Gi}
-      maxLimitRequestRatio: {cpu: "2", memory: "2"}
 ---
 apiVersion: v1
 kind: ResourceQuota
