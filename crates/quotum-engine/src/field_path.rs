@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use crate::Name;
 
@@ -101,6 +102,26 @@ impl FieldPath {
     /// Each step as text, for what looks paths up in a document.
     pub fn texts(&self) -> Vec<Name> {
         self.steps().map(|step| compact_str::format_compact!("{step}")).collect()
+    }
+
+    /// Sets the value here in a document, and makes the mappings on the way. The index after a list's last adds an item.
+    pub fn set_in(&self, document: &mut Value, value: Value) -> Option<()> {
+        let mut place = document;
+        for step in self.steps() {
+            place = match step {
+                PathStep::Key(key) if place.is_object() || place.is_null() => &mut place[key],
+                PathStep::Key(_) => return None,
+                PathStep::Index(index) => {
+                    let items = place.as_array_mut()?;
+                    if index == items.len() {
+                        items.push(Value::Null);
+                    }
+                    items.get_mut(index)?
+                }
+            };
+        }
+        *place = value;
+        Some(())
     }
 
     /// As a JSON pointer, such as `/spec/hard/count~1pods`.

@@ -19,6 +19,7 @@ mod labels;
 mod limit_range;
 pub mod model;
 pub mod names;
+pub mod operators;
 mod pod_defaults;
 mod pod_totals;
 mod quantity;

@@ -33,6 +33,11 @@ impl Release {
         self.0 >= 33
     }
 
+    /// Init containers that keep running are stable from here on, and Istio waits for that.
+    pub fn has_stable_sidecars(self) -> bool {
+        self.0 >= 33
+    }
+
     /// Before, a quota with the scope `VolumeAttributesClass` is invalid.
     pub fn has_volume_attributes_scope(self) -> bool {
         self.0 >= 33

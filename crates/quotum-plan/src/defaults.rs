@@ -43,7 +43,8 @@ pub fn suggest(
     let records = simulation.scenario.objects_in(namespace).iter().map(|id| &simulation.records[*id]);
     let specs = records
         .flat_map(|record| &record.runs)
-        .map(|run| &run.blueprint.spec)
+        .flat_map(|run| std::iter::once(&*run.blueprint).chain(run.blueprint.deployer.as_deref()))
+        .map(|blueprint| &blueprint.spec)
         .filter(|spec| !spec.has_pod_level_values());
     let containers: Vec<_> = specs.flat_map(PodSpec::all_containers).map(|container| &container.resources).collect();
     let present: Vec<_> =

@@ -44,7 +44,7 @@ use rustc_hash::FxHashMap;
 
 pub use finding::{At, Edit, Finding, Fix, Measure, Place, Severity};
 pub use gauge::{Gauge, Level};
-pub use injection::Injector;
+pub use injection::{Answer, DryRun, DryRuns, Injector, known_injectors};
 
 pub use cluster::{ClusterIndex, ObjectId, Scenario, read_dump};
 pub use outcome::{Denial, Outcome, Pace, QuotaUse, Replicas, Verdict};
@@ -76,6 +76,8 @@ pub struct Options {
     /// How many pods an existing workload has that is only a manifest, where that is fewer than it asks for.
     pub existing_pods: FxHashMap<ObjectId, u64>,
     pub injectors: Vec<Injector>,
+    /// What the cluster answered when the input's pods were sent to it as dry runs.
+    pub dry_runs: DryRuns,
     pub settings: Settings,
 }
 

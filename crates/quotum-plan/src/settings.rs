@@ -1,10 +1,10 @@
 //! What a project wants of the rules: their levels and their thresholds.
 
 use quotum_engine::{Labels, Qos};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::rules::silencing::is_silenced;
-use crate::{Edit, Finding, Level, ObjectId, Rule, Scenario, Severity};
+use crate::{Finding, Level, Rule, Scenario, Severity};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -12,8 +12,6 @@ pub struct Settings {
     pub levels: FxHashMap<Rule, Option<Severity>>,
     pub thresholds: Thresholds,
     pub qos: Vec<QosPolicy>,
-    /// Custom resources whose pods are declared elsewhere, so that they have no template for a fix to edit.
-    pub declared: FxHashSet<ObjectId>,
 }
 
 /// Each in per cent.
@@ -43,8 +41,6 @@ pub struct QosPolicy {
 impl Settings {
     /// Gives the finding its level. False if its rule is off, or is silenced by an object that it points at.
     pub fn apply(&self, finding: &mut Finding, scenario: &Scenario) -> bool {
-        let is_declared = |edit: &Edit| matches!(edit, Edit::Set { object, .. } if self.declared.contains(object));
-        finding.fixes.retain(|fix| !fix.edits.iter().any(is_declared));
         let Some(level) = self.levels.get(&finding.rule).copied().unwrap_or(Some(finding.severity)) else {
             return false;
         };

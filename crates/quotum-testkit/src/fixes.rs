@@ -12,7 +12,13 @@ fn is_named_by(object: &Value, identity: &Value) -> bool {
 /// The field at a path of keys and indices. Mappings that are missing on the way are made.
 pub fn field(object: &mut Value, path: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Value {
     path.into_iter().fold(object, |parent, step| match step.as_ref().parse::<usize>() {
-        Ok(index) if parent.is_array() => &mut parent[index],
+        Ok(index) if parent.is_array() => {
+            // The index after the last adds an item.
+            if let Some(items) = parent.as_array_mut().filter(|items| items.len() == index) {
+                items.push(Value::Null);
+            }
+            &mut parent[index]
+        }
         _ => &mut parent[step.as_ref()],
     })
 }

@@ -88,6 +88,20 @@ fn every_profile_checks_with_no_finding() {
 }
 
 #[test]
+fn every_profile_admits_the_solver_of_a_certificate() {
+    let certificate = "---
+{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: acme}, spec: {acme: {solvers: [{http01: {ingress: {}}}]}}}
+---
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: site},
+ spec: {secretName: site, dnsNames: [example.com], issuerRef: {name: acme}}}";
+    for profile in PROFILES {
+        let input = init(&format!("shop --profile {profile}")) + certificate;
+        let report: Value = serde_json::from_str(&quotum("check -n shop -o json -").input(&input).run()).unwrap();
+        assert_eq!((&report["verdict"], &report["findings"]), (&json!("fits"), &json!([])), "{profile}");
+    }
+}
+
+#[test]
 fn a_further_namespace_leaves_the_quota_of_its_team_alone() {
     let printed = from_yaml(&init("shop --profile dev --team payments"));
     let kinds: Vec<_> = printed.iter().map(|object| object["kind"].as_str().unwrap()).collect();

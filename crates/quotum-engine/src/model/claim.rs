@@ -56,6 +56,12 @@ impl Claim {
         &self.metadata.name
     }
 
+    /// The same template under another name.
+    pub fn named(mut self, name: &str) -> Claim {
+        self.metadata.name = name.into();
+        self
+    }
+
     /// `None` leaves the choice to the default class. An empty name asks for no class.
     pub fn storage_class(&self) -> Option<&Name> {
         self.annotated_class().or(self.spec.storage_class_name.as_ref())

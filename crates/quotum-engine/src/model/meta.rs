@@ -37,6 +37,9 @@ wire_struct! {
         /// Of a workload or a Service, after [`super::Object::read`].
         #[serde(skip)]
         pub patches: Option<Arc<Patches>>,
+        /// The whole object, if it is one that a known operator acts on.
+        #[serde(skip)]
+        pub document: Option<Arc<serde_json::Value>>,
     }
 
     /// An owner reference, which points into the same namespace or at a cluster-wide object.

@@ -1,6 +1,7 @@
 //! The slim object model: only what quotas depend on or explain, and never the data of a Secret or ConfigMap.
 
 mod autoscaler;
+mod canary;
 mod claim;
 mod cluster;
 mod daemon_nodes;
@@ -29,6 +30,7 @@ mod workload;
 mod workload_status;
 
 pub use autoscaler::{Autoscaler, Target};
+pub use canary::{CanaryStage, CanarySteps};
 pub use claim::{Claim, ClaimSpec, ClaimStatus};
 pub use cluster::{
     Definition, DefinitionNames, Node, NodeSpec, NodeStatus, PriorityClass, RuntimeClass, StorageClass, Taint,
@@ -41,13 +43,14 @@ pub use meta::{Meta, Owner};
 pub use object::{Body, Object};
 pub use patches::Patches;
 pub use pod::{
-    AddedContainer, Container, ContainerList, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Template, Volume,
+    AddedContainer, Container, ContainerList, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Role, Template, Volume,
 };
-pub use pod_set::{Count, Lifetime, Ordinals, PodSet, RevisionKind, RevisionMark, Revisions, Source};
+pub use pod_set::{Count, Later, Lifetime, Ordinals, PodSet, RevisionKind, RevisionMark, Revisions, Source};
 pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, StateDetail};
 pub use probe::Probe;
 pub use quota::{NamespaceSelector, Quota, QuotaSpec, QuotaStatus};
 pub use service::{Service, ServicePort};
+pub(crate) use strategy::StrategySpec;
 pub use strategy::{Portion, Strategy};
 pub use workload::Workload;
 pub use workload_status::WorkloadStatus;

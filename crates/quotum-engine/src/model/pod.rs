@@ -104,11 +104,46 @@ pub enum ContainerList {
     InitContainers,
 }
 
+impl ContainerList {
+    /// Its field in a pod's spec.
+    pub fn field(self) -> &'static str {
+        match self {
+            ContainerList::Containers => "containers",
+            ContainerList::InitContainers => "initContainers",
+        }
+    }
+}
+
 /// A container that a pod gets although its manifest lacks it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AddedContainer {
     pub container: Container,
     pub list: ContainerList,
+}
+
+/// How a container runs in its pod.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// For as long as the pod does.
+    #[default]
+    Container,
+    /// To its end, before the containers start.
+    Init,
+    /// As an init container that keeps running.
+    Sidecar,
+}
+
+impl Role {
+    /// A container that runs so, with the list that it belongs in.
+    pub fn container(self, name: &str, resources: Requirements) -> AddedContainer {
+        let restart_policy = if self == Role::Sidecar { "Always" } else { "" }.into();
+        let list = if self == Role::Container { ContainerList::Containers } else { ContainerList::InitContainers };
+        AddedContainer {
+            container: Container { name: name.into(), resources, restart_policy, ..Container::default() },
+            list,
+        }
+    }
 }
 
 impl Container {

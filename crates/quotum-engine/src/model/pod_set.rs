@@ -1,6 +1,7 @@
 //! Like pods that one controller keeps: how many, of what, for how long, and how they are replaced.
 
-use super::{AddedContainer, Claim, CronSettings, JobSettings, Strategy, Template};
+use super::{AddedContainer, CanarySteps, Claim, CronSettings, JobSettings, Strategy, Template};
+use crate::operators::{ContainerSource, Dependent};
 use crate::{FieldPath, LabelSelector, Name};
 
 /// Pods of one template. Most workloads have one such set, and an operator's resource may have several.
@@ -31,6 +32,23 @@ pub struct PodSet {
     /// Equal for templates that differ only in what the server fills in, and in `kubectl rollout restart`'s mark.
     /// [`super::Object::read`] works it out from `source.template`. Without it, the templates themselves are compared.
     pub template_hash: Option<u64>,
+    /// The other objects that its operator makes with it.
+    pub dependents: Vec<Dependent>,
+    /// Set when its pods are not there at rest, and come on some occasion.
+    pub later: Option<Box<Later>>,
+    /// The pod that carries out each of its rollouts, as a DeploymentConfig's does.
+    pub deployer: Option<Box<PodSet>>,
+    /// The weights at which a canary holds its rolling update.
+    pub canary: Option<Box<CanarySteps>>,
+}
+
+/// When the pods of a set come that is not there at rest. The workload's pods that run until they complete have ended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Later {
+    /// Such as `when its certificate is issued or renewed`.
+    pub occasion: String,
+    /// The positions of the sets whose pods come together, this one among them.
+    pub together: std::ops::Range<usize>,
 }
 
 /// How many pods a set asks for.
@@ -113,6 +131,10 @@ pub struct Source {
     pub rolling_update: Option<FieldPath>,
     /// The mapping with its history limits, and a CronJob's `concurrencyPolicy`.
     pub history_limits: Option<FieldPath>,
+    /// The pods' labels and annotations, where no `template` has them.
+    pub metadata: Option<FieldPath>,
+    /// For the containers that no `template` has.
+    pub containers: Vec<ContainerSource>,
 }
 
 impl Source {
@@ -123,6 +145,8 @@ impl Source {
         claim_templates: None,
         rolling_update: None,
         history_limits: None,
+        metadata: None,
+        containers: Vec::new(),
     };
 }
 
@@ -162,6 +186,10 @@ impl PodSet {
             selector: None,
             patched_in: Vec::new(),
             template_hash: None,
+            dependents: Vec::new(),
+            later: None,
+            deployer: None,
+            canary: None,
         }
     }
 

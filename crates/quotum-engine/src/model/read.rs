@@ -93,6 +93,7 @@ impl Object {
         if body == Body::Namespace {
             meta.labels.insert(Meta::NAME_LABEL, &meta.name);
         }
+        meta.document = crate::operators::document_of(group_of(api_version), kind, &meta, document);
         Ok(Object { api_version: api_version.into(), kind: kind.into(), meta, body })
     }
 }

@@ -111,12 +111,12 @@ impl Strategy {
 
 wire_struct! {
     /// `strategy` or `updateStrategy`, as the kinds of the group `apps` write it.
-    pub(super) struct StrategySpec {
+    pub(crate) struct StrategySpec {
         r#type: Name,
         pub rolling_update: Option<Bounds>,
     }
 
-    pub(super) struct Bounds {
+    pub(crate) struct Bounds {
         pub max_surge: Option<Portion>,
         pub max_unavailable: Option<Portion>,
         pub partition: u64,
@@ -136,6 +136,11 @@ impl Bounds {
 impl StrategySpec {
     pub fn bounds(&self) -> Bounds {
         self.rolling_update.clone().unwrap_or_default()
+    }
+
+    /// With a Deployment's defaults.
+    pub fn of_deployment(&self) -> Strategy {
+        self.unless_named(self.bounds().or(Portion::QUARTER, Portion::QUARTER))
     }
 
     /// The kind's rolling update, unless `type` names another strategy.

@@ -42,6 +42,6 @@ impl Workload {
     /// The position of the set that an existing pod or revision belongs to, which the start of its name tells.
     pub fn position_of(&self, name: &str) -> usize {
         let matching = self.pod_sets.iter().enumerate().filter(|(_, set)| name.starts_with(set.name.as_str()));
-        matching.max_by_key(|(_, set)| set.name.len()).map_or(0, |(position, _)| position)
+        matching.max_by_key(|(_, set)| (set.later.is_none(), set.name.len())).map_or(0, |(position, _)| position)
     }
 }

@@ -24,6 +24,8 @@ pub enum Stage {
     Maximum,
     /// When it fires. These add up for CronJobs whose schedules meet.
     CronJob,
+    /// When its operator makes further pods, or its vertical autoscaler goes to an end of its range.
+    Later,
 }
 
 /// What one object takes at rest, or adds to that later.
@@ -73,7 +75,13 @@ impl Demand {
         let workloads = ideal.runs().filter(|(_, run)| run.set.is_some() && is_governed(run.namespace));
         let workloads: Vec<PodSetId> = workloads.map(|(object, run)| PodSetId::of(object, run)).collect();
         for &set in &workloads {
-            for (event, stage) in Event::SEPARATE.into_iter().zip([Stage::Rollout, Stage::Maximum, Stage::CronJob]) {
+            let separate = Event::SEPARATE.into_iter().zip([Stage::Rollout, Stage::Maximum, Stage::CronJob]);
+            // Sets that come together have one peak, which the first of them gives.
+            let later = ideal.records[set.object].runs[set.position].set.and_then(|own| own.later.as_ref());
+            if later.is_some_and(|later| later.together.start != set.position) {
+                continue;
+            }
+            for (event, stage) in separate.chain(Event::WITH_OTHER_PODS.map(|event| (event, Stage::Later))) {
                 for (account, mut amounts) in event.peaks(ideal, set) {
                     amounts.subtract(&ideal.books.accounts[account].used);
                     add(account, set.object, stage, amounts);
@@ -114,7 +122,7 @@ impl Demand {
         };
         let between_events = at_rest + &history;
         consider(&between_events + &self.sum(Stage::Maximum, key), Stage::Maximum, None);
-        for stage in [Stage::Rollout, Stage::CronJob] {
+        for stage in [Stage::Rollout, Stage::CronJob, Stage::Later] {
             for term in self.terms.iter().filter(|term| term.stage == stage) {
                 consider(&between_events + term.amounts.amount(key), stage, Some(term.object));
             }

@@ -4,20 +4,23 @@ mod cron_jobs;
 mod demand;
 mod history;
 pub mod keepers;
+mod later;
 
 use std::sync::Arc;
 
 use quotum_engine::ResourceList;
 use quotum_engine::model::{PodSet, Strategy};
+use quotum_engine::operators::vertical_autoscaler::Extreme;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::cron_jobs::CronJob;
 pub use self::demand::{Demand, Stage, Term};
 pub use self::history::PileUp;
+use self::later::Succession;
 use crate::books::{AccountId, Books};
 pub use crate::controller::PodSetId;
-use crate::controller::{Part, Rollout, Run};
+use crate::controller::{Blueprint, Part, Rollout, Run};
 use crate::simulation::Simulation;
 use crate::{Denial, ObjectId, Pace};
 
@@ -37,6 +40,10 @@ pub enum Event {
     NextPod,
     /// What stops it now is mended, and a cause behind that shows.
     Unblocked,
+    /// The occasion comes for which its operator makes further pods.
+    LaterPods,
+    /// Its vertical autoscaler goes to one end of its range.
+    Recommendation(Extreme),
 }
 
 /// How one pod set fares in one event.
@@ -53,12 +60,25 @@ pub struct Prospect {
     pub meets: Option<Arc<[ObjectId]>>,
     /// Set when the refusal comes only once history has piled up.
     pub pile_up: Option<Box<PileUp>>,
+    /// Set when its pods are not those of the resting state.
+    pub resized: Option<Arc<Blueprint>>,
 }
 
 impl Prospect {
     fn admitted(set: PodSetId, event: Event, pods: u64) -> Prospect {
         let (wanted, admitted) = (pods, pods);
-        Prospect { set, event, wanted, admitted, lost: 0, denial: None, rollout: None, meets: None, pile_up: None }
+        Prospect {
+            set,
+            event,
+            wanted,
+            admitted,
+            lost: 0,
+            denial: None,
+            rollout: None,
+            meets: None,
+            pile_up: None,
+            resized: None,
+        }
     }
 
     fn refused(set: PodSetId, event: Event, denial: Denial) -> Prospect {
@@ -67,9 +87,17 @@ impl Prospect {
 
     fn of(set: PodSetId, event: Event, run: Run) -> Prospect {
         let lost = run.lost_pods();
+        let resized = matches!(event, Event::Recommendation(_)).then(|| run.blueprint.clone());
         let denial = run.shortfall.or(run.unstarted.map(|(_, denial)| denial));
         let rollout = if event == Event::NextRollout { run.rollout } else { None };
-        Prospect { wanted: run.wanted, lost, denial, rollout, ..Prospect::admitted(set, event, run.pods.count()) }
+        Prospect {
+            wanted: run.wanted,
+            lost,
+            denial,
+            rollout,
+            resized,
+            ..Prospect::admitted(set, event, run.pods.count())
+        }
     }
 
     /// The refusal that stops it, or else the one that slows it.
@@ -82,6 +110,7 @@ impl Prospect {
 enum Start<'a> {
     Workload(Run<'a>),
     CronJob(CronJob<'a>),
+    Succession(Succession<'a>),
 }
 
 impl<'a> Start<'a> {
@@ -92,6 +121,7 @@ impl<'a> Start<'a> {
                 run
             }
             Start::CronJob(cron_job) => cron_job.fire(books, 1),
+            Start::Succession(succession) => succession.settle(books),
         }
     }
 }
@@ -99,6 +129,10 @@ impl<'a> Start<'a> {
 impl Event {
     /// Those that a workload meets on its own, each from the resting state.
     pub const SEPARATE: [Event; 3] = [Event::NextRollout, Event::Maximum, Event::CronJobFires];
+
+    /// Those in which pods come that are unlike any at rest.
+    pub const WITH_OTHER_PODS: [Event; 3] =
+        [Event::LaterPods, Event::Recommendation(Extreme::Least), Event::Recommendation(Extreme::Most)];
 
     /// `None` if the workload has no such event.
     fn start<'a>(self, simulation: &Simulation<'a>, id: PodSetId) -> Option<Start<'a>> {
@@ -109,6 +143,10 @@ impl Event {
                 simulation.autoscaler_of(id.object)?.1.max.into()
             }
             Event::CronJobFires => return CronJob::of(simulation, id).map(Start::CronJob),
+            Event::LaterPods => return Succession::of_later_pods(simulation, id).map(Start::Succession),
+            Event::Recommendation(extreme) => {
+                return Succession::of_recommendation(simulation, id, extreme).map(Start::Succession);
+            }
             _ => return None,
         };
         let mut run = resting.clone();
@@ -139,7 +177,8 @@ impl Event {
 
     fn try_on(self, simulation: &mut Simulation, id: PodSetId) -> Option<Prospect> {
         let (start, namespace) = (self.start(simulation, id)?, simulation.scenario.namespace_of(id.object)?);
-        Some(Prospect::of(id, self, simulation.books.trial(namespace, |books| start.settle(books))))
+        let run = simulation.books.trial(namespace, |books| start.settle(books));
+        Some(Prospect::of(PodSetId::of(id.object, &run), self, run))
     }
 }
 
@@ -159,6 +198,9 @@ fn obvious_pace(run: &Run, books: &Books) -> Option<Pace> {
     if run.is_blocked() {
         return Some(Pace::Stuck);
     }
+    if run.blueprint.deployer.is_some() || !run.blueprint.dependents.is_empty() {
+        return None;
+    }
     let revision_fits = run.blueprint.revision.is_none_or(|revision| books.room(run.namespace, revision.bundle()) > 0);
     (revision_fits && run.blueprint.room(books, run.namespace) >= run.wanted).then_some(Pace::Fits)
 }
@@ -172,7 +214,16 @@ enum Forecast {
 fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
     let (record, mut forecasts) = (&simulation.records[id.object], Vec::new());
     let run = &record.runs[id.position];
-    if record.is_live {
+    if let Some(later) = run.set.and_then(|set| set.later.as_ref()) {
+        if record.is_live && later.together.start == id.position {
+            forecasts.push(Forecast::NeedsTrial(id, Event::LaterPods));
+        }
+    } else if record.is_live && run.has_containers() {
+        if simulation.scenario.operated.webhooks.autoscaler_of(run.object).is_some() {
+            forecasts.extend(
+                [Extreme::Least, Extreme::Most].map(|end| Forecast::NeedsTrial(id, Event::Recommendation(end))),
+            );
+        }
         if run.strategy != Strategy::Never {
             forecasts.push(match obvious_pace(run, &simulation.books) {
                 Some(pace) => Forecast::Known(Prospect {

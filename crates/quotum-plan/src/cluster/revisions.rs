@@ -16,6 +16,9 @@ pub fn pod_set_of<'a>(object: &Object, workload: &'a Object) -> Option<&'a PodSe
 
 /// Whether a pod was made from an earlier template than its workload has. `maker` is the pod's own controller.
 pub fn is_outdated(pod: &Object, maker: &Object, workload: &Object) -> bool {
+    // An operator's StatefulSet knows its own revisions.
+    let is_stateful_set = maker.pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Hash);
+    let workload = if is_stateful_set { maker } else { workload };
     let (Some(set), Some(body)) = (pod_set_of(pod, workload), workload.workload()) else { return false };
     let (own, current) = match set.revision_mark() {
         Some(RevisionMark::Owner) => return pod_set_of(pod, maker).is_some_and(|made| !made.is_revision_of(set)),

@@ -3,6 +3,7 @@
 use std::ops::{Deref, Index};
 use std::sync::OnceLock;
 
+use quotum_engine::operators::Installed;
 use quotum_engine::{Body, LabelSelector, Object, QuotaSpec};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -10,6 +11,7 @@ use serde_json::Value;
 use super::kinds::Kinds;
 use super::orphans::Orphans;
 use super::{ClusterIndex, NamespaceId, ObjectId, Owners};
+use crate::operators::Operated;
 
 /// What exists in a cluster, and what is about to be applied to it. It has all the methods of its [`ClusterIndex`].
 pub struct Scenario {
@@ -18,6 +20,7 @@ pub struct Scenario {
     orphans: OnceLock<Orphans>,
     /// What the server enforces of the stored quotas whose status has not caught up with their spec.
     stale: FxHashMap<ObjectId, QuotaSpec>,
+    pub(crate) operated: Operated,
 }
 
 impl Deref for Scenario {
@@ -57,7 +60,9 @@ impl Scenario {
                 stale.insert(id, QuotaSpec { hard: hard.clone(), ..quota.spec.clone() });
             }
         }
-        Scenario { objects, index, orphans: OnceLock::new(), stale }
+        let mut scenario = Scenario { objects, index, orphans: OnceLock::new(), stale, operated: Operated::default() };
+        scenario.operate(&Installed::default());
+        scenario
     }
 
     /// All that was given, each at the position of its id.
@@ -68,6 +73,10 @@ impl Scenario {
     /// The id of an object that was borrowed from this scenario.
     pub(crate) fn id_of(&self, object: &Object) -> ObjectId {
         ObjectId::at(self.objects.element_offset(object).expect("one of the scenario's objects"))
+    }
+
+    pub(crate) fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id]
     }
 
     pub(crate) fn owners(&self) -> Owners<'_, '_> {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use quotum_engine::model::{PodSpec, Strategy};
+use quotum_engine::operators::ContainerSource;
 use quotum_engine::{Name, Request, Subject, Usage};
 
+use super::DependentPart;
 use crate::Denial;
 use crate::books::{Books, Fault};
 use crate::cluster::NamespaceId;
-use crate::injection::Source;
+use crate::injection::Injected;
 use crate::lots::{Bundle, Lots};
 
 /// An object that a controller creates again and again.
@@ -74,7 +76,13 @@ impl Part {
 pub struct Blueprint {
     /// With injected containers and defaults.
     pub spec: PodSpec,
-    pub injected_by: Vec<Source>,
+    pub injected: Injected,
+    /// Where the containers come from that are not simply written in a template. Webhooks have the last word.
+    pub sources: Vec<ContainerSource>,
+    /// What an operator makes beside the pods.
+    pub dependents: Vec<DependentPart>,
+    /// Of the pod that carries out each rollout.
+    pub deployer: Option<Box<Blueprint>>,
     pub pod: Part,
     /// The claims for ephemeral volumes and devices, which a pod needs to start but not to be admitted.
     pub attachments: Vec<Part>,
@@ -88,6 +96,10 @@ pub struct Blueprint {
 }
 
 impl Blueprint {
+    pub fn source_of(&self, container: &str) -> Option<&ContainerSource> {
+        self.sources.iter().rfind(|source| source.container == container)
+    }
+
     /// The pod, then its attachments.
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         std::iter::once(&self.pod).chain(&self.attachments)

@@ -1,6 +1,7 @@
 //! What a workload's controller does until it is at rest.
 
 mod blueprint;
+mod dependents;
 mod ordinals;
 mod rollout;
 mod stateful;
@@ -11,6 +12,7 @@ use quotum_engine::model::{Count, PodSet, PodSpec, RevisionMark, Strategy};
 use quotum_engine::{FieldPath, Object};
 
 pub use blueprint::{Blueprint, Part};
+pub use dependents::DependentPart;
 pub use ordinals::{Ordinals, Positions, split_ordinal};
 
 use crate::books::Books;
@@ -86,6 +88,10 @@ pub struct Run<'a> {
     pub learned: Option<Arc<Learned>>,
     /// The hashes of the templates that it has a ReplicaSet for.
     pub recorded_templates: Vec<Option<u64>>,
+    /// The blueprint's dependents that are there. They are charged with `claims`.
+    made: Vec<dependents::Made>,
+    /// Whether the rollout of the current template has yet to end.
+    needs_deployer: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -130,6 +136,8 @@ impl<'a> Run<'a> {
             ended_pods: 0,
             learned: None,
             recorded_templates: Vec::new(),
+            made: Vec::new(),
+            needs_deployer: false,
             blueprint: Arc::new(blueprint),
         }
     }
@@ -213,7 +221,9 @@ impl<'a> Run<'a> {
         } else {
             self.pods.add(bundle, 1);
         }
-        if self.has_ordinals() {
+        if self.is_numbered_by_operator() {
+            self.ordinals.pods.fill(0..self.pods.count() + self.old_pods.count());
+        } else if self.has_ordinals() {
             self.ordinals.pods.insert(position.unwrap_or_else(|| Positions::stray(id)));
         }
     }
@@ -257,6 +267,8 @@ impl<'a> Run<'a> {
             pods_before: self.pods_before,
             ended_pods: self.ended_pods,
             recorded_templates: self.recorded_templates,
+            made: self.made,
+            needs_deployer: self.needs_deployer,
             ..
         } = previous;
         self.needs_revision &= previous.needs_revision;
@@ -277,6 +289,7 @@ impl<'a> Run<'a> {
     /// Makes the pods old, as a change of the template does.
     pub fn change_template(&mut self) {
         self.needs_revision = self.blueprint.revision.is_some();
+        self.forget_dependents_of_revision();
         let kept = match self.strategy {
             Strategy::Never => return,
             Strategy::OneByOne { partition, .. } => partition,
@@ -291,7 +304,7 @@ impl<'a> Run<'a> {
 
     /// Creates and deletes until nothing more can be done. It may be called again when there is more room.
     pub fn settle(&mut self, books: &mut Books) {
-        self.shortfall = self.advance(books).err();
+        self.shortfall = self.advance_with_dependents(books).err();
         self.attach(books);
         if let Some(rollout) = &mut self.rollout {
             rollout.pace = match (&self.shortfall, &rollout.delay) {
@@ -302,10 +315,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn advance(&mut self, books: &mut Books) -> Result<(), Denial> {
-        if self.strategy == Strategy::Recreate {
-            books.release(self.namespace, &self.old_pods.split_off(0));
-        }
+    fn make_revision(&mut self, books: &mut Books) -> Result<(), Denial> {
         if let Some(revision) = self.blueprint.revision
             && self.needs_revision
         {
@@ -313,6 +323,14 @@ impl<'a> Run<'a> {
             revision.create(books, self.namespace, &mut self.revisions, 1);
             self.needs_revision = false;
         }
+        Ok(())
+    }
+
+    fn advance(&mut self, books: &mut Books) -> Result<(), Denial> {
+        if self.strategy == Strategy::Recreate {
+            books.release(self.namespace, &self.old_pods.split_off(0));
+        }
+        self.make_revision(books)?;
         if self.has_ordinals() {
             self.scale_in_order(books)?;
         }

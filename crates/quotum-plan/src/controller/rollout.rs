@@ -4,7 +4,7 @@
 //! of ready new pods. Between a few turning points each quota's use is linear in that number, so the first step that
 //! does not fit is found by bisection, for any number of replicas.
 
-use quotum_engine::model::{RevisionKind, Strategy};
+use quotum_engine::model::{CanaryStage, CanarySteps, RevisionKind, Strategy};
 
 use super::{LONG_GRACE_SECONDS, Run};
 use crate::Denial;
@@ -33,19 +33,33 @@ impl<'r, 'a> Course<'r, 'a> {
         Course { run, surge: surge.min(wanted), unavailable: unavailable.max(u64::from(surge == 0)).min(wanted) }
     }
 
+    fn canary(self) -> Option<&'a CanarySteps> {
+        self.run.set?.canary.as_deref()
+    }
+
+    fn stages(self) -> impl Iterator<Item = CanaryStage> {
+        let (wanted, surge) = (self.run.wanted, self.surge);
+        self.canary().into_iter().flat_map(move |steps| steps.stages(wanted, surge))
+    }
+
+    /// The step of a canary that is under way while this many new pods are ready.
+    fn stage(self, ready: u64) -> CanaryStage {
+        self.stages().find(|stage| stage.canary > ready).unwrap_or(CanaryStage { canary: self.run.wanted, stable: 0 })
+    }
+
     /// How many old pods have to stay while this many new ones are ready.
     fn old_needed(self, ready: u64) -> u64 {
         if self.run.strategy == Strategy::SideBySide {
             self.run.wanted
         } else {
-            (self.run.wanted - self.unavailable).saturating_sub(ready)
+            (self.run.wanted - self.unavailable).saturating_sub(ready).max(self.stage(ready).stable)
         }
     }
 
     /// How many new pods the controller asks for.
     fn asked(self, ready: u64) -> u64 {
         let old = self.run.old_size.min(self.old_needed(ready));
-        (self.run.wanted + self.surge - old).min(self.run.wanted)
+        (self.run.wanted + self.surge - old).min(self.stage(ready).canary)
     }
 
     /// Moves the books to the moment when `ready` new pods are ready, and returns how many new pods there are then.
@@ -75,6 +89,7 @@ impl<'r, 'a> Course<'r, 'a> {
         let mut points: Vec<u64> =
             old_counts.map(|old| (self.run.wanted - self.unavailable).saturating_sub(old)).collect();
         points.extend([first, last]);
+        points.extend(self.stages().flat_map(|stage| [stage.canary.saturating_sub(1), stage.canary]));
         points.retain(|ready| (first..=last).contains(ready) && self.run.wanted > 0);
         points.sort_unstable();
         points.dedup();
@@ -128,6 +143,9 @@ impl<'r, 'a> Course<'r, 'a> {
     /// The bounds nearest to the given ones with which nothing is refused.
     fn gentler(self, books: &mut Books) -> Option<(u64, u64)> {
         let Strategy::Rolling { .. } = self.run.strategy else { return None };
+        if self.canary().is_some_and(|steps| steps.is_routed) {
+            return None;
+        }
         let room = self.run.blueprint.room(books, self.run.namespace);
         // A DaemonSet may surge or let pods be unavailable, but not both.
         let surges = [room.min(self.surge), 0].into_iter().filter(|surge| *surge == 0 || !self.run.is_per_node());

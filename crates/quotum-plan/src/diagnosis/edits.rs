@@ -25,6 +25,10 @@ impl WhatIf<'_, '_> {
     fn set(&mut self, id: ObjectId, path: &FieldPath, value: &Value) -> Option<()> {
         let is_workload = self.get(id)?.workload().is_some();
         let object = if is_workload { self.update(id)? } else { self.get_mut(id)? };
+        // An operator's resource gets its pod sets anew from its document.
+        if let Some(document) = &mut object.meta.document {
+            return path.set_in(std::sync::Arc::make_mut(document), value.clone());
+        }
         let steps: Vec<PathStep> = path.steps().collect();
         match (&mut object.body, steps.as_slice()) {
             (Body::Workload(workload), _) => {
@@ -80,6 +84,15 @@ fn set_in_pod_set(set: &mut PodSet, path: &FieldPath, value: &Value) -> Option<(
             let Strategy::Rolling { surge, unavailable } = &mut set.strategy else { return None };
             let bound = if *field == "maxSurge" { surge } else { unavailable };
             *bound = read::<Portion>(value)?;
+        }
+        ([.., Key("metadata"), Key("annotations"), Key(key)], _) => {
+            set.template.metadata.annotations.insert(key, value.as_str()?);
+            set.template_hash = Some(set.template_hash.unwrap_or_default().wrapping_add(1));
+        }
+        ([.., Key("strategy"), Key("resources"), Key(side), Key(resource)], _) => {
+            let side = Side::BOTH.into_iter().find(|known| known.as_str() == *side)?;
+            let deployer = set.deployer.as_mut()?.template.spec.containers.first_mut()?;
+            deployer.resources.side_mut(side).insert(resource, read(value)?);
         }
         ([.., Key(list), Index(index), Key("resources"), Key(side), Key(resource)], _) => {
             let spec = &mut set.template.spec;

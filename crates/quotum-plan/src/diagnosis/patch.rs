@@ -57,6 +57,11 @@ fn patch<'a>(object: &'a Object, settings: &[Setting]) -> Option<Change<'a>> {
         settings.iter().any(|(path, _)| path.has_key("containers") || path.has_key("initContainers"));
     let (style, body) = match &object.body {
         Body::LimitRange(_) => ("json", settings.iter().map(|(path, value)| add(&path.pointer(), value)).collect()),
+        _ if object.meta.document.is_some()
+            && settings.iter().all(|(path, _)| path.starts_with(&FieldPath::of("spec"))) =>
+        {
+            ("json", add_to_document(object.meta.document.as_deref()?.clone(), settings)?)
+        }
         // A Job's template cannot change.
         _ if edits_containers && object.kind == "Job" => return None,
         _ if edits_containers && Catalog::is_built_in_group(object.group()) => ("strategic", nest(object, settings)?),
@@ -101,6 +106,20 @@ fn nest(object: &Object, settings: &[Setting]) -> Option<Value> {
 
 fn add(pointer: &str, value: &Value) -> Value {
     json!({"op": "add", "path": pointer, "value": value})
+}
+
+/// A JSON patch makes no missing parent, so each value is added together with those of its parents that are missing.
+fn add_to_document(mut document: Value, settings: &[Setting]) -> Option<Value> {
+    let mut operations = Vec::new();
+    for (path, value) in settings {
+        let mut starts =
+            (1..=path.steps().count()).map(|length| path.steps().take(length).collect::<FieldPath>().pointer());
+        let missing = starts.find(|start| document.pointer(start).is_none_or(Value::is_null));
+        let pointer = missing.unwrap_or_else(|| path.pointer());
+        path.set_in(&mut document, (*value).clone())?;
+        operations.push(add(&pointer, document.pointer(&pointer)?));
+    }
+    Some(operations.into())
 }
 
 /// A custom resource takes no strategic patch, and a JSON patch makes no missing parent, so `resources` goes whole.

@@ -124,8 +124,8 @@ impl<'c, 'a> WhatIf<'c, 'a> {
         let created = self.created.iter().map(|_| None);
         let originals: Vec<Option<ObjectId>> =
             ids.into_iter().map(Some).chain(created).chain(updates.iter().map(|(id, _)| Some(**id))).collect();
-        let scenario =
-            Scenario::new(existing, updates.iter().map(|(_, update)| (*update).clone()).collect(), "default");
+        let updates = updates.iter().map(|(_, update)| (*update).clone()).collect();
+        let scenario = Scenario::new(existing, updates, "default").assuming(self.cluster.scenario.installed());
         let outcome = crate::plan(&scenario, &options);
         let mut findings = outcome.findings;
         findings.extend(outcome.silenced);

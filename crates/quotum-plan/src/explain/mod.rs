@@ -6,6 +6,7 @@ mod notes;
 mod places;
 mod trouble;
 mod uncounted;
+mod unmodelled;
 
 use quotum_engine::Cause;
 use rayon::prelude::*;
@@ -22,6 +23,7 @@ pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding>
     let (refused, uncounted) = (|| refusals(simulation, prospects), || uncounted::findings(simulation));
     let (mut findings, gaps) =
         if simulation.scenario.is_large() { rayon::join(refused, uncounted) } else { (refused(), uncounted()) };
+    findings.extend(unmodelled::findings(simulation));
     findings.extend(gaps);
     findings
 }

@@ -29,6 +29,7 @@ pub fn for_group(simulation: &Simulation, group: &[&Trouble]) -> Vec<String> {
         notes.extend(on_unexplained_use(scenario, account, first, &overruns[0]));
         notes.extend(fixes::note_on_init_containers(simulation, first));
     }
+    notes.extend(fixes::notes_on_added_containers(first));
     notes.extend(on_termination(first));
     notes.extend(on_meeting(scenario, first));
     if scenario.stored(first.object).is_some_and(|stored| stored.meta.patches.is_some()) {

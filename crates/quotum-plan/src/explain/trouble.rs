@@ -1,10 +1,11 @@
 //! Each refusal that the report should speak of, and the situation in which it comes.
 
+use quotum_engine::operators::vertical_autoscaler::Extreme;
 use quotum_engine::{Cause, Object};
 
 use crate::ahead::{self, Event, PileUp, PodSetId, Prospect};
 use crate::cluster::NamespaceId;
-use crate::controller::{Rollout, Run};
+use crate::controller::{Blueprint, Rollout, Run};
 use crate::outcome::Likeness;
 use crate::simulation::Simulation;
 use crate::{Denial, Measure, ObjectId, Pace, Rule, Scenario, count_of, title};
@@ -36,6 +37,8 @@ pub struct Trouble<'s> {
     pub rollout: Option<&'s Rollout>,
     pub meets: Option<&'s [ObjectId]>,
     pub pile_up: Option<&'s PileUp>,
+    /// Set when a vertical autoscaler makes the refused pod unlike those of `run`.
+    pub resized: Option<&'s Blueprint>,
 }
 
 /// `Deployment web`, or `Deployment shop/web` when the other object is elsewhere.
@@ -71,6 +74,8 @@ impl Trouble<'_> {
             Situation::Ahead(Event::CronJobFires) => Rule::CronJobRefused,
             Situation::Ahead(Event::CronJobsMeet) => Rule::CronJobsCompete,
             Situation::Ahead(Event::NextPod) => Rule::NextPodRefused,
+            Situation::Ahead(Event::LaterPods) => Rule::LaterPodsRefused,
+            Situation::Ahead(Event::Recommendation(_)) => Rule::RecommendationRefused,
         }
     }
 
@@ -115,6 +120,14 @@ impl Trouble<'_> {
         let (pods, new_pods) = (count_of(*wanted, "pod"), count_of(*wanted, "new pod"));
         match self.situation {
             Situation::Refused => "is refused".into(),
+            Situation::Short if admitted == wanted => format!("lacks a {}", self.denial.refusal.subject.kind),
+            Situation::Ahead(Event::LaterPods) => {
+                let later = self.run.and_then(|run| run.set?.later.as_ref());
+                format!("will get {admitted} of {pods} {}", later.map_or("later", |later| &later.occasion))
+            }
+            Situation::Ahead(Event::Recommendation(extreme)) => {
+                format!("will get {admitted} of {pods} when its vertical autoscaler recommends `{}`", extreme.field())
+            }
             Situation::Short => format!("gets {admitted} of {pods}"),
             Situation::Unstarted => format!("has {} that cannot start", count_of(wanted - admitted, "pod")),
             Situation::Rollout(Pace::Stuck) => {
@@ -184,7 +197,11 @@ impl Trouble<'_> {
     /// Empty unless the workload has several pod sets.
     fn which_set(&self) -> String {
         match self.run {
-            Some(run) if run.object.pod_sets().len() > 1 && self.situation != Situation::Refused => {
+            Some(run)
+                if run.object.pod_sets().len() > 1
+                    && run.set.is_some_and(|set| !set.name.is_empty())
+                    && self.situation != Situation::Refused =>
+            {
                 format!(" ({})", run.name())
             }
             _ => String::new(),
@@ -197,6 +214,11 @@ impl Trouble<'_> {
 }
 
 impl<'s> Trouble<'s> {
+    /// Of the pod that is refused.
+    pub fn blueprint(&self) -> Option<&'s Blueprint> {
+        self.resized.or(self.run.map(|run| run.blueprint_of(self.denial)))
+    }
+
     /// Of one pod or object, with nothing more to say about it.
     fn new(simulation: &'s Simulation, id: PodSetId, situation: Situation, denial: &'s Denial) -> Trouble<'s> {
         Trouble {
@@ -211,6 +233,7 @@ impl<'s> Trouble<'s> {
             rollout: None,
             meets: None,
             pile_up: None,
+            resized: None,
         }
     }
 }
@@ -245,6 +268,8 @@ fn ahead<'s>(simulation: &'s Simulation, prospects: &'s [Prospect], prospect: &'
         Event::NextRollout => run?.rollout.as_ref().zip(rollout).is_some_and(|(given, next)| next.pace == given.pace),
         Event::AllMaximums => is_refused_alone(Event::Maximum),
         Event::CronJobsMeet => is_refused_alone(Event::CronJobFires),
+        Event::LaterPods => simulation.records[set.object].runs.iter().any(Run::is_blocked),
+        Event::Recommendation(Extreme::Most) => is_refused_alone(Event::Recommendation(Extreme::Least)),
         _ => false,
     };
     if event != Event::Unblocked && (is_told_already || run.is_some_and(Run::is_blocked)) {
@@ -258,6 +283,7 @@ fn ahead<'s>(simulation: &'s Simulation, prospects: &'s [Prospect], prospect: &'
         rollout,
         meets: prospect.meets.as_deref(),
         pile_up: prospect.pile_up.as_deref(),
+        resized: prospect.resized.as_deref(),
         ..Trouble::new(simulation, set, situation, denial)
     })
 }

@@ -5,15 +5,14 @@ use quotum_engine::{Body, FieldPath, Object};
 use super::trouble::title_beside;
 use crate::cluster::NamespaceId;
 use crate::controller::Run;
-use crate::injection::{Mesh, Source};
+use crate::injection::Source;
 use crate::rules::silencing::Groups;
 use crate::simulation::Simulation;
-use crate::{Finding, ObjectId, Place, Rule, count_of, list_of, operators};
+use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
 
 /// One reason for which objects are not fully counted.
 #[derive(PartialEq, Eq, Hash)]
 enum Gap<'a> {
-    Operator { kind: &'a str },
     Nodes,
     Class { kind: &'static str, name: &'a str },
     Labels,
@@ -25,7 +24,6 @@ enum Gap<'a> {
 impl Gap<'_> {
     fn rule(&self) -> Rule {
         match self {
-            Gap::Operator { .. } => Rule::OperatorPods,
             Gap::Nodes => Rule::UnknownNodes,
             Gap::Class { .. } => Rule::UnknownClass,
             Gap::Labels => Rule::UnknownNamespace,
@@ -49,17 +47,13 @@ pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
                 objects.push(id);
             }
         };
-        let makes_pods = operators::makes_pods(object);
-        if makes_pods {
-            note(Gap::Operator { kind: &object.kind });
-        }
         if !std::mem::replace(&mut is_labels_told[namespace], true) && has_unknown_labels(simulation, namespace) {
             note(Gap::Labels);
         }
         if matches!(object.body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
             note(Gap::Target);
         }
-        for run in &simulation.records[id].runs {
+        for run in simulation.records[id].runs.iter().filter(|run| run.has_containers()) {
             gaps_of_pods(simulation, id, run).into_iter().for_each(&mut note);
         }
     }
@@ -81,7 +75,7 @@ fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {
 
 fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) -> Vec<Gap<'a>> {
     let (scenario, classes) = (simulation.scenario, &simulation.classes);
-    let mut gaps: Vec<Gap> = run.blueprint.injected_by.iter().copied().map(Gap::Injected).collect();
+    let mut gaps: Vec<Gap> = run.blueprint.injected.sources.iter().copied().map(Gap::Injected).collect();
     let stored = scenario.before(id).map(|before| &scenario[before]);
     if run.is_per_node() && run.set.is_some_and(|set| simulation.suitable_nodes(set, stored).is_none()) {
         gaps.push(Gap::Nodes);
@@ -115,15 +109,6 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
     let namespaces =
         || list_of(objects().map(|object: &Object| &object.meta.namespace).collect::<indexmap::IndexSet<_>>(), 3);
     let (label, message, advice, left_out) = match gap {
-        Gap::Operator { kind } => (
-            "its operator makes pods",
-            format!("the pods that an operator makes for {names} are not counted"),
-            "declare them in quotum.toml".to_string(),
-            Some(format!(
-                "the pods of {}",
-                if affected.len() == 1 { names.clone() } else { count_of(affected.len(), &format!("{kind} object")) }
-            )),
-        ),
         Gap::Nodes => (
             "runs on an unknown number of nodes",
             format!("the pods of {names} are not counted, since there are no nodes to go by"),
@@ -161,13 +146,24 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
             "if the cluster has some, pass them with the input, `--state` or `--live`; check `-n` too".into(),
             Some(format!("{} under no policy", count_of(affected.len(), "workload"))),
         ),
-        Gap::Injected(Source::Mesh(mesh)) => (
-            "gets a proxy",
-            format!("{}'s {} is counted in the pods of {names}", mesh.name(), mesh.proxy_name()),
-            format!(
-                "it is sized by its annotations, or else by {}",
-                if *mesh == Mesh::Istio { "Istio's defaults" } else { "the LimitRange: Linkerd sets no values" }
-            ),
+        Gap::Injected(Source::Known(software)) => {
+            let sources = affected
+                .iter()
+                .flat_map(|id| &simulation.records[*id].runs)
+                .flat_map(|run| &run.blueprint.injected.containers);
+            let own = sources.filter(|source| source.added_by == Some(*software));
+            let containers: indexmap::IndexSet<_> = own.map(|source| &source.container).collect();
+            (
+                "gets more than its template says",
+                format!("what {software} does to {} is counted in the pods of {names}", list_of(containers, 3)),
+                "a default installation is assumed; `[installed]` in quotum.toml says otherwise, and `--live` asks the cluster".into(),
+                None,
+            )
+        }
+        Gap::Injected(Source::DryRun) => (
+            "gets more than its template says",
+            format!("what webhooks added to a dry run is counted in the pods of {names}"),
+            "that is the injected containers, and values that differ from the template's".into(),
             None,
         ),
         Gap::Injected(Source::Declared(index)) => (

@@ -61,6 +61,8 @@ rules! {
         cron_jobs_compete::CronJobsCompete,
         history_fills_quota::HistoryFillsQuota,
         next_pod_refused::NextPodRefused,
+        later_pods_refused::LaterPodsRefused,
+        recommendation_refused::RecommendationRefused,
         hooks_overlap::HooksOverlap,
     }
     uncounted "What could not be counted, or was assumed" {
@@ -74,6 +76,9 @@ rules! {
         not_followed::NotFollowed,
         unread::Unread,
         unknown_release::UnknownRelease,
+        other_quota_system::OtherQuotaSystem,
+        dry_run_refused::DryRunRefused,
+        no_dry_run::NoDryRun,
         injected_sidecar::InjectedSidecar,
     }
     quotas "Quotas that do not do what they say" {

@@ -74,7 +74,8 @@ impl Simulation<'_> {
 
     fn create_pod(&mut self, id: ObjectId, namespace: NamespaceId) -> Result<(), Fault> {
         let object = &self.scenario[id];
-        let mut run = Run::new(object, 0, namespace, self.blueprint(object, None, namespace, None));
+        let learned = self.dry_runs.get(&(id, 0)).map(|learned| &**learned);
+        let mut run = Run::new(object, 0, namespace, self.blueprint(object, None, namespace, learned));
         run.wanted = 1;
         run.settle(&mut self.books);
         let refusal = run.shortfall.take();

@@ -187,11 +187,14 @@ impl Simulation<'_> {
     }
 
     pub(super) fn learn_from(&self, id: ObjectId, made_from: &PodSet) -> Option<Learned> {
-        let (object, template) = (&self.scenario[id], &made_from.template.spec);
-        let mut expected = template.clone();
+        let (object, template) = (&self.scenario[id], &made_from.template);
+        let mut expected = template.spec.clone();
         // Only the defaults matter here, and a refused pod gets those too.
         let _ = self.admission(self.scenario.namespace_of(id)?).admit_pod(&mut expected);
-        Some(Learned::from_pod(&object.meta, &object.pod()?.spec, template, &expected))
+        Some(
+            Learned::from_pod(&object.meta, &object.pod()?.spec, template, &expected)
+                .apart_from(&made_from.source.containers),
+        )
     }
 
     /// A state may hold a workload without what it made: a dump of a few kinds, or the manifests of the last release.
@@ -204,7 +207,12 @@ impl Simulation<'_> {
             return self.options.existing_pods.get(&id).map_or(wanted, |pods| wanted.min(*pods));
         }
         // A status has one figure for all sets.
-        if workload.pod_sets.len() > 1 {
+        if object.meta.document.is_some() && workload.status.replicas == 0 {
+            return 0;
+        }
+        if workload.pod_sets.iter().filter(|set| set.later.is_none()).count() > 1
+            || workload.pod_sets[position].later.is_some()
+        {
             return wanted;
         }
         let status = &workload.status;
@@ -215,6 +223,7 @@ impl Simulation<'_> {
 /// Gives an existing set the pods that it is assumed to have, with their claims and revision.
 fn complete(run: &mut Run, assumed: u64) {
     let blueprint = run.blueprint.clone();
+    run.assume_dependents();
     run.pods.add(&blueprint.bundle, assumed);
     run.ordinals.pods.fill(0..assumed);
     for claim in &blueprint.claims {

@@ -4,6 +4,7 @@ mod adoption;
 mod apply;
 mod autoscalers;
 mod existing;
+mod operated;
 mod pods;
 mod policies;
 mod records;
@@ -52,10 +53,14 @@ pub struct Simulation<'a> {
     pub records: Records<'a>,
     /// What Kubernetes puts into every namespace.
     pub ambient: Lots,
+    /// What dry runs showed, by object and by the position of the pod set.
+    pub dry_runs: FxHashMap<(ObjectId, usize), std::sync::Arc<crate::injection::Learned>>,
     /// The positions that have a claim, by namespace and by the start of the claim's name.
     claims_by_stem: FxHashMap<(NamespaceId, &'a str), Vec<(u64, ObjectId)>>,
     /// While policies take effect, all that is charged in a namespace with like objects together. Each quota counts it.
     present: FxHashMap<NamespaceId, Lots>,
+    /// The pod sets that were sent as a dry run, and that the cluster's own LimitRanges are known to refuse.
+    refused_today: rustc_hash::FxHashSet<(ObjectId, usize)>,
     waiting: Waiting,
     /// Autoscalers that came before their target, by target.
     early_autoscalers: FxHashMap<ObjectId, ObjectId>,
@@ -79,6 +84,8 @@ impl<'a> Simulation<'a> {
             books: Books::new(namespaces, ideal.is_some()),
             records: Records::blank(scenario.objects().len()),
             ambient: existing::ambient(),
+            dry_runs: FxHashMap::default(),
+            refused_today: rustc_hash::FxHashSet::default(),
             claims_by_stem: FxHashMap::default(),
             present: FxHashMap::default(),
             waiting: Waiting::default(),
@@ -87,6 +94,7 @@ impl<'a> Simulation<'a> {
         };
         simulation.learn_cluster();
         simulation.count_existing();
+        simulation.learn_from_dry_runs();
         simulation.open_quotas();
         let is_policy =
             |(id, _): &(ObjectId, NamespaceId)| matches!(scenario[*id].body, Body::LimitRange(_) | Body::Quota(_));

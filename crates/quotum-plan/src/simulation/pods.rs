@@ -3,13 +3,14 @@
 use std::sync::{Arc, LazyLock};
 
 use quotum_engine::model::{Claim, Devices, PodSet, PodSpec, RevisionKind, Strategy};
+use quotum_engine::operators::vertical_autoscaler::VerticalAutoscaler;
 use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
 use crate::books::Fault;
 use crate::cluster::NamespaceId;
 use crate::controller::{Blueprint, Part};
-use crate::injection::{self, Learned, NewPod};
+use crate::injection::{self, Learned, NewPod, Request};
 use crate::repair;
 
 /// What a set's controller makes before any pod.
@@ -40,6 +41,18 @@ impl Simulation<'_> {
         namespace: NamespaceId,
         learned: Option<&Learned>,
     ) -> Blueprint {
+        self.blueprint_under(self.scenario.operated.webhooks.autoscaler_of(object), object, set, namespace, learned)
+    }
+
+    /// The same with the recommendation of this vertical autoscaler.
+    pub fn blueprint_under(
+        &self,
+        autoscaler: Option<&VerticalAutoscaler>,
+        object: &Object,
+        set: Option<&PodSet>,
+        namespace: NamespaceId,
+        learned: Option<&Learned>,
+    ) -> Blueprint {
         let (meta, template) = match (set, object.pod()) {
             (Some(set), _) => (&set.template.metadata, &set.template.spec),
             (None, pod) => (&object.meta, &pod.expect("only a pod has no set").spec),
@@ -49,10 +62,19 @@ impl Simulation<'_> {
             spec.add(added.clone());
         }
         let admission = self.admission(namespace);
-        let pod = NewPod { meta, template, namespace: self.scenario.namespace_meta(namespace), learned };
-        let (injected_by, verdict) = injection::admit(&mut spec, &pod, admission, &self.options.injectors);
+        let request = Request {
+            pod: meta,
+            namespace_name: &object.meta.namespace,
+            namespace: self.scenario.namespace_meta(namespace),
+        };
+        let (webhooks, declared) = (&self.scenario.operated.webhooks, &self.options.injectors);
+        let pod = NewPod { request, template, learned, autoscaler, webhooks, declared };
+        let (injected, verdict) = injection::admit(&mut spec, &pod, admission);
         let fault = verdict.err().map(|cause| self.blame(namespace, cause, template));
         let mut request = self.evaluator.pod_request(&spec);
+        if let Some(surplus) = learned.and_then(Learned::surplus) {
+            request.usage.amounts.add(surplus);
+        }
         // What is needed has to cover the pod both as it is and as a fix would leave it.
         if self.books.unbounded && fault.is_some() {
             let mended = repair::within_bounds(&spec, admission).map(|mended| self.evaluator.pod_usage(&mended));
@@ -79,7 +101,16 @@ impl Simulation<'_> {
             revision: set.and_then(revision_of),
             strategy: set.map_or(Strategy::Never, |set| set.strategy.in_release(self.options.release)),
             spec,
-            injected_by,
+            sources: set.iter().flat_map(|set| &set.source.containers).chain(&injected.containers).cloned().collect(),
+            injected,
+            dependents: set
+                .iter()
+                .flat_map(|set| &set.dependents)
+                .map(|it| self.dependent_part(namespace, it))
+                .collect(),
+            deployer: set
+                .and_then(|set| set.deployer.as_deref())
+                .map(|it| Box::new(self.blueprint_under(None, object, Some(it), namespace, None))),
             pod,
             attachments,
             bundle,

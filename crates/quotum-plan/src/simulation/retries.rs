@@ -14,6 +14,9 @@ impl Simulation<'_> {
     pub(super) fn settle(&mut self, id: ObjectId) {
         for run in &mut self.records[id].runs {
             run.settle(&mut self.books);
+            if run.is_held_up() {
+                break;
+            }
         }
         self.wait_if_blocked(id);
     }

@@ -94,6 +94,8 @@ impl<'a> Simulation<'a> {
             records: Records::blank(self.scenario.objects().len()),
             ambient: self.ambient.clone(),
             claims_by_stem: self.claims_by_stem.clone(),
+            dry_runs: self.dry_runs.clone(),
+            refused_today: self.refused_today.clone(),
             present: FxHashMap::default(),
             waiting: Waiting::default(),
             early_autoscalers: self.early_autoscalers.clone(),

@@ -22,6 +22,11 @@ fn changes_template(set: &PodSet, before: &PodSet) -> bool {
 impl<'a> Simulation<'a> {
     /// How many pods a set asks for. `stored` is its workload's version in the cluster.
     pub(super) fn size_of(&self, set: &PodSet, stored: Option<&Object>) -> u64 {
+        if set.later.is_some() { 0 } else { self.size_when_running(set, stored) }
+    }
+
+    /// The same, but for a set that comes later once it has come.
+    pub fn size_when_running(&self, set: &PodSet, stored: Option<&Object>) -> u64 {
         match (set.count, &set.lifetime) {
             (_, Lifetime::Scheduled(_)) => 0,
             (Count::Parallelism, Lifetime::UntilComplete(job)) => {
@@ -74,7 +79,10 @@ impl<'a> Simulation<'a> {
             let namesake = earlier.iter().position(|run| run.set.is_some_and(|old| old.name == set.name));
             let previous = namesake.map(|index| earlier.remove(index));
             let orphans = if before.is_none() { self.orphans_for(object, set, namespace) } else { Adopted::default() };
-            let learned = self.learn_from_orphans(&orphans, set).or_else(|| previous.as_ref()?.learned.clone());
+            let answered = self.dry_runs.get(&(id, position)).cloned();
+            let learned = answered
+                .or_else(|| self.learn_from_orphans(&orphans, set))
+                .or_else(|| previous.as_ref()?.learned.clone());
             let blueprint = self.blueprint(object, Some(set), namespace, learned.as_deref());
             let mut run = Run::new(object, position, namespace, blueprint);
             run.learned = learned;
@@ -164,6 +172,9 @@ impl<'a> Simulation<'a> {
 
     /// A StatefulSet uses the claims that already have the right names.
     pub(super) fn find_claims(&self, run: &mut Run) {
+        if run.is_numbered_by_operator() {
+            return self.count_claims_of_operator(run);
+        }
         for template in &run.blueprint.clone().claims {
             for (position, claim) in self.claims_named_after(run, &template.name) {
                 if self.records[claim].refusal.is_none() {

@@ -84,7 +84,7 @@ fn after(fix: &Fix, Loaded { scenario, files, .. }: &Loaded) -> Option<Scenario>
     }
     let input = objects.split_off((0..objects.len()).filter(|at| scenario.exists(ObjectId::at(*at))).count());
     // Every object has its namespace by now.
-    Some(Scenario::new(objects, input, ""))
+    Some(Scenario::new(objects, input, "").assuming(scenario.installed()))
 }
 
 /// Sets the field at `path`, or without a value removes it.

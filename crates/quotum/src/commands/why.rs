@@ -52,7 +52,7 @@ impl Why {
         reader.read_warnings(&scope)?;
         reader.read_neighbours(&scope)?;
 
-        let scenario = Scenario::new(reader.snapshot.objects, Vec::new(), "default");
+        let scenario = Scenario::new(reader.snapshot.objects, Vec::new(), "default").assuming(&config.installed.0);
         let is_chosen = |object: &Object| {
             scope.contains(&object.meta.namespace)
                 && kind.as_ref().is_none_or(|kind| object.kind == kind.kind && object.group() == kind.group)

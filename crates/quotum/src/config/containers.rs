@@ -1,35 +1,8 @@
-//! What `[[injectors]]` and `[[operators]]` both say of a container.
+//! What `[[injectors]]`, `[[operators]]` and `[installed]` all say of a container.
 
-use quotum_engine::model::ContainerList;
 use quotum_engine::{ResourceList, names};
 use quotum_plan::nearest;
 use serde::Deserialize;
-
-/// `runs-as`
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    #[default]
-    Container,
-    Init,
-    /// An init container that keeps running.
-    Sidecar,
-}
-
-impl Role {
-    /// Whether it stands under `initContainers`.
-    pub fn is_init(self) -> bool {
-        self != Role::Container
-    }
-
-    pub fn list(self) -> ContainerList {
-        if self.is_init() { ContainerList::InitContainers } else { ContainerList::Containers }
-    }
-
-    pub fn restart_policy(self) -> &'static str {
-        if self == Role::Sidecar { "Always" } else { "" }
-    }
-}
 
 /// `requests` or `limits`
 #[derive(Default, Deserialize)]

@@ -1,11 +1,11 @@
 //! `[[injectors]]`: containers that a webhook adds to pods.
 
-use quotum_engine::model::{AddedContainer, Container};
+use quotum_engine::model::Role;
 use quotum_engine::{Labels, Name, Requirements};
 use quotum_plan::Injector;
 use serde::Deserialize;
 
-use super::containers::{Role, Values};
+use super::containers::Values;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
@@ -27,19 +27,12 @@ pub struct InjectorTable {
 
 impl From<&InjectorTable> for Injector {
     fn from(table: &InjectorTable) -> Injector {
+        let resources = Requirements { requests: table.requests.0.clone(), limits: table.limits.0.clone() };
         Injector {
             namespace_labels: table.namespace_labels.clone(),
             pod_labels: table.pod_labels.clone(),
             pod_annotations: table.pod_annotations.clone(),
-            added: AddedContainer {
-                container: Container {
-                    name: table.container.clone(),
-                    resources: Requirements { requests: table.requests.0.clone(), limits: table.limits.0.clone() },
-                    restart_policy: table.runs_as.restart_policy().into(),
-                    ..Container::default()
-                },
-                list: table.runs_as.list(),
-            },
+            added: table.runs_as.container(&table.container, resources),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod containers;
 mod folders;
 mod injectors;
+mod installed;
 mod operators;
 mod read;
 
@@ -43,6 +44,7 @@ pub struct Config {
     qos: Vec<QosTable>,
     pub operators: Operators,
     injectors: Vec<InjectorTable>,
+    pub installed: installed::InstalledTables,
 }
 
 /// The mildest finding that fails a check.
@@ -174,7 +176,6 @@ impl Config {
                 promised: or(self.thresholds.promised, usual.promised),
             },
             qos: self.qos.iter().map(policy).collect(),
-            ..Settings::default()
         }
     }
 

@@ -3,7 +3,7 @@
 use quotum_engine::Object;
 use quotum_gitops::{Cluster, Delivery, Deployer, Identity, Pruning};
 use quotum_manifest::{Loaded as LoadedText, Oddity, Origin, Skipped};
-use quotum_plan::{Finding, ObjectId, Options, Scenario, Settings};
+use quotum_plan::{Finding, ObjectId, Options, Scenario};
 use rustc_hash::FxHashSet;
 
 use super::{Files, Loaded, Repository, Revision, conflicts, files};
@@ -28,6 +28,8 @@ pub struct Existing {
     pub oddities: Vec<Oddity>,
     /// What the cluster withheld.
     pub gaps: Vec<Finding>,
+    /// Set when the cluster may be asked what its webhooks do.
+    pub dry_runner: Option<std::sync::Arc<crate::live::DryRunner>>,
 }
 
 /// What one deployer applies in one go: an application, or the plain files of a folder.
@@ -125,16 +127,18 @@ impl Repository {
         files.name_left_out(applications());
         files.gaps.extend(files::unknown_release(existing.options.release));
 
-        let declared = self.config.operators.declare(&mut existing.objects, &mut input, &self.namespace, &files)?;
+        self.config.operators.declare(&mut existing.objects, &mut input, &self.namespace, &files)?;
         let first_input = existing.objects.len();
-        let mut scenario = Scenario::new(existing.objects, input, &self.namespace);
+        let mut scenario = Scenario::new(existing.objects, input, &self.namespace).assuming(&self.config.installed.0);
         let mut failures: Vec<_> = applications().flat_map(|application| application.failures.clone()).collect();
         failures.extend(conflicts::failures(&scenario, &files, &revision.applications));
-        scenario.keep_patches(|id| files.origin(id).map(|origin| files.sources.value(origin)));
+        let manifest = |id| files.origin(id).map(|origin| files.sources.value(origin));
+        scenario.keep_patches(manifest);
         let options = Options {
             nodes: self.nodes,
             injectors: self.config.injectors(),
-            settings: Settings { declared, ..self.config.settings() },
+            settings: self.config.settings(),
+            dry_runs: existing.dry_runner.map(|runner| runner.answers_for(&scenario, manifest)).unwrap_or_default(),
             schedules: quotum_gitops::schedules(&self.deliveries(&scenario, &parts, first_input)),
             ..existing.options
         };

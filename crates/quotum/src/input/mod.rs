@@ -28,6 +28,7 @@ use crate::identity;
 
 /// What `check` and `size` read. What is left empty comes from quotum.toml.
 #[derive(Clone, Default, clap::Args)]
+#[allow(clippy::struct_excessive_bools, reason = "they are independent flags")]
 pub struct InputArgs {
     /// Files and folders of manifests, Helm charts, kustomizations, or - for standard input [default: `paths` in quotum.toml]
     #[arg(value_name = "PATH")]
@@ -41,6 +42,9 @@ pub struct InputArgs {
     /// Takes policies and existing objects from the cluster; with no PATH, goes by the namespace's own workloads
     #[arg(long, conflicts_with = "state")]
     pub live: bool,
+    /// With --live, sends no pod to the cluster as a dry run, and so counts only the injectors that are known
+    #[arg(long)]
+    pub no_dry_run: bool,
     /// Reads only what goes to this one of the repository's clusters, by its name in the report
     #[arg(long, value_name = "CLUSTER")]
     pub only: Option<String>,

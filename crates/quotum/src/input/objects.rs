@@ -34,6 +34,7 @@ impl ObjectReader {
         }
         // No verdict depends on these, and on a fleet they are a tenth of the memory.
         if !self.will_compare
+            && object.meta.document.is_none()
             && matches!(object.body, Body::Workload(_) | Body::Service(_) | Body::Claim(_) | Body::Other)
         {
             object.meta.labels = Labels::default();

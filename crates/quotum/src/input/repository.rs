@@ -109,9 +109,13 @@ impl Repository {
         let input: Vec<_> = draft.parts.iter().chain(&draft.base_parts).flat_map(|part| part.objects.clone()).collect();
         let existing = &mut draft.existing;
         existing.options = reader.read_for(&input, &self.namespace)?;
+        reader.read_declared(input.iter().filter(|object| self.config.operators.declares(object)), &self.namespace)?;
         existing.gaps = reader.snapshot.unread.iter().map(|gap| gap.finding(&reader.snapshot.source)).collect();
         existing.origins = vec![None; reader.snapshot.objects.len()];
-        existing.objects = reader.snapshot.objects;
+        existing.objects = std::mem::take(&mut reader.snapshot.objects);
+        if !args.no_dry_run {
+            existing.dry_runner = reader.into_dry_runner().map(Arc::new);
+        }
         Ok(())
     }
 

@@ -38,9 +38,9 @@ impl Reader {
     /// The kinds of workload and autoscaler in a dump, where they cost nothing to find.
     pub(super) fn dumped_workloads(&self) -> Vec<String> {
         let Source::Dump(dump) = &self.source else { return Vec::new() };
-        let is_workload = |object: &Object| matches!(object.body, Body::Workload(_) | Body::Autoscaler(_));
+
         kinds_in(dump)
-            .filter(|(_, objects)| objects.iter().any(is_workload))
+            .filter(|(_, objects)| objects.iter().any(super::deploy::bears_on_pods))
             .map(|(kind, _)| kind.to_string())
             .collect()
     }

@@ -92,9 +92,8 @@ impl Reader {
                 namespaces.filter(|namespace| cluster_quotas.iter().any(|quota| selects(quota, &namespace.meta)));
             homes.extend(selected.map(|namespace| namespace.meta.name.clone()));
         }
-        let is_workload = |kind: &&Resource| {
-            input.iter().any(|o| o.kind == kind.kind && matches!(o.body, Body::Workload(_) | Body::Autoscaler(_)))
-        };
+        let is_workload =
+            |kind: &&Resource| input.iter().any(|object| object.kind == kind.kind && bears_on_pods(object));
         let workloads: Vec<_> = custom.iter().filter(is_workload).map(ToString::to_string).collect();
         self.learn_kinds(&custom);
         let options = self.read_workloads(&Scope::of(homes.iter().cloned()), &workloads, input)?;
@@ -131,13 +130,13 @@ impl Reader {
             needed.into_iter().chain(kinds.iter().map(|kind| Want::useful(kind, scope))).collect(),
         )?;
 
-        let makers =
-            self.snapshot.objects.iter().filter(|o| o.pod_spec().is_some() || matches!(o.body, Body::Autoscaler(_)));
+        let makers = self.snapshot.objects.iter().filter(|object| object.pod().is_some() || bears_on_pods(object));
         let owners = self.served(
             makers.filter_map(|object| object.meta.controller()).map(|owner| (owner.group(), owner.kind.as_str())),
         )?;
         self.read(owners.iter().filter(|kind| kind.namespaced).map(|kind| Want::tentative(&kind.to_string(), scope)))?;
 
+        self.read_operators_resources(scope, input)?;
         self.forget_other_cluster_quotas(scope, input);
         self.read(self.counted_and_classes(scope, input))?;
         self.read_counted(|_| true, Keys::WithoutStatus)?;
@@ -217,6 +216,11 @@ impl Reader {
         let scope_of = |kind| if kind == PRIORITY_CLASSES { &Scope::All } else { scope };
         kinds.into_iter().map(|kind| Want::useful(kind, scope_of(kind)).only_to_count()).collect()
     }
+}
+
+/// Whether an object is a workload or an autoscaler, or a resource that a known operator acts on.
+pub(super) fn bears_on_pods(object: &Object) -> bool {
+    matches!(object.body, Body::Workload(_) | Body::Autoscaler(_)) || object.meta.document.is_some()
 }
 
 fn selects(quota: &Object, namespace: &Meta) -> bool {

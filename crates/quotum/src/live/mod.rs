@@ -2,9 +2,11 @@
 
 mod custom_kinds;
 mod deploy;
+mod dry_run;
 mod enforcer;
 mod gather;
 pub mod kinds;
+mod operators;
 mod progress;
 mod reader;
 mod real_use;
@@ -22,6 +24,7 @@ use quotum_plan::survey::{Coverage, Survey};
 
 use crate::config::Config;
 
+pub use dry_run::DryRunner;
 pub use gather::Keys;
 pub use reader::{Reader, Want};
 pub use selector::Selector;

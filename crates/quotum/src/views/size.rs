@@ -50,6 +50,7 @@ fn write_terms(quota: &SizedQuota, scenario: &Scenario, out: &mut dyn Write) -> 
         (Stage::Rollout, "rollout", "+"),
         (Stage::Maximum, "autoscaled", "+"),
         (Stage::CronJob, "firing", "+"),
+        (Stage::Later, "later", "+"),
     ];
     for (stage, when, sign) in stages {
         let is_shown = |term: &&Term| term.stage == stage && columns.iter().any(|key| term.amounts.contains(key));
@@ -116,6 +117,7 @@ fn write_lines(quota: &SizedQuota, scenario: &Scenario, headroom: u32, out: &mut
             (Stage::History, _) => "history is full".into(),
             (Stage::CronJob, Some(cron_job)) => format!("{cron_job} fires"),
             (Stage::CronJob, None) => "CronJobs fire together".into(),
+            (Stage::Later, workload) => format!("{} gets later pods", workload.as_deref().unwrap_or("a workload")),
             (Stage::Rollout, workload) => format!("{} rolls out", workload.as_deref().unwrap_or("the update")),
         };
         table.cell(&line.key).cells([&line.at_rest, &line.need]).cell(when).cell(&line.suggested);

@@ -26,7 +26,7 @@ fn istio_is_asked_for_by_the_namespace_or_the_pod() {
         ("istio-injection=enabled", "", "", true),
         ("istio.io/rev=canary", "", "", true),
         ("", "sidecar.istio.io/inject=true", "", true),
-        ("", "", "sidecar.istio.io/inject=true", true),
+        ("", "", "sidecar.istio.io/inject=true", false),
         ("istio-injection=enabled", "sidecar.istio.io/inject=false", "", false),
         ("istio-injection=enabled", "", "sidecar.istio.io/inject=false", false),
         ("istio-injection=disabled", "sidecar.istio.io/inject=true", "", false),
@@ -72,7 +72,7 @@ fn linkerd_sets_no_values_and_inherits_the_namespaces() {
         refused.finding("must-specify")["serverMessage"]
             .as_str()
             .unwrap()
-            .ends_with("must specify cpu for: linkerd-proxy")
+            .ends_with("must specify cpu for: linkerd-init,linkerd-proxy")
     );
 }
 
@@ -94,7 +94,9 @@ fn istio_completes_a_proxy_that_the_template_begins() {
     let resources = |annotations| {
         let web = web("", annotations).with("spec/template/spec/initContainers", [&own]);
         let report = check(&[namespace(NS, "istio-injection=enabled"), quota("pods=9"), web]);
-        ["requests", "limits"].map(|side| report.object("web")["pod"]["containers"][0][side].clone())
+        let containers = items(&report.object("web")["pod"]["containers"]);
+        let proxy = containers.iter().find(|container| container["name"] == "istio-proxy").unwrap();
+        ["requests", "limits"].map(|side| proxy[side].clone())
     };
     assert_eq!(resources(""), [json!({"cpu": "300m", "memory": "128Mi"}), json!({"cpu": "2", "memory": "1Gi"})]);
     assert_eq!(resources("inject.istio.io/templates=gateway"), [json!({"cpu": "300m"}), json!({})]);

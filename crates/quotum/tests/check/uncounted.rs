@@ -24,8 +24,8 @@ fn operators_are_named() {
     let custom = |api_version, kind, spec| with_spec(api_version, kind, NS, "main", spec);
     assert_left_out(
         "operator-pods",
-        "the pods of Prometheus main",
-        &[quota("pods=1"), custom("monitoring.coreos.com/v1", "Prometheus", json!({}))],
+        "the pods of RabbitmqCluster main",
+        &[quota("pods=1"), custom("rabbitmq.com/v1beta1", "RabbitmqCluster", json!({}))],
         &[],
     );
     assert_left_out(

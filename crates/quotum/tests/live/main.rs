@@ -5,6 +5,7 @@ mod check;
 mod credentials;
 mod describe;
 mod differential;
+mod dry_run;
 mod dumps;
 mod enforcement;
 mod failures;

@@ -55,17 +55,58 @@ fn an_operators_pods_take_their_values_from_the_resource_or_else_from_the_declar
 #[test]
 fn a_declaration_may_name_one_resource() {
     let config = DATABASE.replace("replicas = 2", "name = 'db'");
-    let fired =
-        Project::of(&[roomy(), database("db", ""), database("other", "")]).with_config(&config).fires("operator-pods");
-    assert_eq!(fired.message, "the pods that an operator makes for Cluster other are not counted");
+    // The other is counted as its operator is known to make it, with no values of its own.
+    let project = Project::of(&[quota("team", "pods: 9"), database("db", ""), database("other", "instances: 2")]);
+    let report = project.with_config(&config).check();
+    let requests = |index: usize| report["objects"][index]["pod"]["containers"][1]["requests"].clone();
+    assert_eq!([requests(1), requests(2)], [json!({"cpu": "1", "memory": "1Gi"}), json!({})]);
 }
 
 #[test]
-fn no_fix_edits_a_field_that_the_resource_does_not_have() {
+fn a_fix_edits_only_the_fields_that_are_declared() {
     let fired = Project::of(&[quota("team", "pods: 2"), database("db", "instances: 3")])
         .with_config(DATABASE)
         .fires("quota-exceeded");
-    assert_eq!(fired.fixes, ["raise `pods` to 3 in ResourceQuota team"]);
+    assert_eq!(fired.fixes, ["raise `pods` to 3 in ResourceQuota team", "lower `instances` to 2 in Cluster db"]);
+    let fixed_size = DATABASE.replace("replicas-from = 'spec.instances'", "");
+    let fired =
+        Project::of(&[quota("team", "pods: 1"), database("db", "")]).with_config(&fixed_size).fires("quota-exceeded");
+    assert_eq!(fired.fixes, ["raise `pods` to 2 in ResourceQuota team"]);
+}
+
+#[test]
+fn a_resource_may_have_several_pod_sets_and_one_for_each_item_of_a_list() {
+    let config = "
+[[operators]]
+group = 'postgresql.cnpg.io'
+kind = 'Cluster'
+[[operators.pod-sets]]
+for-each = 'spec.pools'
+name = '{metadata.name}-{item.role}'
+replicas-from = 'item.size'
+containers = [{ name = 'node', resources-from = 'item.resources', requests = { cpu = 1, memory = '1Gi' } }]
+[[operators.pod-sets]]
+name = '{metadata.name}-console'
+containers = [{ name = 'console', requests = { cpu = '100m', memory = '1Gi' } }]";
+    let pools = database("db", "pools: [{role: a, size: 2}, {role: b, size: 3, resources: {requests: {cpu: 2}}}]");
+    let used = used(&Project::of(&[roomy(), pools.clone()]).with_config(config));
+    assert_eq!([&used["pods"], &used["requests.cpu"]], ["6", "8100m"]);
+    let fired = Project::of(&[quota("team", "requests.cpu: 6100m"), pools]).with_config(config).fires("quota-exceeded");
+    assert_eq!(fired.fixes[1], "lower `spec.pools[1].size` to 2 in Cluster db");
+}
+
+#[test]
+fn an_installation_has_its_own_defaults() {
+    let home = namespace("default, labels: {istio-injection: enabled}");
+    let prometheus =
+        object("monitoring.coreos.com/v1", "Prometheus", "main", "spec: {resources: {requests: {cpu: 1}}}");
+    let project = || Project::of(&[quota("team", "requests.cpu: 9"), home.clone(), prometheus.clone()]);
+    assert_eq!(used(&project())["requests.cpu"], "1110m");
+    let config = "[installed.istio.istio-proxy]\nrequests = { cpu = '5m' }\n\
+                  [installed.prometheus-operator.config-reloader]\nrequests = { cpu = '200m' }";
+    assert_eq!(used(&project().with_config(config))["requests.cpu"], "1205m");
+    let ended = project().with_config("[installed.istio.proxy]").quotum(".", "check app").finish();
+    assert!(ended.stderr.contains("`istio` has no default for `proxy`, only for `istio-proxy`"), "{}", ended.stderr);
 }
 
 #[test]

@@ -35,8 +35,8 @@ fn every_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
         let id = rule.id();
         let page = page(&reference, id);
         assert!(page.contains("**To mend it,**"), "{id}");
-        // This one needs a cluster, and the tests of --live have its cases.
-        if *rule == Rule::Unread {
+        // These need a cluster, and the tests of --live have their cases.
+        if matches!(rule, Rule::Unread | Rule::DryRunRefused | Rule::NoDryRun) {
             continue;
         }
         assert_eq!(example(page, '+').fires(id).severity, rule.severity().as_str(), "{id}");

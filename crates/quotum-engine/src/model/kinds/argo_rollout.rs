@@ -1,11 +1,14 @@
-//! Argo's Rollouts.
+//! Argo's Rollouts, as of release 1.9.1.
 
 use serde::{Deserialize, Deserializer};
 
 use super::{Document, Kind};
-use crate::FieldPath;
-use crate::model::{Count, PodSet, Portion, RevisionKind, Revisions, Source, Strategy, Template, Workload};
+use crate::model::{
+    CanarySteps, Count, PodSet, Portion, RevisionKind, Revisions, Source, Strategy, Template, Workload,
+};
+use crate::operators::{Context, Operation, Unknown};
 use crate::wire::Present;
+use crate::{FieldPath, Name};
 
 wire_struct! {
     struct Spec {
@@ -24,8 +27,28 @@ wire_struct! {
     struct Canary {
         max_surge: Option<Portion>,
         max_unavailable: Option<Portion>,
-        traffic_routing: Option<Present>,
+        traffic_routing: Option<TrafficRouting>,
         dynamic_stable_scale: bool,
+        min_pods_per_replica_set: u32,
+        steps: Vec<Step>,
+    }
+
+    struct TrafficRouting {
+        max_traffic_weight: u32,
+    }
+
+    struct Step {
+        set_weight: Option<u32>,
+    }
+
+    struct Referring {
+        workload_ref: Option<Reference>,
+    }
+
+    struct Reference {
+        api_version: Name,
+        kind: Name,
+        name: Name,
     }
 }
 
@@ -34,10 +57,54 @@ fn strategy(StrategySpec { canary, blue_green }: &StrategySpec) -> Strategy {
     if blue_green.is_some() || keeps_stable_pods {
         return Strategy::SideBySide;
     }
+    // A router's weights alone size both sides.
+    if canary.traffic_routing.is_some() {
+        return Strategy::Rolling { surge: Portion::Percent(100), unavailable: Portion::Percent(100) };
+    }
     Strategy::Rolling {
         surge: canary.max_surge.unwrap_or(Portion::QUARTER),
         unavailable: canary.max_unavailable.unwrap_or(Portion::QUARTER),
     }
+}
+
+fn steps(canary: &Canary) -> Option<Box<CanarySteps>> {
+    let is_routed = canary.traffic_routing.is_some();
+    if is_routed && !canary.dynamic_stable_scale {
+        return None;
+    }
+    let stated = canary.traffic_routing.as_ref().map(|routing| u64::from(routing.max_traffic_weight));
+    let full_weight = stated.filter(|weight| *weight > 0).unwrap_or(100);
+    let mut weights = Vec::new();
+    for weight in canary.steps.iter().filter_map(|step| step.set_weight).map(u64::from) {
+        if weight < full_weight && weight > weights.last().copied().unwrap_or(0) {
+            weights.push(weight);
+        }
+    }
+    if weights.is_empty() && !is_routed {
+        return None;
+    }
+    weights.push(full_weight);
+    Some(Box::new(CanarySteps { weights, full_weight, is_routed, least_pods: canary.min_pods_per_replica_set.into() }))
+}
+
+/// Whether a Rollout takes its template from another object.
+pub(crate) fn has_reference<'de, D: Deserializer<'de>>(document: D) -> bool {
+    Document::<Referring>::deserialize(document).is_ok_and(|found| found.spec.workload_ref.is_some())
+}
+
+/// The Rollout with the template of the workload that its `workloadRef` names.
+pub(crate) fn follow_reference(context: &Context) -> Result<Operation, Unknown> {
+    let Reference { api_version, kind, name } = context.spec::<Referring>()?.workload_ref.unwrap_or_default();
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    let referred = context.find(group, &kind, &name).and_then(|object| object.pod_set());
+    let referred = referred.ok_or_else(|| Unknown::missing(&kind, &name))?;
+    let own = Rollout::read(context.document()).map_err(|error| Unknown(format!("its spec does not read: {error}")))?;
+    let mut pod_sets = own.pod_sets;
+    for set in &mut pod_sets {
+        (set.template, set.template_hash) = (referred.template.clone(), referred.template_hash);
+        set.source.template = None;
+    }
+    Ok(Operation { pod_sets, ..Operation::default() })
 }
 
 pub struct Rollout;
@@ -51,6 +118,7 @@ impl Kind for Rollout {
         let history_limit = spec.revision_history_limit;
         let set = PodSet {
             strategy: strategy(&spec.strategy),
+            canary: steps(&spec.strategy.canary),
             revisions: Some(Revisions { kind: RevisionKind::ReplicaSet, history_limit, mark: None }),
             source: Source {
                 rolling_update: Some(FieldPath::of("spec.strategy.canary")),

@@ -4,9 +4,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Document, Kind};
 use crate::model::strategy::StrategySpec;
-use crate::model::{
-    Count, PodSet, Portion, RevisionKind, RevisionMark, Revisions, Source, Strategy, Template, Workload,
-};
+use crate::model::{Count, PodSet, RevisionKind, RevisionMark, Revisions, Source, Strategy, Template, Workload};
 use crate::validate::Errors;
 use crate::{FieldPath, LabelSelector};
 
@@ -29,7 +27,7 @@ impl Kind for Deployment {
 
     fn read<'de, D: Deserializer<'de> + Copy>(document: D) -> Result<Workload, D::Error> {
         let Document::<Spec> { spec, status } = Document::deserialize(document)?;
-        let strategy = spec.strategy.unless_named(spec.strategy.bounds().or(Portion::QUARTER, Portion::QUARTER));
+        let strategy = spec.strategy.of_deployment();
         let set = PodSet {
             strategy,
             revisions: Some(Revisions {

@@ -24,7 +24,7 @@ trait Kind {
 /// Declares the modules, and finds a kind among them by its group and name.
 macro_rules! kinds {
     ($($module:ident: $($kind:ident),+;)*) => {
-        $(mod $module;)*
+        $(pub(crate) mod $module;)*
 
         pub(super) fn is_known(group: &str, kind: &str) -> bool {
             [$($((<$module::$kind>::KIND, <$module::$kind>::GROUP)),+),*].contains(&(kind, group))

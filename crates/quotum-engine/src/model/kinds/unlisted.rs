@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use super::document::Document;
 use crate::FieldPath;
 use crate::model::strategy::StrategySpec;
-use crate::model::{Claim, Count, PodSet, Portion, Source, Template, Workload};
+use crate::model::{Claim, Count, PodSet, Source, Template, Workload};
 
 wire_struct! {
     struct Spec {
@@ -23,7 +23,7 @@ pub fn read<'de, D: Deserializer<'de>>(document: D) -> Result<Workload, D::Error
     let strategy = spec.update_strategy.unwrap_or(spec.strategy);
     let set = PodSet {
         claim_templates: spec.volume_claim_templates,
-        strategy: strategy.unless_named(strategy.bounds().or(Portion::QUARTER, Portion::QUARTER)),
+        strategy: strategy.of_deployment(),
         source: Source { claim_templates: Some(FieldPath::of("spec.volumeClaimTemplates")), ..Source::USUAL },
         ..PodSet::new(Count::Replicas(spec.replicas), spec.template)
     };

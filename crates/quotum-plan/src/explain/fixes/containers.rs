@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use quotum_engine::model::PodSpec;
+use quotum_engine::operators::Setting;
 use quotum_engine::{Cause, Name, Quantity, Side, names};
 
-use super::{SPELLED_OUT, raise_quotas, together};
-use crate::controller::Run;
+use super::{SPELLED_OUT, added, raise_quotas, together};
+use crate::controller::{Blueprint, Run};
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
 use crate::simulation::Simulation;
@@ -14,14 +15,25 @@ use crate::{Edit, Fix, ObjectId, list_of, repair, title};
 
 /// The pod that is refused, after defaults.
 pub fn refused_pod<'s>(trouble: &Trouble<'s>) -> Option<&'s PodSpec> {
-    if trouble.denial.refusal.subject.kind == "Pod" { Some(&trouble.run?.blueprint.spec) } else { None }
+    if trouble.denial.refusal.subject.kind == "Pod" { Some(&trouble.blueprint()?.spec) } else { None }
 }
 
-/// Writes into a template the values in which `mended` differs from its pod. `None` if it lacks such a container.
-fn set_values(id: ObjectId, run: &Run, mended: &PodSpec) -> Option<Fix> {
+/// Writes the values in which `mended` differs from a blueprint's pod. `None` if the object has no place for one.
+fn set_values(id: ObjectId, run: &Run, blueprint: &Blueprint, mended: &PodSpec) -> Option<Fix> {
     let (mut by_container, mut edits) = (Vec::new(), Vec::new());
-    for (old, new) in run.blueprint.spec.all_containers().zip(mended.all_containers()).filter(|(old, new)| old != new) {
-        let resources = run.resources_path(&new.name)?;
+    for (old, new) in blueprint.spec.all_containers().zip(mended.all_containers()).filter(|(old, new)| old != new) {
+        let (path, source) = (run.resources_path(&new.name), blueprint.source_of(&new.name));
+        if let Some(source) = source
+            && (path.is_none() || !matches!(source.setting, Setting::Annotations(_)))
+        {
+            for (edit, words) in added::write_values(id, run, source, new)? {
+                if added::join(&mut edits, edit) {
+                    by_container.push(words);
+                }
+            }
+            continue;
+        }
+        let resources = path?;
         let mut phrases = Vec::new();
         for resource in new.resources.requests.names() {
             let is_changed = |side| old.resources.side(side).get(resource) != new.resources.side(side).get(resource);
@@ -39,23 +51,30 @@ fn set_values(id: ObjectId, run: &Run, mended: &PodSpec) -> Option<Fix> {
             by_container.push(format!("{} for container {}", list_of(phrases, SPELLED_OUT), new.name));
         }
     }
-    Some(Fix { summary: format!("set {} in {}", list_of(by_container, 3), title(run.object)), edits })
+    Some(Fix {
+        summary: format!(
+            "set {} in {}",
+            list_of(by_container, if blueprint.sources.is_empty() { 3 } else { SPELLED_OUT }),
+            title(run.object)
+        ),
+        edits,
+    })
 }
 
 /// Moves a refused pod's values within the bounds of its LimitRanges.
 pub fn move_within_bounds(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
     let mended = repair::within_bounds(refused_pod(trouble)?, simulation.admission(trouble.namespace?))?;
-    set_values(trouble.object, trouble.run?, &mended)
+    set_values(trouble.object, trouble.run?, trouble.blueprint()?, &mended)
 }
 
 /// Gives a refused pod's containers the values that the suggested LimitRange would.
 pub fn specify(needs: &Needs, trouble: &Trouble) -> Option<Fix> {
     let run = trouble.run?;
-    let with_defaults = &needs.ideal.records[trouble.object].runs.get(run.position)?.blueprint;
+    let with_defaults = needs.ideal.records[trouble.object].runs.get(run.position)?.blueprint_of(trouble.denial);
     if refused_pod(trouble).is_none() || with_defaults.pod.is_faulty() {
         return None;
     }
-    set_values(trouble.object, run, &with_defaults.spec)
+    set_values(trouble.object, run, trouble.blueprint()?, &with_defaults.spec)
 }
 
 /// The pod with no init container's default above what its containers take together, if that makes it smaller.
@@ -81,7 +100,7 @@ fn with_small_init_containers(simulation: &Simulation, run: &Run, keys: &[&Name]
     (is_changed && simulation.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
 }
 
-fn overrun_keys<'t>(trouble: &Trouble<'t>) -> Vec<&'t Name> {
+pub fn overrun_keys<'t>(trouble: &Trouble<'t>) -> Vec<&'t Name> {
     match &trouble.denial.refusal.cause {
         Cause::Exceeded { overruns, .. } => overruns.iter().map(|overrun| &overrun.key).collect(),
         _ => Vec::new(),
@@ -112,7 +131,21 @@ pub fn shrink_init_containers(
     shortages: &Shortages,
 ) -> Option<Fix> {
     note_on_init_containers(simulation, group[0])?;
-    let (scenario, ideal, keys) = (simulation.scenario, &needs.ideal, overrun_keys(group[0]));
+    let keys = overrun_keys(group[0]);
+    let smaller = |run: &Run| with_small_init_containers(&needs.ideal, run, &keys);
+    let (fix, left) = shrink(simulation, needs, group, shortages, &smaller)?;
+    Some(fix.and(raise_quotas(needs, &left)))
+}
+
+/// Gives `smaller` pods to the namespace's workloads that have no pod to replace, and says what is then still short.
+pub fn shrink(
+    simulation: &Simulation,
+    needs: &Needs,
+    group: &[&Trouble],
+    shortages: &Shortages,
+    smaller: &dyn Fn(&Run) -> Option<PodSpec>,
+) -> Option<(Fix, Shortages)> {
+    let (scenario, ideal) = (simulation.scenario, &needs.ideal);
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
     let (mut fixes, mut left) = (Vec::new(), shortages.clone());
     for (id, run) in namespaces.into_iter().flat_map(|namespace| ideal.runs_in(namespace)) {
@@ -121,8 +154,8 @@ pub fn shrink_init_containers(
         if !(is_fresh || has_no_pods) || !simulation.concerns(id) {
             continue;
         }
-        let Some(smaller) = with_small_init_containers(ideal, run, &keys) else { continue };
-        let Some(fix) = set_values(id, run, &smaller) else { continue };
+        let Some(smaller) = smaller(run) else { continue };
+        let Some(fix) = set_values(id, run, &run.blueprint, &smaller) else { continue };
         let mut saved = run.blueprint.pod.request.usage.clone();
         saved.amounts.subtract(&ideal.evaluator.pod_usage(&smaller).amounts);
         for account in ideal.books.governing(run.namespace) {
@@ -138,5 +171,5 @@ pub fn shrink_init_containers(
     if left == *shortages {
         return None;
     }
-    Some(together(fixes)?.and(raise_quotas(needs, &left)))
+    Some((together(fixes)?, left))
 }

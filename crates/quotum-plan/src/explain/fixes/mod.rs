@@ -1,5 +1,6 @@
 //! The ways out of a finding. Each also raises whichever quota would refuse next.
 
+mod added;
 mod containers;
 mod history;
 mod ranges;
@@ -7,6 +8,7 @@ mod workloads;
 
 use quotum_engine::Cause;
 
+pub use self::added::notes_on_added_containers;
 pub use self::containers::note_on_init_containers;
 use super::needs::{Needs, Shortages};
 use super::trouble::Trouble;
@@ -38,6 +40,7 @@ pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], sho
             }
             fixes.extend(history::lower_limits(simulation, needs, group, shortages));
             fixes.extend(containers::shrink_init_containers(simulation, needs, group, shortages));
+            fixes.extend(added::shrink_injected_containers(simulation, needs, group, shortages));
         }
         Cause::MustSpecify { .. } => {
             fixes.extend(ranges::add_defaults(simulation, needs, group).map(|fix| fix.and(raise)));

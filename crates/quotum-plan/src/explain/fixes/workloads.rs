@@ -12,7 +12,7 @@ pub fn lower_replicas(simulation: &Simulation, trouble: &Trouble) -> Option<Fix>
     let (run, admitted) = (trouble.run?, trouble.admitted);
     let path = run.set?.source.count.as_ref()?;
     let applies = trouble.situation == Situation::Short
-        && admitted > 0
+        && (1..trouble.wanted).contains(&admitted)
         && simulation.records[trouble.object].autoscaler.is_none()
         && run.unstarted.is_none()
         && !run.lacks_ordinal_below(admitted);

@@ -79,7 +79,7 @@ fn finding(context: &Context, defaults: &Defaults) -> Option<Finding> {
 fn add_defaults(context: &Context, defaults: &Defaults, keys: &[&str]) -> Option<Fix> {
     let namespace = defaults.namespace;
     // A pod outside the quota's scopes may do without these values, and would get them too.
-    for (id, run) in context.simulation.runs_in(namespace) {
+    for (id, run) in context.simulation.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
         let unspecified = &run.blueprint.pod.request.unspecified;
         if !context.scenario.exists(id) && unspecified.iter().any(|(key, _)| keys.contains(key)) {
             return None;

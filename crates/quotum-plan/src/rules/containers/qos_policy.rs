@@ -68,7 +68,7 @@ fn findings(context: &Context) -> Vec<Finding> {
     let mut too_low = Groups::new(context.scenario);
     for namespace in context.namespaces() {
         let Some(class) = required_class(context, namespace) else { continue };
-        for (id, run) in context.simulation.runs_in(namespace) {
+        for (id, run) in context.simulation.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
             if context.is_input(id) && run.blueprint.spec.qos() < class {
                 too_low.of(Rule::QosPolicy, (namespace, class), id).push((id, run));
             }

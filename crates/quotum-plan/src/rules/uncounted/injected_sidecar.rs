@@ -12,9 +12,9 @@ pub const DEFINITION: Definition = Definition {
 };
 
 const PAGE: &str = r#"
-The pods are counted with a container that is not in their template: the proxy of Istio or Linkerd,
-one that quotum.toml declares, or one that the existing pods have. Istio's default proxy has limits
-of 2 CPUs and 1Gi, which is often more than the application's.
+The pods are counted with what a webhook does to them: a well-known injector or vertical autoscaler,
+one that quotum.toml declares, or one that shows in a dry run or in the existing pods. Istio's
+default proxy has limits of 2 CPUs and 1Gi, which is often more than the application's.
 
 ```diff
  apiVersion: v1
@@ -39,5 +39,5 @@ of 2 CPUs and 1Gi, which is often more than the application's.
 ```
 
 **To mend it,** do nothing if the assumption holds. Otherwise size the proxy by its annotations or
-under `[[injectors]]`, or opt the pod out.
+under `[installed]`, or opt the pod out.
 "#;

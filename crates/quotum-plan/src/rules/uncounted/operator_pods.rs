@@ -13,7 +13,8 @@ pub const DEFINITION: Definition = Definition {
 
 const PAGE: &str = r#"
 A custom resource has an operator that makes pods, and no manifest shows them. They count against
-the quota all the same, so the verdict leaves them out and says so.
+the quota all the same, so the verdict leaves them out and says so. The same goes for a well-known
+operator or injector when something that it goes by is unknown, such as the Task of a TaskRun.
 
 ```diff
  apiVersion: v1
@@ -22,8 +23,8 @@ the quota all the same, so the verdict leaves them out and says so.
  spec:
    hard: {pods: "10"}
  ---
- apiVersion: monitoring.coreos.com/v1
- kind: Prometheus
+ apiVersion: rabbitmq.com/v1beta1
+ kind: RabbitmqCluster
  metadata: {name: main}
  spec:
    replicas: 2
@@ -33,11 +34,12 @@ the quota all the same, so the verdict leaves them out and says so.
 ```diff
  # quotum.toml
 +[[operators]]
-+group = "monitoring.coreos.com"
-+kind = "Prometheus"
++group = "rabbitmq.com"
++kind = "RabbitmqCluster"
 +replicas-from = "spec.replicas"
-+containers = [{ name = "prometheus", resources-from = "spec.resources" }]
++containers = [{ name = "rabbitmq", resources-from = "spec.resources" }]
 ```
 
-**To mend it,** declare the pods under `[[operators]]` in quotum.toml.
+**To mend it,** declare the pods under `[[operators]]` in quotum.toml, or add what is unknown to the
+input.
 "#;

@@ -1,0 +1,108 @@
+//! What operators and the cluster's own answers add to a blueprint.
+
+use std::sync::Arc;
+
+use quotum_engine::model::{PodSet, Template};
+use quotum_engine::operators::Dependent;
+use quotum_engine::{Admission, Body, Cause, Meta, Usage};
+
+use super::Simulation;
+use crate::ObjectId;
+use crate::cluster::NamespaceId;
+use crate::controller::{DependentPart, Part, Run};
+use crate::injection::Learned;
+
+impl Simulation<'_> {
+    pub(super) fn dependent_part(&self, namespace: NamespaceId, dependent: &Dependent) -> DependentPart {
+        let Dependent { object, kind, resource, count, holds_up_pods, is_per_revision, grown_from } = dependent;
+        let (usage, verdict): (Usage, Result<(), Cause>) = match &object.body {
+            Body::Service(service) => (Usage::of_service(service), Ok(())),
+            Body::Claim(template) => {
+                let admit = |claim: &quotum_engine::model::Claim| {
+                    let mut claim = claim.clone();
+                    let verdict = self.admission(namespace).admit_claim(&mut claim, None);
+                    (self.evaluator.claim_usage(&claim), verdict)
+                };
+                let (mut usage, verdict) = admit(template);
+                if let Some(before) = grown_from {
+                    usage.amounts.subtract(&admit(before).0.amounts);
+                    usage.amounts.retain(|_, amount| amount.is_positive());
+                }
+                (usage, verdict)
+            }
+            Body::Workload(_) => (Usage::of_counted(resource), object.validate(None, self.options.release)),
+            _ => (Usage::of_counted(resource), Ok(())),
+        };
+        let fault = verdict.err().map(|cause| self.fault_of(namespace, cause));
+        let part = Part::new(kind, resource, &object.meta.name, usage.into(), fault);
+        DependentPart { part, kind, count: *count, holds_up_pods: *holds_up_pods, is_per_revision: *is_per_revision }
+    }
+
+    /// An operator that numbers its pods itself skips numbers, so its claims are counted and not matched.
+    pub(super) fn count_claims_of_operator(&self, run: &mut Run) {
+        for template in &run.blueprint.clone().claims {
+            let stems = [format!("{}-{}", template.name, run.name()), run.name().to_owned()];
+            let found = stems.iter().filter_map(|stem| self.claims_by_stem.get(&(run.namespace, stem.as_str())));
+            let count = found.map(Vec::len).max().unwrap_or(0);
+            run.ordinals.claims_of(&template.name).fill(0..count as u64);
+        }
+    }
+
+    /// Reads the cluster's answers to dry runs. It has to be done while the LimitRanges are still the cluster's.
+    pub(super) fn learn_from_dry_runs(&mut self) {
+        let scenario = self.scenario;
+        for (&(id, position), answer) in &self.options.dry_runs {
+            let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
+            let set = object.pod_sets().get(position);
+            let template = match (set, object.pod()) {
+                (Some(set), _) => with_patches(set),
+                (None, Some(pod)) => Template { metadata: object.meta.clone(), spec: pod.spec.clone() },
+                (None, None) => continue,
+            };
+            let admission: Admission = self.admission(namespace);
+            let mut learned = answer.learn(&template, admission, self.stored_namespace(namespace));
+            let requested = answer.requested();
+            if !requested.is_empty() {
+                let known = self.learned_from_pods(id, set).map(|learned| Learned::clone(&learned));
+                let usage = self.blueprint(object, set, namespace, known.as_ref()).pod.request.usage;
+                learned = known.unwrap_or_default().with_surplus(&requested, &usage.amounts);
+            } else if learned.as_ref().is_some_and(|it| !it.is_whole_answer())
+                && self.learned_from_pods(id, set).is_some()
+            {
+                learned = None;
+            }
+            if self.blueprint(object, set, namespace, self.learned_from_pods(id, set).as_deref()).pod.is_faulty() {
+                self.refused_today.insert((id, position));
+            }
+            self.dry_runs.extend(learned.map(|learned| ((id, position), Arc::new(learned))));
+        }
+    }
+
+    /// Whether the refusal of a dry run is one that is foreseen under the cluster's own policies.
+    pub fn is_refused_today(&self, id: ObjectId, run: &Run) -> bool {
+        self.refused_today.contains(&(id, run.position))
+    }
+
+    /// What the existing pods of the set's stored version show.
+    fn learned_from_pods(&self, id: ObjectId, set: Option<&PodSet>) -> Option<Arc<Learned>> {
+        let stored = self.scenario.back_from(Some(id)).find(|version| self.scenario.exists(*version))?;
+        let is_namesake = |run: &&Run| run.set.map(|set| &set.name) == set.map(|set| &set.name);
+        self.records[stored].runs.iter().find(is_namesake)?.learned.clone()
+    }
+
+    fn stored_namespace(&self, namespace: NamespaceId) -> Option<&Meta> {
+        let stored = self
+            .scenario
+            .back_from(self.scenario.namespace_object(namespace))
+            .find(|version| self.scenario.exists(*version))?;
+        Some(&self.scenario[stored].meta)
+    }
+}
+
+fn with_patches(set: &PodSet) -> Template {
+    let mut template = set.template.clone();
+    for added in set.patched_in.iter().rev() {
+        template.spec.add(added.clone());
+    }
+    template
+}
