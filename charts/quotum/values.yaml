@@ -59,6 +59,12 @@ prometheusRule:
   enabled: false
   labels: {}
 
+# A ConfigMap for Grafana's sidecar, which looks for these labels.
+grafanaDashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+
 # There is no CPU limit, because a throttled webhook delays every request that it reviews.
 resources:
   requests:

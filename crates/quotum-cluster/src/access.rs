@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use http::{HeaderName, HeaderValue};
 use kube::Config;
 use kube::config::{Context, KubeConfigOptions, Kubeconfig, KubeconfigError, NamedCluster, NamedContext};
 
@@ -63,6 +64,27 @@ fn duration(text: &str) -> Result<Duration, String> {
 impl Access {
     pub fn names_a_cluster(&self) -> bool {
         self.kubeconfig.is_some() || self.context.is_some() || self.cluster.is_some() || self.server.is_some()
+    }
+
+    /// A client for a server that is not a cluster's, with the same rules for certificates and proxies.
+    ///
+    /// No kubeconfig is read, so that the server is sent `headers` and none of the cluster's credentials.
+    pub async fn http_client(
+        origin: &str,
+        certificate_authority: Option<String>,
+        headers: Vec<(HeaderName, HeaderValue)>,
+    ) -> Result<kube::Client, Error> {
+        if let Some(path) = &certificate_authority {
+            std::fs::File::open(path).map_err(|error| Error::Config(format!("cannot read {path}: {error}")))?;
+        }
+        let access = Access { server: Some(origin.into()), certificate_authority, ..Access::default() };
+        let mut config = access.choose(Kubeconfig::default()).await?;
+        (config.headers, config.connect_timeout) = (headers, Some(CONNECT_TIMEOUT));
+        if origin.starts_with("http://") {
+            // The proxy is that of $HTTPS_PROXY.
+            config.proxy_url = None;
+        }
+        crate::transport::client(config).map_err(|error| Error::Config(error.to_string()))
     }
 
     pub(crate) async fn config(&self) -> Result<Config, Error> {

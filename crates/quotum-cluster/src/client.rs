@@ -11,7 +11,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-use crate::error::causes;
 use crate::{Access, Discovery, Error};
 
 /// A little more than the API server gives a request, so that its own message comes first.
@@ -137,11 +136,8 @@ impl Cluster {
         }
     }
 
-    /// Keeps only the root cause: the layers above it say "service error: client error".
     pub(crate) fn failure(&self, error: &kube::Error) -> Error {
-        Error::of_credentials(error).unwrap_or_else(|| {
-            let cause = causes(error).last().map(ToString::to_string).unwrap_or_default();
-            Error::Unreachable { server: self.server.to_string(), cause }
-        })
+        Error::of_credentials(error)
+            .unwrap_or_else(|| Error::Unreachable { server: self.server.to_string(), cause: Error::root_cause(error) })
     }
 }

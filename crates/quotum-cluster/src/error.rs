@@ -30,6 +30,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// What lies at the bottom of a failed request. The layers above it say only "service error: client error".
+    pub fn root_cause(error: &kube::Error) -> String {
+        causes(error).last().map(ToString::to_string).unwrap_or_default()
+    }
+
     pub(crate) fn decode(what: &(impl ToString + ?Sized), cause: &impl ToString) -> Self {
         Self::Decode { what: what.to_string(), cause: cause.to_string() }
     }

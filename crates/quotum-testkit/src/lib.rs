@@ -40,5 +40,5 @@ pub use ports::free_port;
 pub use process::{Process, peak_memory};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
-pub use tools::{Tool, kubernetes_version, promtool};
+pub use tools::{Tool, kubernetes_version, prometheus, promtool};
 pub use wait::{PATIENCE, SetOnDrop, poll, wait_for, wait_until, wait_within};

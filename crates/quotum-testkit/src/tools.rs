@@ -67,19 +67,27 @@ impl Tool {
     }
 }
 
-/// Prometheus' rule tester, which conda-forge lacks: the one on `PATH`, or else one unpacked from Debian's package.
+/// Prometheus' rule tester.
 pub fn promtool() -> Command {
-    if Command::new("promtool").arg("--version").output().is_ok() {
-        return Command::new("promtool");
-    }
-    let folder = cache().join("promtool");
+    prometheus("promtool")
+}
+
+/// `prometheus` or `promtool`, from Debian's packages. They are unpacked, so that no service starts.
+pub fn prometheus(program: &str) -> Command {
+    let folder = cache().join("prometheus");
     make_once(&folder, || {
         fs::create_dir(&folder).unwrap();
         // Newer releases of Debian have split promtool from prometheus.
-        let unpack = "(apt-get download promtool || apt-get download prometheus) && dpkg-deb -x ./*.deb .";
-        download(Command::new("sh").args(["-c", unpack]).current_dir(&folder));
+        let fetch = "apt-get download prometheus && (apt-get download promtool || true)";
+        download(Command::new("sh").args(["-c", fetch]).current_dir(&folder));
+        unpack_packages(&folder);
     });
-    Command::new(folder.join("usr/bin/promtool"))
+    Command::new(folder.join("usr/bin").join(program))
+}
+
+fn unpack_packages(folder: &Path) {
+    let unpack = r#"for package in *.deb; do dpkg-deb -x "$package" .; rm "$package"; done"#;
+    Command::new("sh").args(["-ec", unpack]).current_dir(folder).run();
 }
 
 /// A folder with Debian's containerd, crun, network plugins and busybox. They are unpacked, so that no service starts.
@@ -89,8 +97,7 @@ pub(crate) fn container_runtime() -> PathBuf {
         fs::create_dir(&folder).unwrap();
         let packages = ["containerd", "crun", "containernetworking-plugins", "busybox-static"];
         download(Command::new("apt-get").arg("download").args(packages).current_dir(&folder));
-        let unpack = r#"for package in *.deb; do dpkg-deb -x "$package" .; rm "$package"; done"#;
-        Command::new("sh").args(["-ec", unpack]).current_dir(&folder).run();
+        unpack_packages(&folder);
     });
     folder
 }

@@ -13,6 +13,7 @@ mod live;
 mod manual;
 mod oddities;
 mod output;
+mod sizing;
 mod stderr;
 mod table;
 mod unknown_fields;

@@ -3,6 +3,7 @@
 //! A quota's status is what the server enforces, so it comes first. Objects are only counted where it is silent, and
 //! only if all of their kind were read.
 
+mod capacity;
 mod coverage;
 mod holdings;
 mod layers;
@@ -13,6 +14,7 @@ mod pods;
 pub(crate) mod promises;
 mod quotas;
 mod review;
+mod teams;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -25,6 +27,7 @@ use crate::cluster::NamespaceIndex;
 use crate::{ClusterIndex, ObjectId, Options, Scenario};
 
 pub use crate::cluster::ObjectRef;
+pub use capacity::Capacity;
 pub use coverage::Coverage;
 pub use layers::{Bottleneck, Layers, RangeView};
 pub use nodes::{Commitment, NodeLoad, NodeLoads};
@@ -33,7 +36,8 @@ pub(crate) use pods::was_oom_killed;
 pub use pods::{ContainerLoad, Eviction, Load, PodLoad, rank_for_eviction};
 pub(crate) use quotas::scope_texts;
 pub use quotas::{Consumer, QuotaView, Share};
-pub use review::{Capacity, Footprint, Group, Part, Review};
+pub use review::{Footprint, Group, Part, Review};
+pub use teams::Team;
 
 /// A view of the objects that exist, by the names of their namespaces.
 pub struct Survey<'a> {

@@ -1,54 +1,72 @@
 //! The figures of a quota review: teams, their namespaces and workloads, and the cluster's overcommit.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use quotum_engine::{Body, Object, Qos, Quantity, ResourceList, Side, names};
+use quotum_engine::{Body, Name, Qos, Quantity, ResourceList, names};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::holdings::Holding;
-use super::{QuotaView, Survey, promises};
+use super::{Capacity, QuotaView, Survey, Team};
 use crate::{Gauge, Level};
 
+/// Some namespaces, with their teams and the cluster quotas over them.
 #[derive(Debug, Serialize)]
 pub struct Review<'a> {
-    /// One for each cluster quota, and one for each value of the team label among the other namespaces.
+    /// By name.
     pub teams: Vec<Group<'a>>,
+    /// One for each cluster quota that is no team's own.
+    pub shared: Vec<Group<'a>>,
+    /// By name.
     pub namespaces: Vec<Group<'a>>,
-    pub total: Footprint,
+    /// Unknown when some pods could not be read.
+    pub total: Option<Footprint>,
     /// Empty when nodes, or some of the pods, are not known.
     pub capacity: Vec<Capacity>,
 }
 
-/// A team with its namespaces, or a namespace with its workloads.
+/// A team or a shared quota with its namespaces, or a namespace with its workloads.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Group<'a> {
     pub name: &'a str,
+    /// The team of a namespace, or the teams that share a quota.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub teams: Vec<&'a str>,
+    /// The namespaces of a team or a shared quota.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub namespaces: Vec<&'a str>,
+    /// Its own.
     pub quotas: Vec<QuotaView<'a>>,
+    /// The names of the cluster quotas over a namespace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cluster_quotas: Vec<&'a str>,
     /// No quota of either kind governs it. False also when that could not be read, and likewise the next.
     pub lacks_quota: bool,
     pub lacks_limit_range: bool,
+    /// The kinds of policy that could not be read for a namespace, such as `LimitRange`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<&'static str>,
     /// Unknown when its pods could not be read.
     pub footprint: Option<Footprint>,
-    /// Largest first.
+    /// Largest first, by [`Footprint::largest_share`].
     pub parts: Vec<Part>,
 }
 
+/// A workload of a namespace, or a namespace of a team.
 #[derive(Debug, Serialize)]
 pub struct Part {
     pub name: String,
     pub footprint: Footprint,
 }
 
-/// What running pods ask for.
+/// What the pods that have not ended ask for.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Footprint {
     pub pods: u64,
+    /// How many of them are of this QoS class, and likewise the next two.
     pub guaranteed: u64,
     pub burstable: u64,
     pub best_effort: u64,
@@ -56,24 +74,21 @@ pub struct Footprint {
     pub amounts: ResourceList,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Capacity {
-    pub resource: &'static str,
-    pub allocatable: Quantity,
-    pub requests: Quantity,
-    pub limits: Quantity,
-    /// The requests that quotas allow, in the namespaces that have one for this resource.
-    pub promised: Quantity,
-}
-
 impl Footprint {
+    /// Nothing for what is not a pod, or has ended.
     fn of(holding: &Holding) -> Option<Footprint> {
-        let qos = holding.qos.filter(|_| holding.usage.amounts.contains("pods"))?;
+        if !holding.usage.amounts.contains("pods") {
+            return None;
+        }
         let mut amounts = holding.usage.amounts.times(holding.count);
         amounts.retain(|key, _| key.starts_with("requests.") || key.starts_with("limits."));
-        let [guaranteed, burstable, best_effort] =
-            [Qos::Guaranteed, Qos::Burstable, Qos::BestEffort].map(|class| holding.count * u64::from(class == qos));
-        Some(Footprint { pods: holding.count, guaranteed, burstable, best_effort, amounts })
+        let mut footprint = Footprint { pods: holding.count, amounts, ..Footprint::default() };
+        match holding.qos? {
+            Qos::Guaranteed => footprint.guaranteed = holding.count,
+            Qos::Burstable => footprint.burstable = holding.count,
+            Qos::BestEffort => footprint.best_effort = holding.count,
+        }
+        Some(footprint)
     }
 
     fn add(&mut self, other: &Footprint) {
@@ -84,125 +99,143 @@ impl Footprint {
         self.amounts.add(&other.amounts);
     }
 
-    fn sum<'a>(parts: impl Iterator<Item = &'a Footprint>) -> Footprint {
-        let mut total = Footprint::default();
-        parts.for_each(|part| total.add(part));
-        total
-    }
-
+    /// The requests for CPU.
     pub fn cpu(&self) -> &Quantity {
         self.amounts.amount("requests.cpu")
     }
 
+    /// The requests for memory.
     pub fn memory(&self) -> &Quantity {
         self.amounts.amount("requests.memory")
+    }
+
+    /// The GPUs and other extended resources that are requested, by their own names.
+    pub fn extended(&self) -> impl Iterator<Item = (&str, &Quantity)> {
+        let requested = self.amounts.iter().filter(|(key, amount)| names::is_extended_key(key) && amount.is_positive());
+        requested.map(|(key, amount)| (names::split_key(key).1, amount))
+    }
+
+    /// Its share of `whole` in the resource of which it takes most, in millionths. Little CPU thus hides no memory.
+    pub fn largest_share(&self, whole: &Footprint) -> u64 {
+        let is_compared = |key: &str| matches!(key, "requests.cpu" | "requests.memory") || names::is_extended_key(key);
+        let compared = self.amounts.iter().filter(|(key, _)| is_compared(key));
+        compared.filter_map(|(key, own)| own.times(10_000).percent_of(whole.amounts.amount(key))).max().unwrap_or(0)
     }
 }
 
 impl<'a> QuotaView<'a> {
+    /// Below this share of its CPU and memory, a quota is mostly unused.
     pub const UNUSED_PERCENT: u64 = 25;
 
+    /// Whether any key is at [`Level::HIGH_PERCENT`] or more.
     pub fn is_nearly_full(&self) -> bool {
         self.fullest().is_some_and(|gauge| gauge.level > Level::Ok)
     }
 
-    /// Its fullest line for CPU or memory, if even that is mostly unused.
+    /// Its lines for CPU and memory.
+    pub fn compute(&self) -> impl Iterator<Item = &Gauge<'a>> {
+        self.resources.iter().filter(|gauge| matches!(names::split_key(gauge.resource).1, "cpu" | "memory"))
+    }
+
+    /// Its fullest line for CPU or memory, if even that is mostly unused at present.
     pub fn mostly_unused(&self) -> Option<&Gauge<'a>> {
-        let compute =
-            self.resources.iter().filter(|gauge| matches!(names::split_key(gauge.resource).1, "cpu" | "memory"));
-        let fullest = compute.max_by_key(|gauge| gauge.percent)?;
-        (fullest.percent? < Self::UNUSED_PERCENT && !self.is_nearly_full()).then_some(fullest)
+        if self.is_nearly_full() || self.compute().any(|gauge| gauge.used.is_none()) {
+            return None;
+        }
+        let fullest = self.compute().max_by_key(|gauge| gauge.percent)?;
+        (fullest.percent? < Self::UNUSED_PERCENT).then_some(fullest)
     }
 }
 
 impl Group<'_> {
+    /// Whether it may have a quota that is not known.
+    pub fn has_unknown_quotas(&self) -> bool {
+        self.unknown.iter().any(|kind| kind.ends_with("Quota"))
+    }
+
     fn set_parts(&mut self, mut parts: Vec<Part>) {
-        parts.sort_by_cached_key(|part| Reverse((part.footprint.cpu().clone(), part.footprint.memory().clone())));
-        self.footprint = Some(Footprint::sum(parts.iter().map(|part| &part.footprint)));
-        self.parts = parts;
+        let mut whole = Footprint::default();
+        for part in &parts {
+            whole.add(&part.footprint);
+        }
+        parts.sort_by_cached_key(|part| Reverse((part.footprint.largest_share(&whole), part.footprint.pods)));
+        (self.footprint, self.parts) = (Some(whole), parts);
     }
 }
 
+/// The reviewed namespaces, by name.
+type Namespaces<'n, 'a> = BTreeMap<&'a str, &'n Group<'a>>;
+
+/// A group of those of the `members` that are reviewed.
+fn group_of<'a, 'm>(name: &'a str, members: impl Iterator<Item = &'m str>, reviewed: &Namespaces<'_, 'a>) -> Group<'a> {
+    let members: Vec<&Group> = members.filter_map(|member| reviewed.get(member).copied()).collect();
+    let mut group = Group { name, namespaces: members.iter().map(|member| member.name).collect(), ..Group::default() };
+    let part = |member: &&Group| Some(Part { name: member.name.into(), footprint: member.footprint.clone()? });
+    if let Some(parts) = members.iter().map(part).collect() {
+        group.set_parts(parts);
+    }
+    group
+}
+
 impl<'a> Survey<'a> {
-    /// Of the given namespaces, which are sorted.
-    pub fn review(&self, chosen: &[&'a str], team_label: &str) -> Review<'a> {
-        let mut namespaces: Vec<_> = chosen.par_iter().map(|name| self.namespace_group(name)).collect();
-        let mut by_quota: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        let mut by_label: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        let is_whole = chosen.len() == self.namespaces.len() && self.coverage.has("pods", None);
-        if is_whole {
-            by_quota.extend(self.cluster_quotas.keys().map(|name| (*name, Vec::new())));
+    /// Of the given namespaces, which are sorted. `teams` are those of [`Survey::teams`].
+    pub fn review(&self, chosen: &[&'a str], teams: &'a [Team]) -> Review<'a> {
+        let mut team_of: BTreeMap<&str, &str> = BTreeMap::new();
+        for team in teams {
+            team_of.extend(team.namespaces.iter().map(|namespace| (namespace.as_str(), team.name.as_str())));
         }
-        for (index, group) in namespaces.iter_mut().enumerate() {
-            let Some(contents) = self.namespaces.get(group.name) else { continue };
-            let label = contents.namespace.and_then(|namespace| namespace.meta.labels.get(team_label));
-            let (teams, members) = match label {
-                Some(label) if contents.cluster_quotas.is_empty() => (vec![label], &mut by_label),
-                _ => (contents.cluster_quotas.clone(), &mut by_quota),
-            };
-            for team in &teams {
-                members.entry(team).or_default().push(index);
+        let with_team =
+            |name: &&'a str| Group { teams: Vec::from_iter(team_of.get(name).copied()), ..self.namespace_group(name) };
+        let namespaces: Vec<Group> = chosen.par_iter().map(with_team).collect();
+        let reviewed: Namespaces = namespaces.iter().map(|group| (group.name, group)).collect();
+        let has_all_namespaces = chosen.len() == self.namespaces.len();
+
+        let mut team_groups = Vec::new();
+        for team in teams {
+            let mut group = group_of(&team.name, team.namespaces.iter().map(Name::as_str), &reviewed);
+            let quotas = team.quotas.iter().filter_map(|name| self.cluster_quotas.get(name.as_str()));
+            group.quotas = quotas.map(|quota| self.quota(quota.object)).collect();
+            if !group.namespaces.is_empty() || (has_all_namespaces && !group.quotas.is_empty()) {
+                team_groups.push(group);
             }
-            group.teams = teams;
         }
-        let with_quota =
-            by_quota.iter().map(|(name, members)| (*name, members, Some(self.cluster_quotas[name].object)));
-        let teams = with_quota.chain(by_label.iter().map(|(name, members)| (*name, members, None)));
-        let teams = teams.map(|(name, members, quota)| self.team(name, members.iter().map(|i| &namespaces[*i]), quota));
-        let teams = teams.collect();
-        let total = Footprint::sum(namespaces.iter().flat_map(|group| &group.footprint));
-        let capacity = if is_whole { self.capacity(&total) } else { Vec::new() };
-        Review { teams, namespaces, total, capacity }
+        let owned: BTreeSet<&Name> = teams.iter().flat_map(|team| &team.quotas).collect();
+        let mut shared = Vec::new();
+        for (quota, members) in self.cluster_quotas().filter(|(quota, _)| !owned.contains(&quota.meta.name)) {
+            let mut group = group_of(&quota.meta.name, members.iter().copied(), &reviewed);
+            let sharers: BTreeSet<&str> =
+                group.namespaces.iter().filter_map(|name| team_of.get(name).copied()).collect();
+            (group.teams, group.quotas) = (Vec::from_iter(sharers), vec![self.quota(quota)]);
+            if !group.namespaces.is_empty() {
+                shared.push(group);
+            }
+        }
+        let total = group_of("", chosen.iter().copied(), &reviewed).footprint;
+        let capacity = if has_all_namespaces && self.coverage.has("pods", None) { self.capacity() } else { Vec::new() };
+        Review { teams: team_groups, shared, namespaces, total, capacity }
     }
 
     fn namespace_group(&self, name: &'a str) -> Group<'a> {
-        let quotas: Vec<_> = self.quotas_in(name).map(|quota| self.quota(quota)).collect();
-        let unknown = self.unknown_layers(name);
         let mut group = Group {
             name,
-            lacks_quota: !unknown.iter().any(|kind| kind.ends_with("Quota"))
-                && quotas.is_empty()
-                && self.cluster_quotas_over(name).next().is_none(),
-            lacks_limit_range: !unknown.contains(&"LimitRange")
-                && !self.objects_in(name).any(|object| matches!(object.body, Body::LimitRange(_))),
-            quotas,
+            quotas: self.quotas_in(name).map(|quota| self.quota(quota)).collect(),
+            cluster_quotas: self.cluster_quotas_over(name).map(|quota| quota.meta.name.as_str()).collect(),
+            unknown: self.unknown_layers(name),
             ..Group::default()
         };
+        group.lacks_quota = !group.has_unknown_quotas() && group.quotas.is_empty() && group.cluster_quotas.is_empty();
+        group.lacks_limit_range = !group.unknown.contains(&"LimitRange")
+            && !self.objects_in(name).any(|object| matches!(object.body, Body::LimitRange(_)));
         if self.coverage.has("pods", Some(name)) {
             let mut workloads: BTreeMap<_, Footprint> = BTreeMap::new();
-            for (holder, footprint) in self.holdings(name).iter().filter_map(|h| Some((h.holder, Footprint::of(h)?))) {
-                workloads.entry(holder).or_default().add(&footprint);
+            for holding in self.holdings(name) {
+                if let Some(footprint) = Footprint::of(holding) {
+                    workloads.entry(holding.holder).or_default().add(&footprint);
+                }
             }
             let parts = workloads.into_iter().map(|(holder, footprint)| Part { name: holder.to_string(), footprint });
             group.set_parts(parts.collect());
         }
         group
-    }
-
-    fn team<'m>(
-        &self,
-        name: &'a str,
-        members: impl Iterator<Item = &'m Group<'m>>,
-        quota: Option<&'a Object>,
-    ) -> Group<'a> {
-        let mut team = Group { name, quotas: quota.map(|q| self.quota(q)).into_iter().collect(), ..Group::default() };
-        let parts = members.map(|member| Some(Part { name: member.name.into(), footprint: member.footprint.clone()? }));
-        if let Some(parts) = parts.collect() {
-            team.set_parts(parts);
-        }
-        team
-    }
-
-    fn capacity(&self, total: &Footprint) -> Vec<Capacity> {
-        let allocatable = promises::allocatable(self.cluster_wide.iter().copied());
-        let capacity = |resource: &'static str| {
-            let [requests, limits] =
-                Side::BOTH.map(|side| total.amounts.amount(&format!("{}.{resource}", side.as_str())).clone());
-            let allocatable = allocatable.get(resource)?.clone();
-            let governing = self.namespaces().map(|name| self.cluster_quotas_over(name).chain(self.quotas_in(name)));
-            let promised = promises::total(&promises::of(governing, resource));
-            Some(Capacity { resource, allocatable, requests, limits, promised })
-        };
-        ["cpu", "memory"].into_iter().filter_map(capacity).collect()
     }
 }

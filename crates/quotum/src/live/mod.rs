@@ -51,7 +51,7 @@ pub struct Target {
     pub kube_version: Option<Release>,
     /// The project's settings [default: the nearest quotum.toml, from the working folder up]
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     #[command(flatten)]
     pub access: Access,
 }

@@ -3,6 +3,7 @@
 pub mod amount;
 pub mod describe;
 pub mod gauge;
+pub mod history;
 pub mod kubectl;
 pub mod page;
 pub mod size;

@@ -1,35 +1,149 @@
 //! What `size` prints: the arithmetic by workload, then the objects to apply.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use quotum_engine::{Quantity, ResourceList};
-use quotum_plan::size::{KeptQuota, Line, SizedQuota, Sizing, Stage, Term, Unseen};
+use quotum_engine::{Name, Quantity, ResourceList};
+use quotum_history::{HIGH_PERCENT, KeyHistory, Window};
+use quotum_plan::size::{KeptQuota, Line, SizedQuota, Sizing, Stage, Term};
 use quotum_plan::{Scenario, count_of, list_of, title, units};
 
-use crate::table::{Format, Inert, Table};
+use super::history::{self, reason_for, reason_to_keep};
+use crate::sizing::Histories;
+use crate::table::{Format, Inert, OrDash, Table};
 
 /// The keys that are worked out by workload.
 const COLUMNS: [&str; 6] =
     ["pods", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory", "requests.storage"];
-/// How many quotas are worked out, and how many workloads are shown for each stage.
+/// How many quotas are worked out by workload, and how many workloads are shown for each stage.
 const MOST_QUOTAS: usize = 10;
 const MOST_TERMS: usize = 20;
 
-pub fn write_arithmetic(sizing: &Sizing, scenario: &Scenario, headroom: u32, out: &mut dyn Write) -> io::Result<()> {
-    for quota in sizing.quotas.iter().take(MOST_QUOTAS) {
-        let text =
-            |pointer| Inert(quota.manifest.pointer(pointer).and_then(|value| value.as_str()).unwrap_or_default());
-        let place = quota.namespace.as_ref().map(|namespace| format!(" in {}", Inert(namespace))).unwrap_or_default();
-        let bold = anstyle::Style::new().bold();
-        writeln!(out, "{bold}{} {}{place}{bold:#}\n", text("/kind"), text("/metadata/name"))?;
-        write_terms(quota, scenario, out)?;
-        write_lines(quota, scenario, headroom, out)?;
+/// A sizing, with all that it takes to explain it.
+pub struct SizeView<'a> {
+    pub sizing: &'a Sizing,
+    pub scenario: &'a Scenario,
+    /// In per cent.
+    pub headroom: u32,
+    pub histories: Option<&'a Histories>,
+    /// Sentences that stand as comments above the objects.
+    pub remarks: Vec<String>,
+}
+
+type Keys = BTreeMap<Name, KeyHistory>;
+
+impl SizeView<'_> {
+    /// For each quota: what its workloads take, what was recorded, and the values that follow.
+    pub fn write_arithmetic(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (position, quota) in self.sizing.quotas.iter().enumerate() {
+            let kind = quota.manifest["kind"].as_str().unwrap_or_default();
+            let place = quota.namespace.as_ref().map(|name| format!(" in {}", Inert(name))).unwrap_or_default();
+            let bold = anstyle::Style::new().bold();
+            writeln!(out, "{bold}{kind} {}{place}{bold:#}\n", Inert(quota.name()))?;
+            if position < MOST_QUOTAS {
+                write_terms(quota, self.scenario, out)?;
+            }
+            if let Some((keys, window)) = self.history_of(quota) {
+                write_history(quota, keys, window, out)?;
+            }
+            self.write_lines(quota, out)?;
+        }
+        if let Some(more @ 1..) = self.sizing.quotas.len().checked_sub(MOST_QUOTAS) {
+            writeln!(out, "The workloads of {} are not shown.\n", count_of(more, "further quota"))?;
+        }
+        if !self.sizing.limit_ranges.is_empty() {
+            writeln!(
+                out,
+                "Some containers lack values. They are counted with the defaults of the LimitRange below.\n"
+            )?;
+        }
+        Ok(())
     }
-    if let Some(more @ 1..) = sizing.quotas.len().checked_sub(MOST_QUOTAS) {
-        writeln!(out, "The arithmetic of {} is not shown.\n", count_of(more, "further quota"))?;
+
+    fn history_of(&self, quota: &SizedQuota) -> Option<(&Keys, Window)> {
+        Some((self.histories?.of_sized(quota, self.scenario)?, self.histories?.window))
     }
-    if !sizing.limit_ranges.is_empty() {
-        writeln!(out, "Some containers lack values. They are counted with the defaults of the LimitRange below.\n")?;
+
+    fn write_lines(&self, quota: &SizedQuota, out: &mut dyn Write) -> io::Result<()> {
+        let suggested = if self.headroom == 0 { "QUOTA".into() } else { format!("+{}%, ROUNDED", self.headroom) };
+        let mut table = Table::new("  ");
+        table.cells(["RESOURCE", "AT REST", "NEEDED", "WHEN"]).cell(suggested);
+        table.cells(quota.in_place.is_some().then_some("IN PLACE")).end_row();
+        let keys = self.history_of(quota).map(|(keys, _)| keys);
+        for line in &quota.lines {
+            let when = reason_for(line, keys.and_then(|keys| keys.get(&line.key)), self.scenario);
+            table.cell(&line.key).cells([&line.at_rest, &line.need]).cell(when).cell(&line.suggested);
+            if let Some(hard) = &line.in_place {
+                table.cell(hard).cell(advice(line, hard));
+            }
+            table.end_row();
+        }
+        table.write(out)?;
+        writeln!(out)
+    }
+
+    /// The objects to apply. What qualifies them is in comments, so that it stays with them when they are saved.
+    pub fn write_manifests(&self, out: &mut dyn Write) -> io::Result<()> {
+        let left_out: Vec<_> = self.sizing.findings.iter().filter_map(|finding| finding.left_out.as_ref()).collect();
+        if !left_out.is_empty() {
+            writeln!(out, "# This leaves out {}.", Inert(list_of(left_out, 10)))?;
+        }
+        for remark in &self.remarks {
+            writeln!(out, "# {}", Inert(remark))?;
+        }
+        for quota in &self.sizing.kept {
+            write_kept(quota, self.scenario, out)?;
+        }
+        for manifest in &self.sizing.limit_ranges {
+            writeln!(out, "---")?;
+            Format::Yaml.write_data(out, manifest)?;
+        }
+        for quota in &self.sizing.quotas {
+            writeln!(out, "---")?;
+            if let Some((keys, window)) = self.history_of(quota) {
+                write_history_comments(quota, keys, window, out)?;
+            }
+            Format::Yaml.write_data(out, &quota.manifest)?;
+        }
+        Ok(())
+    }
+}
+
+fn write_history(quota: &SizedQuota, keys: &Keys, window: Window, out: &mut dyn Write) -> io::Result<()> {
+    let mut table = Table::new("  ");
+    table.cells(["RESOURCE", "MODELLED"]).cell(format_args!("PEAK IN {}", window.length)).cell("WHEN");
+    table.cell(format_args!("ABOVE {HIGH_PERCENT}%")).cell("USED OF REQUESTED").end_row();
+    for line in &quota.lines {
+        let Some(recorded) = keys.get(&line.key) else { continue };
+        table.cell(&line.key).cell(&line.modelled);
+        match &recorded.peak {
+            Some(peak) => table.cell(history::peak_amount(&line.key, peak)).cell(history::observed_moment(peak)),
+            None => table.cells(["?", "-"]),
+        };
+        table.cell(OrDash(history::time_high(recorded)));
+        table.cell(OrDash(recorded.real_use.as_ref().map(|real| history::real_use(&line.key, real))));
+        table.cells(history::gap(recorded, window)).end_row();
+    }
+    table.write(out)?;
+    writeln!(out)
+}
+
+fn write_history_comments(quota: &SizedQuota, keys: &Keys, window: Window, out: &mut dyn Write) -> io::Result<()> {
+    let mut gaps: BTreeMap<String, Vec<&Name>> = BTreeMap::new();
+    for line in &quota.lines {
+        let Some(recorded) = keys.get(&line.key) else { continue };
+        if let Some(peak) = &recorded.peak
+            && (line.is_set_by_observation() || peak.touched_hard)
+        {
+            let (amount, when) = (history::peak_amount(&line.key, peak), history::observed_moment(peak));
+            writeln!(out, "# {}: a peak of {amount} was observed {when}.", Inert(&line.key))?;
+        }
+        if let Some(gap) = history::gap(recorded, window) {
+            gaps.entry(gap).or_default().push(&line.key);
+        }
+    }
+    for (gap, keys) in gaps {
+        writeln!(out, "# {}: {gap}.", Inert(list_of(keys, usize::MAX)))?;
     }
     Ok(())
 }
@@ -97,68 +211,20 @@ fn advice(line: &Line, hard: &Quantity) -> String {
         "unused here".into()
     } else if line.suggested < *hard {
         format!("{} could be given back", units::exact(&line.key, &(hard - &line.suggested)))
+    } else if line.observed.as_ref().is_some_and(|observed| observed.is_lower_bound) {
+        "not lowered: more may be needed".into()
     } else {
         String::new()
     }
 }
 
-fn write_lines(quota: &SizedQuota, scenario: &Scenario, headroom: u32, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new("  ");
-    table.cells(["RESOURCE", "AT REST", "NEEDED", "WHEN"]).cell(if headroom == 0 {
-        "QUOTA".into()
-    } else {
-        format!("+{headroom}%, ROUNDED")
-    });
-    table.cells(quota.in_place.map(|_| "IN PLACE")).end_row();
-    for line in &quota.lines {
-        let when = match (line.peak.0, line.peak.1.map(|id| title(&scenario[id]))) {
-            (Stage::AtRest, _) => "at rest".into(),
-            (Stage::Maximum, _) => "autoscalers at their maximum".into(),
-            (Stage::History, _) => "history is full".into(),
-            (Stage::CronJob, Some(cron_job)) => format!("{cron_job} fires"),
-            (Stage::CronJob, None) => "CronJobs fire together".into(),
-            (Stage::Later, workload) => format!("{} gets later pods", workload.as_deref().unwrap_or("a workload")),
-            (Stage::Rollout, workload) => format!("{} rolls out", workload.as_deref().unwrap_or("the update")),
-        };
-        table.cell(&line.key).cells([&line.at_rest, &line.need]).cell(when).cell(&line.suggested);
-        if let Some(hard) = &line.in_place {
-            table.cell(hard).cell(advice(line, hard));
-        }
-        table.end_row();
-    }
-    table.write(out)?;
-    writeln!(out)
-}
-
-/// A comment, so that it stays with the objects when they are saved.
 fn write_kept(quota: &KeptQuota, scenario: &Scenario, out: &mut dyn Write) -> io::Result<()> {
-    let reason = match &quota.unseen {
-        Unseen::Namespaces(names) => {
-            let names = names.iter().map(|name| if name.is_empty() { "other namespaces" } else { name });
-            format!("it also holds {}", list_of(names, 5))
-        }
-        Unseen::Siblings => "it may hold other namespaces too".into(),
-    };
+    let reason = reason_to_keep(&quota.unseen);
     let name = Inert(title(&scenario[quota.object]));
     writeln!(out, "# {name} stays as it is, since {}. Size all of them together to change it.", Inert(reason))?;
     if !quota.short.is_empty() {
         let needs = quota.short.iter().map(|line| format!("{} of {}", line.need, line.key));
         writeln!(out, "# It is too small already: at least {} is needed.", Inert(list_of(needs, 10)))?;
-    }
-    Ok(())
-}
-
-pub fn write_manifests(sizing: &Sizing, scenario: &Scenario, out: &mut dyn Write) -> io::Result<()> {
-    let left_out: Vec<_> = sizing.findings.iter().filter_map(|finding| finding.left_out.as_ref()).collect();
-    if !left_out.is_empty() {
-        writeln!(out, "# This leaves out {}.", Inert(list_of(left_out, 10)))?;
-    }
-    for quota in &sizing.kept {
-        write_kept(quota, scenario, out)?;
-    }
-    for manifest in sizing.limit_ranges.iter().chain(sizing.quotas.iter().map(|quota| &quota.manifest)) {
-        writeln!(out, "---")?;
-        Format::Yaml.write_data(out, manifest)?;
     }
     Ok(())
 }

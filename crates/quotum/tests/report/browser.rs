@@ -38,14 +38,58 @@ impl Browser {
         for domain in ["Page", "Runtime", "Network", "Log"] {
             browser.call(&format!("{domain}.enable"), &json!({}));
         }
-        browser.call("Page.navigate", &json!({"url": format!("file://{}", page.display())}));
-        while browser.eval("location.protocol + document.readyState") != "file:complete" {
-            std::thread::yield_now();
-        }
+        browser.go_to(page, "");
         browser
     }
 
+    /// Loads a page afresh. `fragment` is empty or begins with `#`.
+    pub fn go_to(&mut self, page: &Path, fragment: &str) {
+        for (url, protocol) in
+            [("about:blank".into(), "about:"), (format!("file://{}{fragment}", page.display()), "file:")]
+        {
+            self.call("Page.navigate", &json!({"url": url}));
+            self.wait_until(&format!("location.protocol == '{protocol}' && document.readyState == 'complete'"));
+        }
+    }
+
+    /// An expression may fail while a page is being replaced, which counts as not yet.
+    pub fn wait_until(&mut self, condition: &str) {
+        quotum_testkit::wait_until(condition, || {
+            self.try_call("Runtime.evaluate", &json!({"expression": condition}))["result"]["result"]["value"] == true
+        });
+    }
+
+    /// The width of the window, in CSS pixels.
+    pub fn resize(&mut self, width: u32) {
+        let metrics = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", &metrics);
+    }
+
+    pub fn click(&mut self, selector: &str) {
+        self.eval(&format!("document.querySelector({}).click()", json!(selector)));
+    }
+
+    /// The text that a reader sees in each of these elements, with one space between words.
+    pub fn texts(&mut self, selector: &str) -> Vec<String> {
+        let visible = format!("[...document.querySelectorAll({})].filter(it => it.checkVisibility())", json!(selector));
+        serde_json::from_value(self.eval(&format!("{visible}.map(it => it.innerText.replace(/\\s+/g, ' ').trim())")))
+            .unwrap()
+    }
+
+    /// The names in the rows that a reader sees.
+    pub fn rows(&mut self, list: &str) -> Vec<String> {
+        let rows = format!("[...document.querySelectorAll('#{list} .row')].filter(row => row.offsetParent)");
+        let names = self.eval(&format!("{rows}.map(row => row.querySelector('.name').firstChild.data.trimEnd())"));
+        serde_json::from_value(names).unwrap()
+    }
+
     pub fn call(&mut self, method: &str, params: &Value) -> Value {
+        let mut answer = self.try_call(method, params);
+        assert!(answer["error"].is_null(), "{method}: {answer}");
+        answer["result"].take()
+    }
+
+    fn try_call(&mut self, method: &str, params: &Value) -> Value {
         let mut request = json!({"id": 1, "method": method, "params": params});
         if !self.session.is_null() {
             request["sessionId"] = self.session.clone();
@@ -56,10 +100,9 @@ impl Browser {
             let mut text = Vec::new();
             self.replies.read_until(0, &mut text).unwrap();
             assert_eq!(text.pop(), Some(0), "Chromium ended: is it installed?");
-            let mut message: Value = serde_json::from_slice(&text).unwrap();
+            let message: Value = serde_json::from_slice(&text).unwrap();
             if message["id"] == 1 {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].take();
+                return message;
             }
             self.events.push(message);
         }

@@ -1,14 +1,16 @@
 //! The HTML report in a real browser, for 1,000 namespaces and some hostile names.
 
 mod browser;
-
-use std::path::Path;
-use std::process::Command;
+mod figures;
+mod files;
+mod layout;
+mod support;
 
 use quotum_testkit::objects::{cluster_quota, map, namespace, pod, reference, resource_quota, with_spec};
-use quotum_testkit::{Run, Value, json};
+use quotum_testkit::{Value, json};
 
 use crate::browser::Browser;
+use crate::support::Page;
 
 const NAMESPACES: usize = 1000;
 const HOSTILE: [&str; 4] = [
@@ -38,7 +40,10 @@ fn cluster() -> Vec<Value> {
         if number % 4 != 0 {
             objects.push(with_spec("v1", "LimitRange", &name, "limits", json!({})));
         }
-        objects.push(pod(&name, &format!("app-{number}-of"), &format!("cpu={number}m,memory=1Gi"), "cpu=2,memory=2Gi"));
+        let mut app =
+            pod(&name, &format!("app-{number}-of"), &format!("cpu={}m,memory=1Gi", number % 100), "cpu=2,memory=2Gi");
+        app["spec"]["nodeName"] = "node".into();
+        objects.push(app);
     }
     for name in HOSTILE {
         let (mut home, mut quota) = (namespace(name, ""), resource_quota(name, name, ""));
@@ -50,30 +55,10 @@ fn cluster() -> Vec<Value> {
     objects
 }
 
-fn open(folder: &Path) -> Browser {
-    let (dump, page) = (folder.join("<b>dump.json"), folder.join("report.html"));
-    std::fs::write(&dump, json!({"apiVersion": "v1", "kind": "List", "items": cluster()}).to_string()).unwrap();
-    Command::new(env!("CARGO_BIN_EXE_quotum")).args(["report", "--state"]).arg(dump).arg("-o").arg(&page).run();
-    Browser::open(&page)
-}
-
-/// The names in the rows that a reader sees.
-fn shown(browser: &mut Browser, list: &str) -> Vec<String> {
-    let rows = format!("[...document.querySelectorAll('#{list} .row')].filter(row => row.offsetParent)");
-    serde_json::from_value(
-        browser.eval(&format!("{rows}.map(row => row.querySelector('.name').firstChild.data.trimEnd())")),
-    )
-    .unwrap()
-}
-
-fn click(browser: &mut Browser, selector: &str) {
-    browser.eval(&format!("document.querySelector('{selector}').click()"));
-}
-
 #[test]
 fn the_page_works_in_a_browser() {
-    let folder = tempfile::tempdir().unwrap();
-    let browser = &mut open(folder.path());
+    let page = Page::of(&cluster(), "");
+    let browser = &mut page.open();
     names_stay_text(browser);
     tiles_count_and_filter(browser);
     columns_sort(browser);
@@ -86,7 +71,7 @@ fn the_page_works_in_a_browser() {
 }
 
 fn names_stay_text(browser: &mut Browser) {
-    let (namespaces, teams) = (shown(browser, "namespaces"), shown(browser, "teams"));
+    let (namespaces, teams) = (browser.rows("namespaces"), browser.rows("teams"));
     assert_eq!((namespaces.len(), teams.len()), (NAMESPACES + HOSTILE.len(), 20 + HOSTILE.len()));
     for name in HOSTILE.map(String::from) {
         assert!(namespaces.contains(&name) && teams.contains(&name), "{name}");
@@ -96,35 +81,37 @@ fn names_stay_text(browser: &mut Browser) {
 
 fn tiles_count_and_filter(browser: &mut Browser) {
     // Of each hundred, 81 to 99 but for 90 are nearly full, and 1 to 24 but for 10 and 20 are mostly unused.
-    // So are the two teams that have no namespace.
-    for (flag, count) in
-        [("full", 180 + HOSTILE.len()), ("unused", 220 + 2), ("no-quota", 100), ("no-range", 250 + HOSTILE.len())]
-    {
+    // So are the teams' quotas. A team's row is nearly full when one of its namespaces is.
+    let hostile = HOSTILE.len();
+    for (flag, count, namespaces, teams) in [
+        ("full", 180 + hostile, 180 + hostile, 18 + hostile),
+        ("unused", 220 + 20, 220, 20),
+        ("no-quota", 100, 100, 0),
+        ("no-range", 250 + hostile, 250 + hostile, 0),
+    ] {
         let tile = format!(".tile[data-flag={flag}]");
-        click(browser, &tile);
-        assert_eq!(shown(browser, "lists").len(), count, "{flag}");
-        assert_eq!(browser.eval(&format!("Number(document.querySelector('{tile} b').textContent)")), count, "{flag}");
-        click(browser, &tile);
+        browser.click(&tile);
+        assert_eq!([browser.rows("namespaces").len(), browser.rows("teams").len()], [namespaces, teams], "{flag}");
+        assert_eq!(browser.texts(&format!("{tile} b")), [count.to_string()], "{flag}");
+        browser.click(&tile);
     }
-    let overcommit =
-        browser.eval("[...document.querySelectorAll('.panel:nth-child(3) .percent')].map(cell => cell.textContent)");
-    assert_eq!(overcommit, json!(["100%", "49%", "200%", "108%", "100%", "25%", "50%", "0%"]));
+    assert_eq!(browser.texts("#overcommit .percent"), ["100%", "4%", "200%", "108%", "100%", "25%", "50%", "0%"]);
 }
 
 fn columns_sort(browser: &mut Browser) {
-    click(browser, "#namespaces [data-sort=cpu]");
-    assert_eq!(shown(browser, "namespaces")[..2], ["space-999", "space-998"]);
-    click(browser, "#namespaces [data-sort=name]");
-    click(browser, "#namespaces [data-sort=name]");
-    assert_eq!(shown(browser, "namespaces")[899..902], ["space-100", "space-99", "space-98"]);
+    browser.click("#namespaces [data-sort=cpu]");
+    assert!(browser.rows("namespaces")[..10].iter().all(|name| name.ends_with("99")));
+    browser.click("#namespaces [data-sort=name]");
+    browser.click("#namespaces [data-sort=name]");
+    assert_eq!(browser.rows("namespaces")[899..902], ["space-100", "space-99", "space-98"]);
 }
 
 fn typing_filters(browser: &mut Browser) {
     browser.eval("document.getElementById('search').focus()");
     browser.call("Input.insertText", &json!({"text": "APP-123-of team-3"}));
-    assert_eq!(shown(browser, "namespaces"), ["space-123"]);
+    assert_eq!(browser.rows("namespaces"), ["space-123"]);
     assert_eq!(browser.eval("document.querySelector('#namespaces output').textContent"), "1 of 1004");
-    click(browser, "#namespaces .row:not([hidden]) summary");
+    browser.click("#namespaces .row:not([hidden]) summary");
     let detail = browser.eval("document.querySelector('.row[open] .detail').textContent").to_string();
     assert!(detail.contains("230m of 1") && detail.contains("pod/app-123-of"), "{detail}");
 }
