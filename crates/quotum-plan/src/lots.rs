@@ -39,7 +39,9 @@ impl Lots {
     }
 
     pub fn append(&mut self, other: &Lots) {
-        other.iter().for_each(|lot| self.add(&lot.bundle, lot.count));
+        for lot in other.iter() {
+            self.add(&lot.bundle, lot.count);
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Lot> {
@@ -53,7 +55,9 @@ impl Lots {
     /// Keeps the first `count`, and returns the rest, in a time that goes by the rest.
     pub fn split_off(&mut self, count: u64) -> Lots {
         let mut rest = Lots::default();
-        while let Some(last) = self.lots.last_mut().filter(|_| self.count > count) {
+        while self.count > count
+            && let Some(last) = self.lots.last_mut()
+        {
             let taken = last.count.min(self.count - count);
             rest.add(&last.bundle, taken);
             (last.count, self.count) = (last.count - taken, self.count - taken);
@@ -67,7 +71,9 @@ impl Lots {
 /// Adds what these lots are charged by a quota to `used`.
 pub fn charge<'a>(spec: &QuotaSpec, used: &mut ResourceList, lots: impl IntoIterator<Item = &'a Lot>) {
     for lot in lots {
-        lot.bundle.iter().for_each(|usage| spec.charge(used, usage, lot.count));
+        for usage in lot.bundle.iter() {
+            spec.charge(used, usage, lot.count);
+        }
     }
 }
 
@@ -82,7 +88,9 @@ pub fn held<'a>(spec: &QuotaSpec, key: &str, lots: impl IntoIterator<Item = &'a 
     let mut held = Quantity::ZERO;
     for lot in lots {
         let charges = lot.bundle.iter().flat_map(|usage| spec.charges(usage));
-        charges.filter(|(charged, _)| *charged == key).for_each(|(_, amount)| held.accumulate(amount, lot.count));
+        for (_, amount) in charges.filter(|(charged, _)| *charged == key) {
+            held.accumulate(amount, lot.count);
+        }
     }
     held
 }

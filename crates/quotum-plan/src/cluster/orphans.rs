@@ -27,7 +27,10 @@ impl Orphans {
     pub fn of(scenario: &Scenario) -> Orphans {
         let mut orphans = Orphans::default();
         for id in scenario.all().filter(|id| is_orphan(&scenario[*id], scenario.exists(*id))) {
-            let Some(namespace) = scenario.namespace_of(id).filter(|_| scenario.is_latest(id)) else { continue };
+            let Some(namespace) = scenario.namespace_of(id) else { continue };
+            if !scenario.is_latest(id) {
+                continue;
+            }
             let index = orphans.0.entry(namespace).or_default();
             index.all.push(id);
             for (key, value) in scenario[id].meta.labels.iter() {
@@ -39,9 +42,10 @@ impl Orphans {
 
     /// All that the selector matches, and maybe more. The server accepts no workload whose selector is empty.
     pub fn candidates(&self, namespace: NamespaceId, selector: &LabelSelector) -> Vec<ObjectId> {
-        let Some(index) = self.0.get(&namespace).filter(|_| *selector != LabelSelector::default()) else {
+        let Some(index) = self.0.get(&namespace) else { return Vec::new() };
+        if *selector == LabelSelector::default() {
             return Vec::new();
-        };
+        }
         let with_label =
             |key: &str, value: &str| index.by_label.get(&(key.into(), value.into())).map_or(&[][..], Vec::as_slice);
         let by_labels = selector.match_labels.iter().map(|(key, value)| vec![with_label(key, value)]);

@@ -49,8 +49,10 @@ impl Part {
 
     /// What the server would say to one more.
     pub fn judge(&self, books: &Books, namespace: NamespaceId, name: impl FnOnce() -> String) -> Result<(), Denial> {
-        let fault = self.fault.clone().filter(|_| !books.unbounded);
-        let verdict = fault.map_or_else(|| books.judge(namespace, &self.request), Err);
+        let verdict = match &self.fault {
+            Some(fault) if !books.unbounded => Err(fault.clone()),
+            _ => books.judge(namespace, &self.request),
+        };
         verdict.map_err(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault))
     }
 

@@ -12,7 +12,10 @@ use crate::{Edit, Finding, Fix, ObjectId, Severity, list_of, title};
 impl<'a> Cluster<'a> {
     /// The tenant's way out for workloads whose next revision is refused. It takes a deletion, so the plan lacks it.
     pub(super) fn keep_fewer_revisions(&self, finding: &Finding) -> Option<Fix> {
-        let denial = finding.denial.as_ref().filter(|_| finding.rule.severity() == Severity::Error)?;
+        if finding.rule.severity() != Severity::Error {
+            return None;
+        }
+        let denial = finding.denial.as_ref()?;
         if !matches!(denial.refusal.subject.kind.as_str(), "ReplicaSet" | "ControllerRevision") {
             return None;
         }

@@ -27,7 +27,9 @@ impl Simulation<'_> {
         };
         let used_before = may_free.then(|| self.books.snapshot(namespace));
         // Helm deletes a hook before it creates it again.
-        if let Some(hook) = before.take_if(|_| hooks::runs_to_its_end(object)) {
+        if hooks::runs_to_its_end(object)
+            && let Some(hook) = before.take()
+        {
             self.delete(hook, namespace);
         }
         let admitted = match (&object.body, before) {
@@ -41,7 +43,9 @@ impl Simulation<'_> {
                 self.refuse(id, fault);
             }
         }
-        used_before.inspect(|used| self.retry_if_freed(namespace, used));
+        if let Some(used) = &used_before {
+            self.retry_if_freed(namespace, used);
+        }
     }
 
     /// A dump of a namespace holds a Deployment's ReplicaSets and pods too. Its controller's are the ones that count.

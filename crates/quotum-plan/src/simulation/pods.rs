@@ -78,7 +78,9 @@ impl Simulation<'_> {
         // What is needed has to cover the pod both as it is and as a fix would leave it.
         if self.books.unbounded && fault.is_some() {
             let mended = repair::within_bounds(&spec, admission).map(|mended| self.evaluator.pod_usage(&mended));
-            mended.inspect(|mended| request.usage.amounts.raise_to(&mended.amounts));
+            if let Some(mended) = mended {
+                request.usage.amounts.raise_to(&mended.amounts);
+            }
         }
         let scheduler_claim = self.evaluator.extended_resource_claim(&request.usage);
         let scheduler_claim = scheduler_claim.map(|usage| device_part("extended-resources", usage));

@@ -29,7 +29,7 @@ impl FromStr for Selector {
             term(part.trim())
                 .ok_or_else(|| format!("{part:?} is none of key=value, key!=value, key in (a,b), key, !key"))
         };
-        let terms = terms.filter(|_| !text.trim().is_empty()).map(read).collect::<Result<_, _>>()?;
+        let terms = if text.trim().is_empty() { Vec::new() } else { terms.map(read).collect::<Result<_, _>>()? };
         Ok(Selector { text: text.into(), terms })
     }
 }

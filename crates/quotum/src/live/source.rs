@@ -78,7 +78,9 @@ impl Live {
         on_page: &dyn Fn(&Resource, Vec<Object>),
     ) -> Result<(), Error> {
         let _permit = self.requests.acquire().await;
-        let outcome = if let Some(name) = namespace.filter(|_| !resource.namespaced) {
+        let outcome = if let Some(name) = namespace
+            && !resource.namespaced
+        {
             // A tenant may get its own namespace, but list none.
             self.cluster.object(resource, name).await.map(|object| on_page(resource, vec![object]))
         } else {
