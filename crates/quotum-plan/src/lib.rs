@@ -6,30 +6,16 @@
 //!              controllers)                   autoscalers)   second simulation in which all fits)
 //! ```
 
-mod ahead;
-mod books;
 mod cluster;
-mod controller;
-pub mod cron;
-mod defaults;
 pub mod diagnosis;
 mod explain;
 mod finding;
 mod gauge;
-pub mod history;
 
-mod injection;
-
-mod lots;
-mod operators;
-
+mod limit_ranges;
 mod outcome;
 
-mod range_edit;
-mod repair;
 mod rules;
-
-mod schedule;
 
 mod settings;
 mod simulation;
@@ -44,13 +30,14 @@ use rustc_hash::FxHashMap;
 
 pub use finding::{At, Edit, Finding, Fix, Measure, Place, Severity};
 pub use gauge::{Gauge, Level};
-pub use injection::{Answer, DryRun, DryRuns, Injector, known_injectors};
+pub use simulation::injection::{Answer, DryRun, DryRuns, Injector, known_injectors};
 
 pub use cluster::{ClusterIndex, ObjectId, Scenario, read_dump};
-pub use outcome::{Denial, Outcome, Pace, QuotaUse, Replicas, Verdict};
+pub use outcome::{Outcome, QuotaUse, Replicas, Verdict};
 pub use rules::{Chapter, Rule, lint};
-pub use schedule::{Schedule, Step};
 pub use settings::{QosPolicy, Settings, Thresholds};
+pub use simulation::steps::{Schedule, Step};
+pub use simulation::{Denial, Pace};
 pub use wording::{count_of, list_of, nearest, title};
 
 use crate::simulation::Simulation;

@@ -3,44 +3,12 @@
 use std::collections::BTreeMap;
 
 use quotum_engine::model::PodSpec;
-use quotum_engine::{Name, QuotaSpec, Refusal, ResourceList, Subject};
-use serde::Serialize;
+use quotum_engine::{Name, QuotaSpec, ResourceList};
 
-use crate::ahead::{self, Event, PodSetId, Prospect};
-use crate::books::{Account, Fault};
 use crate::simulation::Simulation;
-use crate::{Finding, Gauge, ObjectId, Scenario, Severity};
-
-/// A refusal, with the quota or LimitRange that gave it.
-#[derive(Clone, Debug)]
-pub struct Denial {
-    pub refusal: Box<Refusal>,
-    pub by: Option<ObjectId>,
-}
-
-pub(crate) type Likeness = (Option<ObjectId>, std::mem::Discriminant<quotum_engine::Cause>, Name);
-
-impl Denial {
-    pub(crate) fn new(subject: Subject, fault: Fault) -> Denial {
-        Denial { refusal: Box::new(subject.refused(fault.cause)), by: fault.by }
-    }
-
-    /// Equal when the same policy refuses the same kind of object in the same way.
-    pub(crate) fn likeness(&self) -> Likeness {
-        (self.by, std::mem::discriminant(&self.refusal.cause), self.refusal.subject.kind.clone())
-    }
-}
-
-/// How a rollout goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Pace {
-    #[default]
-    Fits,
-    /// It completes, but a refusal lasts until a further pod is ready.
-    Slowed,
-    Stuck,
-}
+use crate::simulation::ahead::{self, Event, PodSetId, Prospect};
+use crate::simulation::books::Account;
+use crate::{Denial, Finding, Gauge, ObjectId, Pace, Scenario, Severity};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Replicas<'a> {

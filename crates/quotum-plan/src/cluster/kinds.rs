@@ -8,7 +8,7 @@ use quotum_engine::{Body, Catalog, Name, Object, Resource, Usage};
 use rustc_hash::FxBuildHasher;
 
 use super::{KindId, ObjectId};
-use crate::lots::Bundle;
+use crate::simulation::lots::Bundle;
 
 /// The kinds of a list of objects. A custom kind follows its definition in the list, or else the usual conventions.
 #[derive(Clone)]

@@ -4,6 +4,7 @@ pub(crate) mod hooks;
 mod ids;
 mod index;
 mod kinds;
+pub(crate) mod operators;
 mod orphans;
 mod owners;
 pub(crate) mod quota_keys;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::kinds::Kinds;
 use super::orphans::Orphans;
 use super::{ClusterIndex, NamespaceId, ObjectId, Owners};
-use crate::operators::Operated;
+use crate::cluster::operators::Operated;
 
 /// What exists in a cluster, and what is about to be applied to it. It has all the methods of its [`ClusterIndex`].
 pub struct Scenario {

@@ -6,7 +6,7 @@ use quotum_engine::{FieldPath, Object, Quantity};
 use super::subject::{Cluster, Subject};
 use super::what_if::WhatIf;
 use super::{Change, Remedy, Shortage};
-use crate::history::Limits;
+use crate::simulation::history::Limits;
 use crate::{Edit, Finding, Fix, ObjectId, Severity, list_of, title};
 
 impl<'a> Cluster<'a> {

@@ -7,8 +7,8 @@ use super::State;
 use super::subject::{Cluster, OwnedPod, Subject, Time, time};
 use super::symptoms::{self, STEP_SECONDS};
 use crate::ObjectId;
-use crate::controller::split_ordinal;
-use crate::history::Limits;
+use crate::simulation::controller::split_ordinal;
+use crate::simulation::history::Limits;
 
 /// An object that will stop being charged.
 #[derive(Clone, Copy, Debug)]

@@ -7,17 +7,17 @@ mod places;
 mod trouble;
 mod uncounted;
 mod unmodelled;
+mod wording;
 
-use quotum_engine::Cause;
 use rayon::prelude::*;
 
 use self::needs::{Needs, Shortages};
 use self::trouble::Trouble;
 
-use crate::ahead::Prospect;
 use crate::rules::silencing::{Groups, silences};
 use crate::simulation::Simulation;
-use crate::{Finding, Rule, count_of, list_of, title};
+use crate::simulation::ahead::Prospect;
+use crate::{Finding, Rule, count_of};
 
 pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
     let (refused, uncounted) = (|| refusals(simulation, prospects), || uncounted::findings(simulation));
@@ -58,7 +58,7 @@ fn finding(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages
         0 => String::new(),
         more => format!(" (and {} with it)", count_of(more, "other")),
     };
-    let message = format!("{}{others}: {}", first.describe(scenario), reason(simulation, first));
+    let message = format!("{}{others}: {}", first.describe(scenario), wording::reason(simulation, first));
     let mut finding = Finding::new(first.rule(), places::of_victim(scenario, first), message);
     finding.places.extend(places::of_policy(scenario, first));
     finding.affected = group.iter().map(|trouble| trouble.object).collect();
@@ -75,27 +75,4 @@ fn finding(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages
     }
     finding.fixes = fixes::for_group(simulation, needs, group, shortages);
     finding
-}
-
-fn reason(simulation: &Simulation, trouble: &Trouble) -> String {
-    let policy = trouble.denial.by.map(|id| title(&simulation.scenario[id]));
-    match (&trouble.denial.refusal.cause, policy) {
-        (Cause::Exceeded { overruns, .. }, Some(quota)) => {
-            format!("{quota} has too little {}", list_of(overruns.iter().map(|overrun| &overrun.key), 3))
-        }
-        (Cause::MustSpecify { missing, .. }, Some(quota)) => {
-            format!("{quota} needs every container to set {}", list_of(missing.iter().map(|(key, _)| key), 6))
-        }
-        (Cause::OutOfBounds { violations, .. }, Some(range)) => {
-            format!("its {} is outside the `{}` of {range}", violations[0].resource, violations[0].bound.field())
-        }
-        (Cause::Invalid(_), Some(range)) => format!("the defaults of {range} make it invalid"),
-        (Cause::Rejected(_), Some(quota)) => format!("{quota} has yet to count what is used"),
-        (_, None) if trouble.changes_what_is_fixed() => {
-            let is_workload = simulation.scenario[trouble.object].workload().is_some();
-            format!("{} cannot be changed", if is_workload { "its claim templates" } else { "this part of its spec" })
-        }
-        (Cause::Invalid(errors), None) => format!("{} is invalid", errors[0].field),
-        (cause, _) => cause.to_string(),
-    }
 }

@@ -8,12 +8,12 @@ use quotum_engine::{Cause, LimitRange, Name, Quantity, ResourceList};
 use rustc_hash::FxHashMap;
 
 use super::trouble::Trouble;
-use crate::ahead::keepers::{self, Keeper};
-use crate::ahead::{self, Demand, Event};
-use crate::books::{Account, AccountId, Books};
 use crate::cluster::NamespaceId;
 use crate::cluster::hooks;
-use crate::defaults;
+use crate::limit_ranges::defaults;
+use crate::simulation::ahead::keepers::{self, Keeper};
+use crate::simulation::ahead::{self, Demand, Event};
+use crate::simulation::books::{Account, AccountId, Books};
 use crate::simulation::{Ideal, Simulation};
 
 /// Which namespaces the second simulation covers, and the defaults that it gives them.

@@ -3,11 +3,12 @@
 use quotum_engine::{Cause, Overrun, counted_by};
 
 use super::fixes;
-use super::trouble::{Trouble, title_beside};
-use crate::ahead::{PileUp, PodSetId};
-use crate::books::Account;
-use crate::history::Limits;
+use super::trouble::Trouble;
+use super::wording::title_beside;
 use crate::simulation::Simulation;
+use crate::simulation::ahead::{PileUp, PodSetId};
+use crate::simulation::books::Account;
+use crate::simulation::history::Limits;
 use crate::{ObjectId, Scenario, list_of};
 
 /// How many of the stopped objects, and of the largest consumers, a finding names.

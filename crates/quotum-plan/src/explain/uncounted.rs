@@ -2,12 +2,12 @@
 
 use quotum_engine::{Body, FieldPath, Object};
 
-use super::trouble::title_beside;
+use super::wording::title_beside;
 use crate::cluster::NamespaceId;
-use crate::controller::Run;
-use crate::injection::Source;
 use crate::rules::silencing::Groups;
 use crate::simulation::Simulation;
+use crate::simulation::controller::Run;
+use crate::simulation::injection::Source;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
 
 /// One reason for which objects are not fully counted.

@@ -4,12 +4,12 @@ use quotum_engine::operators::quota_system;
 use quotum_engine::{Body, FieldPath, Object, Usage};
 use rustc_hash::FxHashSet;
 
-use super::trouble::title_beside;
-use crate::controller::Run;
-use crate::injection::Answer;
-use crate::operators::makes_pods;
+use super::wording::title_beside;
+use crate::cluster::operators::makes_pods;
 use crate::rules::silencing::Groups;
 use crate::simulation::Simulation;
+use crate::simulation::controller::Run;
+use crate::simulation::injection::Answer;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
 
 #[derive(PartialEq, Eq, Hash)]

@@ -6,9 +6,9 @@ use quotum_engine::{Cause, Object, Quantity, QuotaSpec, Side};
 use rustc_hash::FxHashSet;
 
 use super::defaults::Defaults;
-use crate::books::Account;
 use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
+use crate::simulation::books::Account;
 use crate::survey::promises;
 use crate::{Edit, ObjectId, Outcome, Place, Scenario, title};
 

@@ -5,9 +5,10 @@ use quotum_engine::model::PodSpec;
 use quotum_engine::{Cause, Requirements, Side};
 
 use crate::cluster::NamespaceId;
-use crate::range_edit::{Item, RangeEdit, bare_pod, default_field};
+use crate::limit_ranges::edit::{Item, RangeEdit, bare_pod, default_field};
 use crate::simulation::Simulation;
-use crate::{Fix, list_of, repair, title};
+use crate::simulation::repair;
+use crate::{Fix, list_of, title};
 
 /// The defaults of one namespace.
 pub struct Defaults<'a> {

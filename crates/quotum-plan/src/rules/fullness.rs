@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use quotum_engine::{Name, Quantity, ResourceList, names};
 
 use super::context::{Context, Quota};
-use crate::{Finding, Fix, Measure, Rule, list_of, lots, units};
+use crate::simulation::lots;
+use crate::{Finding, Fix, Measure, Rule, list_of, units};
 
 /// A quota of which more than the threshold is used.
 pub struct FullQuota<'a> {

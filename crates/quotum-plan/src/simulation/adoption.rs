@@ -9,9 +9,9 @@ use quotum_engine::{Body, Object};
 use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::controller::{Age, Run, split_ordinal};
-use crate::injection::Learned;
-use crate::lots::{Bundle, Lots};
+use crate::simulation::controller::{Age, Run, split_ordinal};
+use crate::simulation::injection::Learned;
+use crate::simulation::lots::{Bundle, Lots};
 
 #[derive(Default)]
 pub(super) struct Adopted {

@@ -6,11 +6,11 @@ use quotum_engine::model::{Claim, Pod};
 use quotum_engine::{Body, Cause, Object, Request, Subject, Usage};
 
 use super::{Record, Simulation, existing};
-use crate::books::Fault;
 use crate::cluster::NamespaceId;
 use crate::cluster::{hooks, revisions};
-use crate::controller::Run;
-use crate::lots::{Bundle, Lots};
+use crate::simulation::Fault;
+use crate::simulation::controller::Run;
+use crate::simulation::lots::{Bundle, Lots};
 use crate::{Denial, ObjectId};
 
 impl Simulation<'_> {

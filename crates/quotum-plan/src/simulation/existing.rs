@@ -10,9 +10,9 @@ use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::revisions::{belongs_to, is_outdated, pod_set_of};
 use crate::cluster::{MOST_OWNERS, NamespaceId};
-use crate::controller::{Age, Run, split_ordinal};
-use crate::injection::Learned;
-use crate::lots::{Bundle, Lots};
+use crate::simulation::controller::{Age, Run, split_ordinal};
+use crate::simulation::injection::Learned;
+use crate::simulation::lots::{Bundle, Lots};
 
 /// Kind, resource and name of what Kubernetes puts into every namespace.
 const AMBIENT: [(&str, &str, &str); 2] =

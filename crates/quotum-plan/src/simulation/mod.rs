@@ -1,15 +1,25 @@
 //! Applying a scenario's input to what exists, one object at a time.
 
 mod adoption;
+pub mod ahead;
 mod apply;
 mod autoscalers;
+pub mod books;
+pub mod controller;
+pub mod cron;
 mod existing;
+pub mod history;
+pub mod injection;
+pub mod lots;
 mod operated;
 mod pods;
 mod policies;
 mod records;
+mod refusal;
+pub mod repair;
 mod retries;
 mod schedules;
+pub mod steps;
 mod threads;
 mod waiting;
 mod workloads;
@@ -18,11 +28,12 @@ use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Objec
 use rustc_hash::FxHashMap;
 
 use self::records::{Record, Records};
+pub use self::refusal::{Denial, Fault, Likeness, Pace};
 use self::waiting::Waiting;
-use crate::books::{Account, Books};
 use crate::cluster::NamespaceId;
-use crate::controller::{PodSetId, Run};
-use crate::lots::{self, Lot, Lots};
+use crate::simulation::books::{Account, Books};
+use crate::simulation::controller::{PodSetId, Run};
+use crate::simulation::lots::{self, Lot, Lots};
 use crate::{ObjectId, Options, Scenario};
 
 /// A namespace's LimitRanges, oldest first.
@@ -54,7 +65,7 @@ pub struct Simulation<'a> {
     /// What Kubernetes puts into every namespace.
     pub ambient: Lots,
     /// What dry runs showed, by object and by the position of the pod set.
-    pub dry_runs: FxHashMap<(ObjectId, usize), std::sync::Arc<crate::injection::Learned>>,
+    pub dry_runs: FxHashMap<(ObjectId, usize), std::sync::Arc<crate::simulation::injection::Learned>>,
     /// The positions that have a claim, by namespace and by the start of the claim's name.
     claims_by_stem: FxHashMap<(NamespaceId, &'a str), Vec<(u64, ObjectId)>>,
     /// While policies take effect, all that is charged in a namespace with like objects together. Each quota counts it.

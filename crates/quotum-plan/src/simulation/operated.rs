@@ -9,8 +9,8 @@ use quotum_engine::{Admission, Body, Cause, Meta, Usage};
 use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::controller::{DependentPart, Part, Run};
-use crate::injection::Learned;
+use crate::simulation::controller::{DependentPart, Part, Run};
+use crate::simulation::injection::Learned;
 
 impl Simulation<'_> {
     pub(super) fn dependent_part(&self, namespace: NamespaceId, dependent: &Dependent) -> DependentPart {

@@ -7,11 +7,11 @@ use quotum_engine::operators::vertical_autoscaler::VerticalAutoscaler;
 use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
-use crate::books::Fault;
 use crate::cluster::NamespaceId;
-use crate::controller::{Blueprint, Part};
-use crate::injection::{self, Learned, NewPod, Request};
-use crate::repair;
+use crate::simulation::Fault;
+use crate::simulation::controller::{Blueprint, Part};
+use crate::simulation::injection::{self, Learned, NewPod, Request};
+use crate::simulation::repair;
 
 /// What a set's controller makes before any pod.
 fn revision_of(set: &PodSet) -> Option<&'static Part> {

@@ -4,11 +4,13 @@ use indexmap::IndexMap;
 use quotum_engine::{Body, LimitRange, Name, Quota, QuotaSpec, ResourceList};
 
 use super::{Ideal, Ranges, Simulation};
-use crate::books::Account;
+use crate::ObjectId;
 use crate::cluster::NamespaceId;
 use crate::cluster::NamespaceIndex;
-use crate::lots::Lots;
-use crate::{ObjectId, defaults, lots};
+use crate::limit_ranges::defaults;
+use crate::simulation::books::Account;
+use crate::simulation::lots;
+use crate::simulation::lots::Lots;
 
 /// The versions of one cluster quota.
 #[derive(Default)]

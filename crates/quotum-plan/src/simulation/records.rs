@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use quotum_engine::Object;
 
-use crate::controller::Run;
-use crate::lots::{Lot, Lots};
+use crate::simulation::controller::Run;
+use crate::simulation::lots::{Lot, Lots};
 use crate::{Denial, ObjectId};
 
 /// What is known of one object. An update takes over the record of the object that it replaces.

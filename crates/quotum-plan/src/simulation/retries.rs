@@ -6,9 +6,9 @@ use quotum_engine::{Cause, ResourceList};
 
 use super::Simulation;
 use crate::ObjectId;
-use crate::books::AccountId;
 use crate::cluster::NamespaceId;
-use crate::controller::Run;
+use crate::simulation::books::AccountId;
+use crate::simulation::controller::Run;
 
 impl Simulation<'_> {
     pub(super) fn settle(&mut self, id: ObjectId) {

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Simulation;
 use crate::cluster::NamespaceId;
-use crate::controller::Run;
-use crate::lots::Lots;
+use crate::simulation::controller::Run;
+use crate::simulation::lots::Lots;
 use crate::{ObjectId, Step};
 
 /// How far one schedule has come.

@@ -7,7 +7,7 @@ use quotum_engine::{Name, Overrun, Quantity};
 use rustc_hash::FxHashMap;
 
 use crate::ObjectId;
-use crate::books::Account;
+use crate::simulation::books::Account;
 
 /// By quota, each grouped by what it lacked: waking them all whenever anything is freed would take quadratic time.
 #[derive(Default)]

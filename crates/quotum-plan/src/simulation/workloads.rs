@@ -9,9 +9,9 @@ use super::Simulation;
 use super::adoption::Adopted;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::controller::Run;
-use crate::history::Limits;
-use crate::lots::Lots;
+use crate::simulation::controller::Run;
+use crate::simulation::history::Limits;
+use crate::simulation::lots::Lots;
 
 /// A manifest that leaves out the mark of `kubectl rollout restart` keeps it. A CronJob's template is only its next Job's.
 fn changes_template(set: &PodSet, before: &PodSet) -> bool {

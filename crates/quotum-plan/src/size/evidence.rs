@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use quotum_engine::{Name, counted_by};
 
 use super::{Subject, meter};
-use crate::books::Account;
 use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
+use crate::simulation::books::Account;
 
 /// Why a cluster quota that is in place stays as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]

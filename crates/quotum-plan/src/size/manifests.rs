@@ -4,8 +4,9 @@ use quotum_engine::{Body, Meta, NamespaceSelector, QuotaSpec};
 use serde_json::{Value, json};
 
 use super::Line;
-use crate::books::Account;
-use crate::{Scenario, defaults};
+use crate::Scenario;
+use crate::limit_ranges::defaults;
+use crate::simulation::books::Account;
 
 const NEW_QUOTA_NAME: &str = "workloads";
 

@@ -17,12 +17,13 @@ pub use self::evidence::Unseen;
 pub use self::line::{Line, Observed};
 use self::subject::Selection;
 pub use self::subject::Subject;
-use crate::ahead::Demand;
-pub use crate::ahead::{Stage, Term};
-use crate::books::AccountId;
 use crate::cluster::NamespaceId;
+use crate::limit_ranges::defaults;
+use crate::simulation::ahead::Demand;
+pub use crate::simulation::ahead::{Stage, Term};
+use crate::simulation::books::AccountId;
 use crate::simulation::{Ideal, Simulation};
-use crate::{Finding, ObjectId, Options, Rule, Scenario, defaults, explain, units};
+use crate::{Finding, ObjectId, Options, Rule, Scenario, explain, units};
 
 /// The objects to apply, with the arithmetic behind them.
 pub struct Sizing {

@@ -10,10 +10,10 @@ use serde_json::json;
 use super::SPELLED_OUT;
 use super::containers::{overrun_keys, shrink};
 use super::raise_quotas;
-use crate::controller::{Blueprint, Run};
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
 use crate::simulation::Simulation;
+use crate::simulation::controller::{Blueprint, Run};
 use crate::{Edit, Fix, ObjectId, list_of};
 
 /// By how much the values of added containers are divided, in search of some that fit.

@@ -7,11 +7,12 @@ use quotum_engine::operators::Setting;
 use quotum_engine::{Cause, Name, Quantity, Side, names};
 
 use super::{SPELLED_OUT, added, raise_quotas, together};
-use crate::controller::{Blueprint, Run};
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
 use crate::simulation::Simulation;
-use crate::{Edit, Fix, ObjectId, list_of, repair, title};
+use crate::simulation::controller::{Blueprint, Run};
+use crate::simulation::repair;
+use crate::{Edit, Fix, ObjectId, list_of, title};
 
 /// The pod that is refused, after defaults.
 pub fn refused_pod<'s>(trouble: &Trouble<'s>) -> Option<&'s PodSpec> {

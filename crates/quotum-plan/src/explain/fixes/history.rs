@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use quotum_engine::{FieldPath, ResourceList};
 
 use super::together;
-use crate::ahead::keepers::{self, Keeper};
-use crate::controller::Run;
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
-use crate::history::Limits;
 use crate::simulation::Simulation;
-use crate::{Edit, Fix, list_of, lots, title};
+use crate::simulation::ahead::keepers::{self, Keeper};
+use crate::simulation::controller::Run;
+use crate::simulation::history::Limits;
+use crate::simulation::lots;
+use crate::{Edit, Fix, list_of, title};
 
 /// A workload whose history limits can be lowered.
 struct Candidate<'s> {

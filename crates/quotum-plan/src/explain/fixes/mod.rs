@@ -12,8 +12,9 @@ pub use self::added::notes_on_added_containers;
 pub use self::containers::note_on_init_containers;
 use super::needs::{Needs, Shortages};
 use super::trouble::Trouble;
+use crate::limit_ranges::defaults;
 use crate::simulation::Simulation;
-use crate::{Edit, Fix, defaults, list_of, title, units};
+use crate::{Edit, Fix, list_of, title, units};
 
 /// How many edits a summary spells out.
 const SPELLED_OUT: usize = 6;

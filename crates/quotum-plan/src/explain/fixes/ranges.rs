@@ -9,9 +9,10 @@ use super::containers::refused_pod;
 use super::together;
 use crate::explain::needs::Needs;
 use crate::explain::trouble::Trouble;
-use crate::range_edit::{Item, RangeEdit, widened};
+use crate::limit_ranges::defaults;
+use crate::limit_ranges::edit::{Item, RangeEdit, widened};
 use crate::simulation::Simulation;
-use crate::{Fix, ObjectId, defaults};
+use crate::{Fix, ObjectId};
 
 /// Offered only if the defaults mend these pods and break no other.
 pub fn add_defaults(simulation: &Simulation, needs: &Needs, group: &[&Trouble]) -> Option<Fix> {

@@ -2,10 +2,10 @@
 
 use quotum_engine::FieldPath;
 
-use crate::ahead::Event;
-use crate::controller::LONG_GRACE_SECONDS;
 use crate::explain::trouble::{Situation, Trouble};
 use crate::simulation::Simulation;
+use crate::simulation::ahead::Event;
+use crate::simulation::controller::LONG_GRACE_SECONDS;
 use crate::{Edit, Fix, Pace, Scenario, title};
 
 pub fn lower_replicas(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {

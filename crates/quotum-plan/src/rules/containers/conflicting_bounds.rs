@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use quotum_engine::{Bound, Limit, Name};
 
 use crate::cluster::NamespaceId;
-use crate::range_edit::{Item, RangeEdit};
+use crate::limit_ranges::edit::{Item, RangeEdit};
 use crate::rules::context::Context;
 use crate::rules::{Definition, Rule};
 use crate::{Finding, Severity, title};

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use quotum_engine::Side;
 
 use super::conflicting_bounds;
-use crate::range_edit::Item;
+use crate::limit_ranges::edit::Item;
 use crate::rules::context::Context;
 use crate::rules::defaults::Defaults;
 use crate::rules::{Definition, Rule};

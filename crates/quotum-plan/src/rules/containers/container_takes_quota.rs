@@ -3,7 +3,7 @@
 use quotum_engine::{Bound, Quantity, Side};
 
 use crate::cluster::NamespaceId;
-use crate::range_edit::{Item, RangeEdit};
+use crate::limit_ranges::edit::{Item, RangeEdit};
 use crate::rules::context::{Context, Quota, located};
 use crate::rules::{Definition, Rule};
 use crate::{Finding, Severity, list_of, title, units};

@@ -3,7 +3,7 @@
 use quotum_engine::{Quantity, Side, names};
 
 use crate::cluster::NamespaceId;
-use crate::range_edit::{Item, RangeEdit};
+use crate::limit_ranges::edit::{Item, RangeEdit};
 use crate::rules::context::{Context, located};
 use crate::rules::{Definition, Rule};
 use crate::{Finding, Severity};

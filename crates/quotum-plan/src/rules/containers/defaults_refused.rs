@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use quotum_engine::{Cause, Violation};
 
 use super::{conflicting_bounds, conflicting_defaults};
-use crate::range_edit::{Item, RangeEdit, widened};
+use crate::limit_ranges::edit::{Item, RangeEdit, widened};
 use crate::rules::context::{Context, located};
 use crate::rules::defaults::Defaults;
 use crate::rules::{Definition, Rule};

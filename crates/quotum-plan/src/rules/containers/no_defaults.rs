@@ -2,10 +2,11 @@
 
 use quotum_engine::{Cause, Limit, LimitRange, Requirements, Side, Standing, names};
 
+use crate::limit_ranges::defaults as starter;
 use crate::rules::context::Context;
 use crate::rules::defaults::Defaults;
 use crate::rules::{Definition, Rule};
-use crate::{Finding, Fix, Severity, defaults as starter, list_of, title};
+use crate::{Finding, Fix, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
     id: "no-defaults",

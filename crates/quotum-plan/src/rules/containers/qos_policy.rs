@@ -4,10 +4,10 @@ use quotum_engine::model::{Container, PodSpec};
 use quotum_engine::{FieldPath, Labels, Meta, Qos, ResourceList, Side};
 
 use crate::cluster::NamespaceId;
-use crate::controller::Run;
 use crate::rules::context::Context;
 use crate::rules::silencing::Groups;
 use crate::rules::{Definition, Rule};
+use crate::simulation::controller::Run;
 use crate::{Edit, Finding, Fix, ObjectId, Place, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {

@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keepers::{self, Keeper};
 use super::{Event, PodSetId, Prospect};
-use crate::books::{AccountId, Books};
-use crate::lots::Lots;
 use crate::simulation::Simulation;
+use crate::simulation::books::{AccountId, Books};
+use crate::simulation::lots::Lots;
 
 /// When history leaves a key of a quota without room.
 #[derive(Clone, Debug)]

@@ -8,12 +8,12 @@ use quotum_engine::{Object, Quantity, QuotaSpec, Usage};
 
 use super::PodSetId;
 use crate::ObjectId;
-use crate::books::Books;
 use crate::cluster::NamespaceId;
-use crate::controller::{Part, Run};
-use crate::history::{History, Limits};
-use crate::lots::{self, Bundle, Lots};
 use crate::simulation::Simulation;
+use crate::simulation::books::Books;
+use crate::simulation::controller::{Part, Run};
+use crate::simulation::history::{History, Limits};
+use crate::simulation::lots::{self, Bundle, Lots};
 
 /// On the newest Secret of a Helm release, its `--history-max` where that is not the default.
 const HISTORY_MAX_ANNOTATION: &str = "quotum/history-max";

@@ -18,10 +18,10 @@ use self::cron_jobs::CronJob;
 pub use self::demand::{Demand, Stage, Term};
 pub use self::history::PileUp;
 use self::later::Succession;
-use crate::books::{AccountId, Books};
-pub use crate::controller::PodSetId;
-use crate::controller::{Blueprint, Part, Rollout, Run};
 use crate::simulation::Simulation;
+use crate::simulation::books::{AccountId, Books};
+pub use crate::simulation::controller::PodSetId;
+use crate::simulation::controller::{Blueprint, Part, Rollout, Run};
 use crate::{Denial, ObjectId, Pace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

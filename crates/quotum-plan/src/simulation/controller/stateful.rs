@@ -7,7 +7,7 @@ use quotum_engine::model::{PodSet, Strategy};
 
 use super::{Blueprint, Part, Run};
 use crate::Denial;
-use crate::books::Books;
+use crate::simulation::books::Books;
 
 impl Run<'_> {
     pub fn first_ordinal(&self) -> u32 {

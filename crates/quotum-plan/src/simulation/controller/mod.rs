@@ -15,10 +15,10 @@ pub use blueprint::{Blueprint, Part};
 pub use dependents::DependentPart;
 pub use ordinals::{Ordinals, Positions, split_ordinal};
 
-use crate::books::Books;
 use crate::cluster::NamespaceId;
-use crate::injection::Learned;
-use crate::lots::{Bundle, Lots};
+use crate::simulation::books::Books;
+use crate::simulation::injection::Learned;
+use crate::simulation::lots::{Bundle, Lots};
 use crate::{Denial, ObjectId, Pace};
 
 /// From this grace period on, a rollout that has to wait for terminating pods counts as slowed.

@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::cron_jobs::{self, CronJob, Meeting};
 use super::{Event, PodSetId, keepers};
-use crate::books::{Account, AccountId};
+use crate::ObjectId;
 use crate::simulation::Simulation;
-use crate::{ObjectId, lots};
+use crate::simulation::books::{Account, AccountId};
+use crate::simulation::lots;
 
 /// When an object takes something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

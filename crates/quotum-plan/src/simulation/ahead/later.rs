@@ -6,10 +6,10 @@ use quotum_engine::model::PodSet;
 use quotum_engine::operators::vertical_autoscaler::Extreme;
 
 use super::PodSetId;
-use crate::books::Books;
-use crate::controller::Run;
-use crate::lots::Lots;
 use crate::simulation::Simulation;
+use crate::simulation::books::Books;
+use crate::simulation::controller::Run;
+use crate::simulation::lots::Lots;
 
 /// Pods that come once others have gone.
 pub struct Succession<'a> {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use self::unmodelled::makes_pods;
-use crate::injection::Webhooks;
+use crate::simulation::injection::Webhooks;
 use crate::{ObjectId, Scenario};
 
 /// What is known of the operators and webhooks in a scenario.

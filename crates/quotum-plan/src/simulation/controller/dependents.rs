@@ -4,8 +4,8 @@ use quotum_engine::Name;
 
 use super::{Part, Run};
 use crate::Denial;
-use crate::books::Books;
-use crate::lots::Lots;
+use crate::simulation::books::Books;
+use crate::simulation::lots::Lots;
 
 /// Like objects that an operator makes once, or once for each template.
 pub struct DependentPart {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use quotum_engine::model::PodSpec;
 use quotum_engine::{Admission, Limit, Name, Quantity, Requirements, Side, names};
 
-use crate::defaults;
+use crate::limit_ranges::defaults;
 
 /// `spec` has its defaults already. `None` when values alone cannot mend it.
 pub fn within_bounds(spec: &PodSpec, admission: Admission) -> Option<PodSpec> {

@@ -8,10 +8,11 @@ use quotum_engine::{Name, Request, Subject, Usage};
 
 use super::DependentPart;
 use crate::Denial;
-use crate::books::{Books, Fault};
 use crate::cluster::NamespaceId;
-use crate::injection::Injected;
-use crate::lots::{Bundle, Lots};
+use crate::simulation::Fault;
+use crate::simulation::books::Books;
+use crate::simulation::injection::Injected;
+use crate::simulation::lots::{Bundle, Lots};
 
 /// An object that a controller creates again and again.
 pub struct Part {

@@ -2,7 +2,7 @@
 
 use quotum_engine::model::{PodSet, WorkloadStatus};
 
-use crate::cron::CronSchedule;
+use crate::simulation::cron::CronSchedule;
 
 const REVISION_LIMIT: &str = "revisionHistoryLimit";
 const SUCCESSFUL_LIMIT: &str = "successfulJobsHistoryLimit";

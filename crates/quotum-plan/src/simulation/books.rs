@@ -3,9 +3,10 @@
 use quotum_engine::{Cause, Name, QuotaSpec, Request, ResourceList, Standing, Usage, counted_by, judge};
 use rustc_hash::FxHashMap;
 
+use super::Fault;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::lots::Lots;
+use crate::simulation::lots::Lots;
 
 crate::cluster::id! {
     /// The account of one quota.
@@ -50,19 +51,6 @@ impl Account<'_> {
     /// Whether it has a key for quotas or LimitRanges themselves.
     pub fn counts_policies(&self) -> bool {
         self.spec.hard.names().any(|key| matches!(counted_by(key), Some("resourcequotas" | "limitranges")))
-    }
-}
-
-/// A cause, with the quota or LimitRange that gave it.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub cause: Cause,
-    pub by: Option<ObjectId>,
-}
-
-impl From<Cause> for Fault {
-    fn from(cause: Cause) -> Fault {
-        Fault { cause, by: None }
     }
 }
 

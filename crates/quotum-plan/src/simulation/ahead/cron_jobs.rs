@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Event, PodSetId, Prospect};
 use crate::ObjectId;
-use crate::books::{AccountId, Books};
-use crate::controller::Run;
-use crate::cron::{CronSchedule, Overlaps};
-use crate::lots::{self, Lots};
 use crate::simulation::Simulation;
+use crate::simulation::books::{AccountId, Books};
+use crate::simulation::controller::Run;
+use crate::simulation::cron::{CronSchedule, Overlaps};
+use crate::simulation::lots::{self, Lots};
 
 /// A CronJob as it is at rest.
 pub struct CronJob<'a> {

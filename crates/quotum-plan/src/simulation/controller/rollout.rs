@@ -8,8 +8,8 @@ use quotum_engine::model::{CanaryStage, CanarySteps, RevisionKind, Strategy};
 
 use super::{LONG_GRACE_SECONDS, Run};
 use crate::Denial;
-use crate::books::Books;
-use crate::lots::Lots;
+use crate::simulation::books::Books;
+use crate::simulation::lots::Lots;
 
 #[derive(Clone, Copy)]
 struct Course<'r, 'a> {
