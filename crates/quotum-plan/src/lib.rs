@@ -40,7 +40,7 @@ pub use simulation::steps::{Schedule, Step};
 pub use simulation::{Denial, Pace};
 pub use wording::{count_of, list_of, nearest, title};
 
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 
 /// What is known beyond the objects.
 #[derive(Clone, Debug, Default)]
@@ -70,8 +70,8 @@ pub struct Options {
 
 /// Applies the scenario's input, lets controllers come to rest, and looks ahead from there.
 pub fn plan<'a>(scenario: &'a Scenario, options: &'a Options) -> Outcome<'a> {
-    let mut simulation = Simulation::run(scenario, options);
-    let prospects = ahead::look(&mut simulation);
-    let findings = explain::findings(&simulation, &prospects);
-    Outcome::new(simulation, prospects, findings)
+    let mut resting = RestingState::of(scenario, options);
+    let prospects = resting.look_ahead();
+    let findings = explain::findings(&resting, &prospects);
+    Outcome::new(resting, prospects, findings)
 }

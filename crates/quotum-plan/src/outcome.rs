@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use quotum_engine::model::PodSpec;
 use quotum_engine::{Name, QuotaSpec, ResourceList};
 
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::{self, Event, PodSetId, Prospect};
 use crate::simulation::books::Account;
 use crate::{Denial, Finding, Gauge, ObjectId, Pace, Scenario, Severity};
@@ -40,16 +40,16 @@ pub struct Verdict<'a> {
 pub struct QuotaUse<'a> {
     pub object: ObjectId,
     account: &'a Account<'a>,
-    simulation: &'a Simulation<'a>,
+    resting: &'a RestingState<'a>,
 }
 
 impl<'a> QuotaUse<'a> {
-    pub(crate) fn all(simulation: &'a Simulation<'a>) -> impl Iterator<Item = QuotaUse<'a>> {
-        simulation
-            .books
+    pub(crate) fn all(resting: &'a RestingState<'a>) -> impl Iterator<Item = QuotaUse<'a>> {
+        resting
+            .books()
             .accounts
             .iter()
-            .filter_map(move |account| Some(QuotaUse { object: account.object?, account, simulation }))
+            .filter_map(move |account| Some(QuotaUse { object: account.object?, account, resting }))
     }
 
     pub fn spec(self) -> &'a QuotaSpec {
@@ -75,10 +75,9 @@ impl<'a> QuotaUse<'a> {
     pub fn shares(self) -> BTreeMap<&'a Name, ResourceList> {
         let mut shares = BTreeMap::new();
         for namespace in &self.account.members {
-            let mut used =
-                self.spec().nothing_used(self.simulation.scenario.catalog(), self.simulation.options.release);
-            used.add(&self.simulation.charged_in(*namespace, self.spec()));
-            shares.insert(self.simulation.scenario.namespace_name(*namespace), used);
+            let mut used = self.spec().nothing_used(self.resting.scenario().catalog(), self.resting.options().release);
+            used.add(&self.resting.charged_in(*namespace, self.spec()));
+            shares.insert(self.resting.scenario().namespace_name(*namespace), used);
         }
         for (name, used) in self.account.unexplained.iter().filter(|(name, _)| !name.is_empty()) {
             shares.entry(name).or_insert_with(ResourceList::new).add(used);
@@ -88,7 +87,7 @@ impl<'a> QuotaUse<'a> {
 
     /// What each object is charged, together with all that its controller has made.
     pub fn consumers(self) -> impl Iterator<Item = (ObjectId, ResourceList)> + 'a {
-        self.simulation.consumers(self.account)
+        self.resting.consumers(self.account)
     }
 
     /// What the quota's status counts beyond the objects that were given, by namespace. An empty name stands for
@@ -108,19 +107,19 @@ pub struct Outcome<'a> {
     pub is_refused: bool,
     /// What could not be counted.
     pub left_out: Vec<String>,
-    pub(crate) simulation: Simulation<'a>,
+    pub(crate) resting: RestingState<'a>,
     prospects: Vec<Prospect>,
 }
 
 impl<'a> Outcome<'a> {
-    pub(crate) fn new(simulation: Simulation<'a>, prospects: Vec<Prospect>, findings: Vec<Finding>) -> Outcome<'a> {
+    pub(crate) fn new(resting: RestingState<'a>, prospects: Vec<Prospect>, findings: Vec<Finding>) -> Outcome<'a> {
         let mut outcome = Outcome {
-            scenario: simulation.scenario,
+            scenario: resting.scenario(),
             findings: Vec::new(),
             silenced: Vec::new(),
             is_refused: false,
             left_out: Vec::new(),
-            simulation,
+            resting,
             prospects,
         };
         outcome.add_findings(findings);
@@ -131,7 +130,7 @@ impl<'a> Outcome<'a> {
         for mut finding in findings {
             self.is_refused |= finding.rule.severity() == Severity::Error;
             self.left_out.extend(finding.left_out.clone());
-            let is_shown = self.simulation.options.settings.apply(&mut finding, self.scenario);
+            let is_shown = self.resting.options().settings.apply(&mut finding, self.scenario);
             (if is_shown { &mut self.findings } else { &mut self.silenced }).push(finding);
         }
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -139,11 +138,11 @@ impl<'a> Outcome<'a> {
 
     /// Cluster quotas first.
     pub fn quotas(&self) -> impl Iterator<Item = QuotaUse<'_>> {
-        QuotaUse::all(&self.simulation)
+        QuotaUse::all(&self.resting)
     }
 
     pub fn verdict(&self, id: ObjectId) -> Verdict<'_> {
-        let record = &self.simulation.records[id];
+        let record = self.resting.record(id);
         let prospect = |position, event| ahead::find(&self.prospects, PodSetId { object: id, position }, event);
         let stored_pod = || self.scenario[self.scenario.before(id).unwrap_or(id)].pod().map(|pod| &pod.spec);
         let (mut replicas, mut rollout): (Option<Replicas>, _) = (None, None);

@@ -39,7 +39,7 @@ fn is_fault(condition: &Condition) -> bool {
 
 /// How far a workload's autoscaler can take it. `desired` is set if it asks for more than that already.
 pub(super) fn stall<'a>(outlook: &Outlook<'_, 'a>, workload: ObjectId) -> Option<Evidence<'a>> {
-    let (id, body) = outlook.present.simulation.autoscaler_of(workload)?;
+    let (id, body) = outlook.present.resting.autoscaler_of(workload)?;
     let fitting = outlook.present.verdict(workload).autoscale?.admitted;
     let desired = body.desired.filter(|desired| u64::from(*desired) > fitting);
     Some(Evidence::AutoscalerStalled { autoscaler: &outlook.cluster.scenario[id], fitting, desired, max: body.max })

@@ -15,50 +15,50 @@ use self::needs::{Needs, Shortages};
 use self::trouble::Trouble;
 
 use crate::rules::silencing::{Groups, silences};
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::Prospect;
 use crate::{Finding, Rule, count_of};
 
-pub fn findings(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
-    let (refused, uncounted) = (|| refusals(simulation, prospects), || uncounted::findings(simulation));
+pub fn findings(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
+    let (refused, uncounted) = (|| refusals(resting, prospects), || uncounted::findings(resting));
     let (mut findings, gaps) =
-        if simulation.scenario.is_large() { rayon::join(refused, uncounted) } else { (refused(), uncounted()) };
-    findings.extend(unmodelled::findings(simulation));
+        if resting.scenario().is_large() { rayon::join(refused, uncounted) } else { (refused(), uncounted()) };
+    findings.extend(unmodelled::findings(resting));
     findings.extend(gaps);
     findings
 }
 
-fn refusals(simulation: &Simulation, prospects: &[Prospect]) -> Vec<Finding> {
-    let troubles = trouble::collect(simulation, prospects);
+fn refusals(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
+    let troubles = trouble::collect(resting, prospects);
     if troubles.is_empty() {
         return Vec::new();
     }
-    let mut by_cause = Groups::new(simulation.scenario);
+    let mut by_cause = Groups::new(resting.scenario());
     for trouble in &troubles {
-        let is_apart = simulation.options.reports_apart.binary_search(&trouble.object).is_ok();
+        let is_apart = resting.options().reports_apart.binary_search(&trouble.object).is_ok();
         // A refusal may turn out to be of this other rule, so those who silence that are kept apart too.
-        let silences_overlap = silences(&simulation.scenario[trouble.object], Rule::HooksOverlap);
+        let silences_overlap = silences(&resting.scenario()[trouble.object], Rule::HooksOverlap);
         by_cause.of(trouble.rule(), (trouble.cause_key(), is_apart, silences_overlap), trouble.object).push(trouble);
     }
     let by_cause: Vec<Vec<&Trouble>> = by_cause.into_groups().map(|(_, group)| group).collect();
-    let groundwork = needs::Groundwork::new(simulation, &troubles);
-    let mut needs = Needs::new(simulation, &groundwork, &troubles);
+    let groundwork = needs::Groundwork::new(resting, &troubles);
+    let mut needs = Needs::new(resting, &groundwork, &troubles);
     let causes: Vec<_> = by_cause.iter().map(|group| (group, needs.shortages(group))).collect();
-    let explain = |(group, shortages): &(&Vec<&Trouble>, Shortages)| finding(simulation, &needs, group, shortages);
-    if simulation.scenario.is_large() {
+    let explain = |(group, shortages): &(&Vec<&Trouble>, Shortages)| finding(resting, &needs, group, shortages);
+    if resting.scenario().is_large() {
         causes.par_iter().map(explain).collect()
     } else {
         causes.iter().map(explain).collect()
     }
 }
 
-fn finding(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Finding {
-    let (scenario, first) = (simulation.scenario, group[0]);
+fn finding(resting: &RestingState, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Finding {
+    let (scenario, first) = (resting.scenario(), group[0]);
     let others = match group.len() - 1 {
         0 => String::new(),
         more => format!(" (and {} with it)", count_of(more, "other")),
     };
-    let message = format!("{}{others}: {}", first.describe(scenario), wording::reason(simulation, first));
+    let message = format!("{}{others}: {}", first.describe(scenario), wording::reason(resting, first));
     let mut finding = Finding::new(first.rule(), places::of_victim(scenario, first), message);
     finding.places.extend(places::of_policy(scenario, first));
     finding.affected = group.iter().map(|trouble| trouble.object).collect();
@@ -66,13 +66,13 @@ fn finding(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages
     finding.measures = group.iter().flat_map(|trouble| trouble.measures()).collect();
     finding.server_message = Some(first.denial.refusal.to_string());
     finding.denial = Some(first.denial.clone());
-    finding.notes = notes::for_group(simulation, group);
+    finding.notes = notes::for_group(resting, group);
     if finding.rule == Rule::QuotaExceeded && needs.are_due_to_hooks(shortages) {
         (finding.rule, finding.severity) = (Rule::HooksOverlap, Rule::HooksOverlap.severity());
         finding.notes.push(
             "this needs Helm hooks that never run together, so only applying the rendered chart whole meets it".into(),
         );
     }
-    finding.fixes = fixes::for_group(simulation, needs, group, shortages);
+    finding.fixes = fixes::for_group(resting, needs, group, shortages);
     finding
 }

@@ -11,10 +11,10 @@ use super::trouble::Trouble;
 use crate::cluster::NamespaceId;
 use crate::cluster::hooks;
 use crate::limit_ranges::defaults;
-use crate::simulation::ahead::keepers::{self, Keeper};
-use crate::simulation::ahead::{self, Demand, Event};
+use crate::simulation::ahead::keepers::Keeper;
+use crate::simulation::ahead::{Demand, Event};
 use crate::simulation::books::{Account, AccountId, Books};
-use crate::simulation::{Ideal, Simulation};
+use crate::simulation::{Ideal, RestingState};
 
 /// Which namespaces the second simulation covers, and the defaults that it gives them.
 pub struct Groundwork {
@@ -23,19 +23,19 @@ pub struct Groundwork {
 }
 
 impl Groundwork {
-    pub fn new(simulation: &Simulation, troubles: &[Trouble]) -> Groundwork {
-        let books = &simulation.books;
+    pub fn new(resting: &RestingState, troubles: &[Trouble]) -> Groundwork {
+        let books = resting.books();
         let affected: BTreeSet<NamespaceId> = troubles.iter().filter_map(|trouble| trouble.namespace).collect();
         let accounts: BTreeSet<AccountId> = affected.iter().flat_map(|namespace| books.governing(*namespace)).collect();
-        let mut wanted = vec![false; simulation.scenario.namespace_count()];
+        let mut wanted = vec![false; resting.scenario().namespace_count()];
         for namespace in accounts.iter().flat_map(|id| &books.accounts[*id].members).chain(&affected) {
             wanted[*namespace] = true;
         }
         let unspecified =
             troubles.iter().filter(|trouble| matches!(trouble.denial.refusal.cause, Cause::MustSpecify { .. }));
         let suggest = |namespace: NamespaceId| {
-            let is_needed = |side, resource: &str| defaults::is_compulsory(simulation, namespace, side, resource);
-            Some((namespace, defaults::suggest(simulation, namespace, is_needed)?))
+            let is_needed = |side, resource: &str| defaults::is_compulsory(resting, namespace, side, resource);
+            Some((namespace, defaults::suggest(resting, namespace, is_needed)?))
         };
         let namespaces: BTreeSet<NamespaceId> = unspecified.filter_map(|trouble| trouble.namespace).collect();
         Groundwork { wanted, ranges: namespaces.into_iter().filter_map(suggest).collect() }
@@ -46,7 +46,7 @@ impl Groundwork {
 pub type Shortages = BTreeMap<AccountId, ResourceList>;
 
 pub struct Needs<'a> {
-    pub ideal: Simulation<'a>,
+    pub ideal: RestingState<'a>,
     pub ranges: &'a FxHashMap<NamespaceId, LimitRange>,
     at_all_maximums: Option<Books<'a>>,
     /// By namespace.
@@ -58,14 +58,14 @@ pub struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    pub fn new(simulation: &Simulation<'a>, groundwork: &'a Groundwork, troubles: &[Trouble]) -> Needs<'a> {
+    pub fn new(resting: &RestingState<'a>, groundwork: &'a Groundwork, troubles: &[Trouble]) -> Needs<'a> {
         let ideal = Ideal { wanted: &groundwork.wanted, extra_ranges: &groundwork.ranges, meter: None };
-        let mut ideal = Simulation::run_as(simulation.scenario, simulation.options, Some(&ideal));
+        let mut ideal = RestingState::unbounded(resting.scenario(), resting.options(), &ideal);
         let mut keepers: FxHashMap<NamespaceId, Vec<Keeper>> = FxHashMap::default();
         let mut piling: FxHashMap<AccountId, BTreeSet<Name>> = FxHashMap::default();
-        for keeper in keepers::all(&ideal) {
-            for id in ideal.books.governing(keeper.namespace) {
-                let spec = ideal.books.accounts[id].spec;
+        for keeper in ideal.keepers() {
+            for id in ideal.books().governing(keeper.namespace) {
+                let spec = ideal.books().accounts[id].spec;
                 for key in spec.hard.names().filter(|key| keeper.at_most(spec, key).is_positive()) {
                     piling.entry(id).or_default().insert(key.clone());
                 }
@@ -74,9 +74,9 @@ impl<'a> Needs<'a> {
         }
         let mut accounts: BTreeSet<AccountId> = piling.keys().copied().collect();
         for trouble in troubles.iter().filter(|trouble| trouble.meets.is_some()) {
-            accounts.extend(trouble.namespace.into_iter().flat_map(|namespace| ideal.books.governing(namespace)));
+            accounts.extend(trouble.namespace.into_iter().flat_map(|namespace| ideal.books().governing(namespace)));
         }
-        let demands = if accounts.is_empty() { FxHashMap::default() } else { Demand::on(&mut ideal, &accounts) };
+        let demands = if accounts.is_empty() { FxHashMap::default() } else { ideal.demands(&accounts) };
         Needs { ideal, ranges: &groundwork.ranges, at_all_maximums: None, keepers, piling, demands }
     }
 
@@ -89,7 +89,7 @@ impl<'a> Needs<'a> {
         for trouble in group {
             let Some(namespace) = trouble.namespace else { continue };
             let ahead = self.peaks_ahead(trouble, namespace);
-            let record = &self.ideal.records[trouble.object];
+            let record = self.ideal.record(trouble.object);
             let parts = record
                 .runs
                 .iter()
@@ -97,8 +97,8 @@ impl<'a> Needs<'a> {
             let own = record.own.iter().flat_map(|lot| lot.bundle.iter());
             let range = matches!(trouble.denial.refusal.cause, Cause::MustSpecify { .. }).then(defaults::usage);
             let usages: Vec<_> = own.chain(parts.map(|part| &part.request.usage)).chain(&range).collect();
-            for (position, id) in self.ideal.books.governing(namespace).enumerate() {
-                let account = &self.ideal.books.accounts[id];
+            for (position, id) in self.ideal.books().governing(namespace).enumerate() {
+                let account = &self.ideal.books().accounts[id];
                 for (key, _) in usages.iter().flat_map(|usage| account.spec.charges(usage)) {
                     let today = account.peak.amount(key).max(ahead.get(position).unwrap_or(&account.peak).amount(key));
                     let is_short = today > account.spec.hard.amount(key);
@@ -126,9 +126,11 @@ impl<'a> Needs<'a> {
     fn peaks_ahead(&mut self, trouble: &Trouble, namespace: NamespaceId) -> Vec<ResourceList> {
         match trouble.event() {
             Some(Event::AllMaximums) => {
-                self.at_all_maximums.get_or_insert_with(|| ahead::at_all_maximums(&self.ideal).0).snapshot(namespace)
+                self.at_all_maximums.get_or_insert_with(|| self.ideal.books_at_all_maximums()).snapshot(namespace)
             }
-            Some(event) => event.peaks(&mut self.ideal, trouble.pod_set()).into_iter().map(|(_, peak)| peak).collect(),
+            Some(event) => {
+                self.ideal.peaks_during(event, trouble.pod_set()).into_iter().map(|(_, peak)| peak).collect()
+            }
             None => Vec::new(),
         }
     }
@@ -136,7 +138,7 @@ impl<'a> Needs<'a> {
     /// Whether there is enough of everything when hooks run as Helm runs them.
     pub fn are_due_to_hooks(&self, shortages: &Shortages) -> bool {
         let is_enough = |(id, needs): (&AccountId, &ResourceList)| {
-            let account = &self.ideal.books.accounts[*id];
+            let account = &self.ideal.books().accounts[*id];
             needs.iter().all(|(key, need)| {
                 self.need_under_helm(account, key, need).is_some_and(|need| need <= *account.spec.hard.amount(key))
             })
@@ -146,7 +148,7 @@ impl<'a> Needs<'a> {
 
     /// Helm runs one event at a time, one Job or Pod at a time, and `pre-install` before the chart's other objects exist.
     fn need_under_helm(&self, account: &Account, key: &Name, need: &Quantity) -> Option<Quantity> {
-        let scenario = self.ideal.scenario;
+        let scenario = self.ideal.scenario();
         let mut objects = account.members.iter().flat_map(|namespace| scenario.objects_in(*namespace));
         objects.find(|id| hooks::is_passing(&scenario[**id]))?;
         let (mut lasting, mut installed) = (need.clone(), Quantity::ZERO);

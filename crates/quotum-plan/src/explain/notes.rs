@@ -5,7 +5,7 @@ use quotum_engine::{Cause, Overrun, counted_by};
 use super::fixes;
 use super::trouble::Trouble;
 use super::wording::title_beside;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::{PileUp, PodSetId};
 use crate::simulation::books::Account;
 use crate::simulation::history::Limits;
@@ -14,8 +14,8 @@ use crate::{ObjectId, Scenario, list_of};
 /// How many of the stopped objects, and of the largest consumers, a finding names.
 const NAMED: usize = 5;
 
-pub fn for_group(simulation: &Simulation, group: &[&Trouble]) -> Vec<String> {
-    let (scenario, first, mut notes) = (simulation.scenario, group[0], Vec::new());
+pub fn for_group(resting: &RestingState, group: &[&Trouble]) -> Vec<String> {
+    let (scenario, first, mut notes) = (resting.scenario(), group[0], Vec::new());
     if group.len() > 1 {
         let described = group[1..].iter().map(|trouble| trouble.describe_beside(scenario, first));
         notes.push(format!("also, {}", list_of(described, NAMED)));
@@ -23,12 +23,12 @@ pub fn for_group(simulation: &Simulation, group: &[&Trouble]) -> Vec<String> {
     if let Some(pile_up) = first.pile_up {
         notes.extend(on_history(scenario, first, pile_up));
     } else if let Cause::Exceeded { overruns, .. } = &first.denial.refusal.cause
-        && let Some(account) = simulation.books.account_of(first.denial.by)
+        && let Some(account) = resting.books().account_of(first.denial.by)
     {
-        let account = &simulation.books.accounts[account];
-        notes.extend(holders(simulation, account, first, &overruns[0]));
+        let account = &resting.books().accounts[account];
+        notes.extend(holders(resting, account, first, &overruns[0]));
         notes.extend(on_unexplained_use(scenario, account, first, &overruns[0]));
-        notes.extend(fixes::note_on_init_containers(simulation, first));
+        notes.extend(fixes::note_on_init_containers(resting, first));
     }
     notes.extend(fixes::notes_on_added_containers(first));
     notes.extend(on_termination(first));
@@ -106,9 +106,9 @@ enum Holder<'a> {
 }
 
 /// Names what takes up the key that ran out, largest first.
-fn holders(simulation: &Simulation, account: &Account, trouble: &Trouble, overrun: &Overrun) -> Option<String> {
-    let (scenario, key) = (simulation.scenario, &overrun.key);
-    let objects = simulation.holders(account, key).map(|(id, amount)| (amount, Holder::Object(id)));
+fn holders(resting: &RestingState, account: &Account, trouble: &Trouble, overrun: &Overrun) -> Option<String> {
+    let (scenario, key) = (resting.scenario(), &overrun.key);
+    let objects = resting.holders(account, key).map(|(id, amount)| (amount, Holder::Object(id)));
     let unexplained =
         account.unexplained.iter().map(|(namespace, used)| (used.amount(key).clone(), Holder::Unexplained(namespace)));
     let mut held: Vec<_> = objects.chain(unexplained).filter(|(amount, _)| amount.is_positive()).collect();

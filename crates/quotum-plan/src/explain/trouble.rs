@@ -5,7 +5,7 @@ use quotum_engine::operators::vertical_autoscaler::Extreme;
 
 use crate::cluster::NamespaceId;
 use crate::simulation::Likeness;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::{self, Event, PileUp, PodSetId, Prospect};
 use crate::simulation::controller::{Blueprint, Rollout, Run};
 use crate::{Denial, Measure, ObjectId, Pace, Rule};
@@ -114,11 +114,11 @@ impl<'s> Trouble<'s> {
     }
 
     /// Of one pod or object, with nothing more to say about it.
-    fn new(simulation: &'s Simulation, id: PodSetId, situation: Situation, denial: &'s Denial) -> Trouble<'s> {
+    fn new(resting: &'s RestingState, id: PodSetId, situation: Situation, denial: &'s Denial) -> Trouble<'s> {
         Trouble {
             object: id.object,
-            run: simulation.records[id.object].runs.get(id.position),
-            namespace: simulation.scenario.namespace_of(id.object),
+            run: resting.record(id.object).runs.get(id.position),
+            namespace: resting.scenario().namespace_of(id.object),
             situation,
             denial,
             wanted: 1,
@@ -132,11 +132,11 @@ impl<'s> Trouble<'s> {
     }
 }
 
-fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId, run: &'s Run) -> Option<Trouble<'s>> {
+fn at_rest<'s>(resting: &'s RestingState, object: ObjectId, run: &'s Run) -> Option<Trouble<'s>> {
     let plain = |situation, denial, wanted, admitted| Trouble {
         wanted,
         admitted,
-        ..Trouble::new(simulation, PodSetId::of(object, run), situation, denial)
+        ..Trouble::new(resting, PodSetId::of(object, run), situation, denial)
     };
     let (wanted, admitted) = (run.wanted, run.pods.count());
     match (&run.rollout, &run.shortfall, &run.unstarted) {
@@ -152,17 +152,17 @@ fn at_rest<'s>(simulation: &'s Simulation, object: ObjectId, run: &'s Run) -> Op
     }
 }
 
-fn ahead<'s>(simulation: &'s Simulation, prospects: &'s [Prospect], prospect: &'s Prospect) -> Option<Trouble<'s>> {
+fn ahead<'s>(resting: &'s RestingState, prospects: &'s [Prospect], prospect: &'s Prospect) -> Option<Trouble<'s>> {
     let Prospect { set, event, wanted, admitted, lost, .. } = *prospect;
     let (denial, rollout) = (prospect.first_denial()?, prospect.rollout.as_ref());
-    let run = simulation.records[set.object].runs.get(set.position);
+    let run = resting.record(set.object).runs.get(set.position);
     let is_refused_alone = |event| ahead::find(prospects, set, event).is_some_and(|alone| alone.denial.is_some());
     let is_told_already = match event {
         _ if prospect.pile_up.is_some() => false,
         Event::NextRollout => run?.rollout.as_ref().zip(rollout).is_some_and(|(given, next)| next.pace == given.pace),
         Event::AllMaximums => is_refused_alone(Event::Maximum),
         Event::CronJobsMeet => is_refused_alone(Event::CronJobFires),
-        Event::LaterPods => simulation.records[set.object].runs.iter().any(Run::is_blocked),
+        Event::LaterPods => resting.record(set.object).runs.iter().any(Run::is_blocked),
         Event::Recommendation(Extreme::Most) => is_refused_alone(Event::Recommendation(Extreme::Least)),
         _ => false,
     };
@@ -178,27 +178,27 @@ fn ahead<'s>(simulation: &'s Simulation, prospects: &'s [Prospect], prospect: &'
         meets: prospect.meets.as_deref(),
         pile_up: prospect.pile_up.as_deref(),
         resized: prospect.resized.as_deref(),
-        ..Trouble::new(simulation, set, situation, denial)
+        ..Trouble::new(resting, set, situation, denial)
     })
 }
 
 /// An existing workload that the input leaves alone is spoken of only when a changed policy breaks it.
-pub fn collect<'s>(simulation: &'s Simulation, prospects: &'s [Prospect]) -> Vec<Trouble<'s>> {
-    let scenario = simulation.scenario;
+pub fn collect<'s>(resting: &'s RestingState, prospects: &'s [Prospect]) -> Vec<Trouble<'s>> {
+    let scenario = resting.scenario();
     let mut troubles = Vec::new();
-    for object in scenario.all().filter(|id| simulation.concerns(*id)) {
-        let record = &simulation.records[object];
+    for object in scenario.all().filter(|id| resting.concerns(*id)) {
+        let record = resting.record(object);
         if let Some(denial) = &record.refusal {
-            troubles.push(Trouble::new(simulation, PodSetId { object, position: 0 }, Situation::Refused, denial));
+            troubles.push(Trouble::new(resting, PodSetId { object, position: 0 }, Situation::Refused, denial));
         } else {
-            troubles.extend(record.runs.iter().filter_map(|run| at_rest(simulation, object, run)));
+            troubles.extend(record.runs.iter().filter_map(|run| at_rest(resting, object, run)));
         }
     }
-    let later = prospects.iter().filter_map(|prospect| ahead(simulation, prospects, prospect));
+    let later = prospects.iter().filter_map(|prospect| ahead(resting, prospects, prospect));
     let matters = |trouble: &Trouble| {
-        simulation.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| scenario.changes(policy))
+        resting.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| scenario.changes(policy))
     };
     troubles.extend(later.filter(matters));
-    troubles.sort_by_key(|trouble| simulation.options.speaks_first_of.binary_search(&trouble.object).is_err());
+    troubles.sort_by_key(|trouble| resting.options().speaks_first_of.binary_search(&trouble.object).is_err());
     troubles
 }

@@ -5,7 +5,7 @@ use quotum_engine::{Body, FieldPath, Object};
 use super::wording::title_beside;
 use crate::cluster::NamespaceId;
 use crate::rules::silencing::Groups;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::controller::Run;
 use crate::simulation::injection::Source;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
@@ -34,12 +34,11 @@ impl Gap<'_> {
     }
 }
 
-pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
-    let scenario = simulation.scenario;
+pub fn findings<'a>(resting: &RestingState<'a>) -> Vec<Finding> {
+    let scenario = resting.scenario();
     let mut gaps: Groups<Gap, ObjectId> = Groups::new(scenario);
     let mut is_labels_told = vec![false; scenario.namespace_count()];
-    for id in scenario.input().filter(|id| simulation.records[*id].is_live || !simulation.records[*id].runs.is_empty())
-    {
+    for id in scenario.input().filter(|id| resting.record(*id).is_live || !resting.record(*id).runs.is_empty()) {
         let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
         let mut note = |gap: Gap<'a>| {
             let objects = gaps.of(gap.rule(), gap, id);
@@ -47,23 +46,23 @@ pub fn findings<'a>(simulation: &Simulation<'a>) -> Vec<Finding> {
                 objects.push(id);
             }
         };
-        if !std::mem::replace(&mut is_labels_told[namespace], true) && has_unknown_labels(simulation, namespace) {
+        if !std::mem::replace(&mut is_labels_told[namespace], true) && has_unknown_labels(resting, namespace) {
             note(Gap::Labels);
         }
         if matches!(object.body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
             note(Gap::Target);
         }
-        for run in simulation.records[id].runs.iter().filter(|run| run.has_containers()) {
-            gaps_of_pods(simulation, id, run).into_iter().for_each(&mut note);
+        for run in resting.record(id).runs.iter().filter(|run| run.has_containers()) {
+            gaps_of_pods(resting, id, run).into_iter().for_each(&mut note);
         }
     }
-    gaps.into_groups().map(|(gap, objects)| finding(simulation, &gap, objects)).collect()
+    gaps.into_groups().map(|(gap, objects)| finding(resting, &gap, objects)).collect()
 }
 
-fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {
-    let scenario = simulation.scenario;
+fn has_unknown_labels(resting: &RestingState, namespace: NamespaceId) -> bool {
+    let scenario = resting.scenario();
     // Cluster quotas are opened first.
-    let mut cluster_quotas = simulation.books.accounts.iter().take_while(|account| account.is_cluster_wide);
+    let mut cluster_quotas = resting.books().accounts.iter().take_while(|account| account.is_cluster_wide);
     scenario.namespace_meta(namespace).is_none()
         && cluster_quotas.any(|account| {
             let selector = account.object.and_then(|id| scenario[id].quota()?.selector.as_ref());
@@ -73,11 +72,11 @@ fn has_unknown_labels(simulation: &Simulation, namespace: NamespaceId) -> bool {
         })
 }
 
-fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) -> Vec<Gap<'a>> {
-    let (scenario, classes) = (simulation.scenario, &simulation.classes);
+fn gaps_of_pods<'a>(resting: &RestingState<'a>, id: ObjectId, run: &Run<'a>) -> Vec<Gap<'a>> {
+    let (scenario, classes) = (resting.scenario(), resting.classes());
     let mut gaps: Vec<Gap> = run.blueprint.injected.sources.iter().copied().map(Gap::Injected).collect();
     let stored = scenario.before(id).map(|before| &scenario[before]);
-    if run.is_per_node() && run.set.is_some_and(|set| simulation.suitable_nodes(set, stored).is_none()) {
+    if run.is_per_node() && run.set.is_some_and(|set| resting.suitable_nodes(set, stored).is_none()) {
         gaps.push(Gap::Nodes);
     }
     if let Some(spec) = run.template()
@@ -93,19 +92,20 @@ fn gaps_of_pods<'a>(simulation: &Simulation<'a>, id: ObjectId, run: &Run<'a>) ->
     }
     for wish in run.template().iter().flat_map(|spec| &spec.resource_claims) {
         let name = wish.resource_claim_template_name.as_str();
-        if !name.is_empty() && simulation.device_template(run.namespace, name).is_none() {
+        if !name.is_empty() && resting.device_template(run.namespace, name).is_none() {
             gaps.push(Gap::Class { kind: "ResourceClaimTemplate", name });
         }
     }
-    if simulation.books.governing(run.namespace).next().is_none() && simulation.ranges[run.namespace].named.is_empty() {
+    if resting.books().governing(run.namespace).next().is_none() && resting.limit_ranges(run.namespace).named.is_empty()
+    {
         gaps.push(Gap::Ungoverned);
     }
     gaps
 }
 
-fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Finding {
-    let objects = || affected.iter().map(|id| &simulation.scenario[*id]);
-    let names = list_of(objects().map(|object| title_beside(object, &simulation.scenario[affected[0]])), 3);
+fn finding(resting: &RestingState, gap: &Gap, affected: Vec<ObjectId>) -> Finding {
+    let objects = || affected.iter().map(|id| &resting.scenario()[*id]);
+    let names = list_of(objects().map(|object| title_beside(object, &resting.scenario()[affected[0]])), 3);
     let namespaces =
         || list_of(objects().map(|object: &Object| &object.meta.namespace).collect::<indexmap::IndexSet<_>>(), 3);
     let (label, message, advice, left_out) = match gap {
@@ -149,7 +149,7 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
         Gap::Injected(Source::Known(software)) => {
             let sources = affected
                 .iter()
-                .flat_map(|id| &simulation.records[*id].runs)
+                .flat_map(|id| &resting.record(*id).runs)
                 .flat_map(|run| &run.blueprint.injected.containers);
             let own = sources.filter(|source| source.added_by == Some(*software));
             let containers: indexmap::IndexSet<_> = own.map(|source| &source.container).collect();
@@ -168,7 +168,7 @@ fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Findi
         ),
         Gap::Injected(Source::Declared(index)) => (
             "gets a container from an injector",
-            format!("{} is counted in the pods of {names}", simulation.options.injectors[*index].added.container.name),
+            format!("{} is counted in the pods of {names}", resting.options().injectors[*index].added.container.name),
             "it is declared in quotum.toml".into(),
             None,
         ),

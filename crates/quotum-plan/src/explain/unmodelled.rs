@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::wording::title_beside;
 use crate::cluster::operators::makes_pods;
 use crate::rules::silencing::Groups;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::controller::Run;
 use crate::simulation::injection::Answer;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
@@ -56,12 +56,12 @@ impl Gap<'_> {
     }
 }
 
-pub fn findings(simulation: &Simulation) -> Vec<Finding> {
-    let scenario = simulation.scenario;
+pub fn findings(resting: &RestingState) -> Vec<Finding> {
+    let scenario = resting.scenario();
     let mut owning_kinds = None;
     let mut gaps: Groups<Gap, ObjectId> = Groups::new(scenario);
     for id in scenario.input() {
-        let (object, record) = (&scenario[id], &simulation.records[id]);
+        let (object, record) = (&scenario[id], resting.record(id));
         let mut found = Vec::new();
         found.extend(quota_system(object).map(|system| Gap::QuotaSystem { system }));
         if let Some(namespace) = scenario.namespace_of(id)
@@ -71,21 +71,21 @@ pub fn findings(simulation: &Simulation) -> Vec<Finding> {
                 object.body == Body::Other && object.api_version.contains('.') && object.meta.document.is_none();
             let owns_pods = is_custom
                 && owning_kinds
-                    .get_or_insert_with(|| kinds_that_own_pods(simulation))
+                    .get_or_insert_with(|| kinds_that_own_pods(resting))
                     .contains(&(object.group(), object.kind.as_str()));
             if owns_pods || makes_pods(object) {
                 found.push(Gap::Pods { kind: &object.kind, reason: None });
             }
             if let Some(own) = scenario.operated.gaps.get(&id) {
                 found.extend(own.unknown.iter().map(|it| Gap::Pods { kind: &object.kind, reason: Some(&it.0) }));
-                let is_counted = |resource: &&str| simulation.books.counts(namespace, &[Usage::of_counted(resource)]);
+                let is_counted = |resource: &&str| resting.books().counts(namespace, &[Usage::of_counted(resource)]);
                 found
                     .extend(own.uncounted.iter().copied().filter(is_counted).map(|resource| Gap::Objects { resource }));
             }
         }
         for run in &record.runs {
             found.extend(run.blueprint.injected.unknown.iter().map(|reason| Gap::Injector { reason }));
-            found.extend(of_dry_run(simulation, id, run));
+            found.extend(of_dry_run(resting, id, run));
         }
         for gap in found {
             let objects = gaps.of(gap.rule(), gap, id);
@@ -94,27 +94,27 @@ pub fn findings(simulation: &Simulation) -> Vec<Finding> {
             }
         }
     }
-    gaps.into_groups().map(|(gap, objects)| finding(simulation, &gap, objects)).collect()
+    gaps.into_groups().map(|(gap, objects)| finding(resting, &gap, objects)).collect()
 }
 
 /// The group and kind of whatever controls a pod or a workload in the cluster.
-fn kinds_that_own_pods<'a>(simulation: &Simulation<'a>) -> FxHashSet<(&'a str, &'a str)> {
-    let scenario = simulation.scenario;
+fn kinds_that_own_pods<'a>(resting: &RestingState<'a>) -> FxHashSet<(&'a str, &'a str)> {
+    let scenario = resting.scenario();
     let with_pods = scenario.existing().map(|id| &scenario[id]).filter(|object| object.pod_spec().is_some());
     with_pods.filter_map(|object| object.meta.controller()).map(|owner| (owner.group(), owner.kind.as_str())).collect()
 }
 
-fn of_dry_run<'a>(simulation: &Simulation, id: ObjectId, run: &Run) -> Option<Gap<'a>> {
-    let message = match &**simulation.options.dry_runs.get(&(id, run.position))? {
+fn of_dry_run<'a>(resting: &RestingState, id: ObjectId, run: &Run) -> Option<Gap<'a>> {
+    let message = match &**resting.options().dry_runs.get(&(id, run.position))? {
         Answer::Admitted(_) => return None,
         Answer::Missing(reason) => return Some(Gap::DryRun { shown: DryRunShows::Nothing, message: reason.clone() }),
         // The name of the pod is made up, and would keep like refusals apart.
         Answer::Refused(message) => message.split_once("\" is ").map_or(&**message, |(_, reason)| reason),
     };
     let is_by_a_quota = message.contains("exceeded quota: ") || message.contains("failed quota: ");
-    let shown = if simulation.dry_runs.contains_key(&(id, run.position)) {
+    let shown = if resting.dry_runs.contains_key(&(id, run.position)) {
         DryRunShows::More
-    } else if is_by_a_quota || run.blueprint.pod.is_faulty() || simulation.is_refused_today(id, run) {
+    } else if is_by_a_quota || run.blueprint.pod.is_faulty() || resting.is_refused_today(id, run) {
         DryRunShows::Nothing
     } else {
         DryRunShows::Refusal
@@ -122,9 +122,9 @@ fn of_dry_run<'a>(simulation: &Simulation, id: ObjectId, run: &Run) -> Option<Ga
     Some(Gap::DryRun { shown, message: format!("the cluster answered: {message}") })
 }
 
-fn finding(simulation: &Simulation, gap: &Gap, affected: Vec<ObjectId>) -> Finding {
-    let first: &Object = &simulation.scenario[affected[0]];
-    let names = list_of(affected.iter().map(|id| title_beside(&simulation.scenario[*id], first)), 3);
+fn finding(resting: &RestingState, gap: &Gap, affected: Vec<ObjectId>) -> Finding {
+    let first: &Object = &resting.scenario()[affected[0]];
+    let names = list_of(affected.iter().map(|id| title_beside(&resting.scenario()[*id], first)), 3);
     let whose = |noun: &str| if affected.len() == 1 { names.clone() } else { count_of(affected.len(), noun) };
     let (label, message, advice, left_out) = match gap {
         Gap::Pods { kind, reason } => (

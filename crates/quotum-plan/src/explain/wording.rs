@@ -3,7 +3,7 @@
 use quotum_engine::{Cause, Object};
 
 use super::trouble::{Situation, Trouble};
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::{Event, PileUp};
 use crate::{Pace, Scenario, count_of, list_of, title};
 
@@ -116,8 +116,8 @@ impl Trouble<'_> {
 }
 
 /// Why the object is refused, to end the message of its finding.
-pub fn reason(simulation: &Simulation, trouble: &Trouble) -> String {
-    let policy = trouble.denial.by.map(|id| title(&simulation.scenario[id]));
+pub fn reason(resting: &RestingState, trouble: &Trouble) -> String {
+    let policy = trouble.denial.by.map(|id| title(&resting.scenario()[id]));
     match (&trouble.denial.refusal.cause, policy) {
         (Cause::Exceeded { overruns, .. }, Some(quota)) => {
             format!("{quota} has too little {}", list_of(overruns.iter().map(|overrun| &overrun.key), 3))
@@ -131,7 +131,7 @@ pub fn reason(simulation: &Simulation, trouble: &Trouble) -> String {
         (Cause::Invalid(_), Some(range)) => format!("the defaults of {range} make it invalid"),
         (Cause::Rejected(_), Some(quota)) => format!("{quota} has yet to count what is used"),
         (_, None) if trouble.changes_what_is_fixed() => {
-            let is_workload = simulation.scenario[trouble.object].workload().is_some();
+            let is_workload = resting.scenario()[trouble.object].workload().is_some();
             format!("{} cannot be changed", if is_workload { "its claim templates" } else { "this part of its spec" })
         }
         (Cause::Invalid(errors), None) => format!("{} is invalid", errors[0].field),

@@ -5,7 +5,7 @@ use quotum_engine::{Limit, LimitRange, Quantity, Side, Usage, names};
 use serde_json::{Value, json};
 
 use crate::cluster::NamespaceId;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::{Edit, Fix, Scenario, list_of};
 
 const RANGE_NAME: &str = "container-defaults";
@@ -28,19 +28,19 @@ pub fn starter(resource: &str, side: Side) -> Option<Quantity> {
 }
 
 /// Whether one of the namespace's quotas makes containers give this value.
-pub fn is_compulsory(simulation: &Simulation, namespace: NamespaceId, side: Side, resource: &str) -> bool {
-    let books = &simulation.books;
+pub fn is_compulsory(resting: &RestingState, namespace: NamespaceId, side: Side, resource: &str) -> bool {
+    let books = resting.books();
     let mut keys = books.governing(namespace).flat_map(|id| books.accounts[id].spec.hard.names());
     keys.any(|key| names::split_key(key) == (side, resource))
 }
 
 /// Defaults for each value that `is_needed` and that some container lacks. No default limit is below a request.
 pub fn suggest(
-    simulation: &Simulation,
+    resting: &RestingState,
     namespace: NamespaceId,
     is_needed: impl Fn(Side, &str) -> bool,
 ) -> Option<LimitRange> {
-    let records = simulation.scenario.objects_in(namespace).iter().map(|id| &simulation.records[*id]);
+    let records = resting.scenario().objects_in(namespace).iter().map(|id| resting.record(*id));
     let specs = records
         .flat_map(|record| &record.runs)
         .flat_map(|run| std::iter::once(&*run.blueprint).chain(run.blueprint.deployer.as_deref()))
@@ -48,7 +48,7 @@ pub fn suggest(
         .filter(|spec| !spec.has_pod_level_values());
     let containers: Vec<_> = specs.flat_map(PodSpec::all_containers).map(|container| &container.resources).collect();
     let present: Vec<_> =
-        simulation.ranges[namespace].named.iter().filter_map(|(_, range)| range.for_containers()).collect();
+        resting.limit_ranges(namespace).named.iter().filter_map(|(_, range)| range.for_containers()).collect();
     let mut limit = Limit { r#type: Limit::CONTAINER.into(), ..Limit::default() };
     for resource in ["cpu", "memory"] {
         let is_needed = &is_needed;

@@ -4,7 +4,7 @@ use quotum_engine::model::{Container, PodSpec};
 use quotum_engine::{Admission, Body, Bound, Cause, Limit, LimitRange, Quantity, ResourceList, Side, Violation};
 
 use crate::cluster::NamespaceId;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::{Edit, Fix, ObjectId, Place, list_of, title};
 
 /// What becomes of a pod whose one container sets no values.
@@ -49,8 +49,8 @@ pub struct Item<'a> {
 
 impl<'a> Item<'a> {
     /// Of every type, oldest first.
-    pub fn all_in(simulation: &Simulation<'a>, namespace: NamespaceId) -> Vec<Item<'a>> {
-        let (ranges, mut items) = (&simulation.ranges[namespace], Vec::new());
+    pub fn all_in(resting: &RestingState<'a>, namespace: NamespaceId) -> Vec<Item<'a>> {
+        let (ranges, mut items) = (resting.limit_ranges(namespace), Vec::new());
         for (position, (id, (_, range))) in ranges.objects.iter().zip(&ranges.named).enumerate() {
             let Some(id) = *id else { continue };
             items.extend(range.limits.iter().enumerate().map(|(index, limit)| Item { id, position, index, limit }));
@@ -59,8 +59,8 @@ impl<'a> Item<'a> {
     }
 
     /// Those that give defaults, oldest first.
-    pub fn for_containers(simulation: &Simulation<'a>, namespace: NamespaceId) -> Vec<Item<'a>> {
-        let mut items = Item::all_in(simulation, namespace);
+    pub fn for_containers(resting: &RestingState<'a>, namespace: NamespaceId) -> Vec<Item<'a>> {
+        let mut items = Item::all_in(resting, namespace);
         items.retain(|item| item.limit.r#type == Limit::CONTAINER);
         items
     }
@@ -96,16 +96,16 @@ struct Change<'a> {
 
 /// A namespace's LimitRanges, with the changes that have been made to them.
 pub struct RangeEdit<'s, 'a> {
-    simulation: &'s Simulation<'a>,
+    resting: &'s RestingState<'a>,
     namespace: NamespaceId,
     ranges: Vec<LimitRange>,
     changes: Vec<Change<'a>>,
 }
 
 impl<'s, 'a> RangeEdit<'s, 'a> {
-    pub fn new(simulation: &'s Simulation<'a>, namespace: NamespaceId) -> Self {
-        let ranges = simulation.ranges[namespace].named.iter().map(|(_, range)| (*range).clone()).collect();
-        RangeEdit { simulation, namespace, ranges, changes: Vec::new() }
+    pub fn new(resting: &'s RestingState<'a>, namespace: NamespaceId) -> Self {
+        let ranges = resting.limit_ranges(namespace).named.iter().map(|(_, range)| (*range).clone()).collect();
+        RangeEdit { resting, namespace, ranges, changes: Vec::new() }
     }
 
     fn edited(&mut self, item: Item) -> &mut Limit {
@@ -157,7 +157,7 @@ impl<'s, 'a> RangeEdit<'s, 'a> {
 
     /// Gives every range the oldest one's defaults for a resource, since the server goes through them in any order.
     pub fn agree_on_defaults(&mut self, resource: &str) {
-        let items = Item::for_containers(self.simulation, self.namespace);
+        let items = Item::for_containers(self.resting, self.namespace);
         let mut oldest = Vec::new();
         for side in [Side::Limits, Side::Requests] {
             let value = items.iter().find_map(|item| defaults(self.edited(*item), side).get(resource).cloned());
@@ -177,18 +177,18 @@ impl<'s, 'a> RangeEdit<'s, 'a> {
 
     /// Whether the ranges are still valid, and pass a test of what they admit.
     pub fn admits(&self, test: impl FnOnce(Admission) -> bool) -> bool {
-        let (simulation, before) = (self.simulation, &self.simulation.ranges[self.namespace]);
+        let (resting, before) = (self.resting, self.resting.limit_ranges(self.namespace));
         let is_valid = |(id, range): (&Option<ObjectId>, &LimitRange)| {
-            id.is_none_or(|id| simulation.is_valid_with(id, Body::LimitRange(range.clone())))
+            id.is_none_or(|id| resting.is_valid_with(id, Body::LimitRange(range.clone())))
         };
         let named: Vec<_> = before.named.iter().map(|(name, _)| *name).zip(&self.ranges).collect();
         before.objects.iter().zip(&self.ranges).all(is_valid)
-            && test(Admission { ranges: &named, ..simulation.admission(self.namespace) })
+            && test(Admission { ranges: &named, ..resting.admission(self.namespace) })
     }
 
     /// Whether the ranges admit a pod without values, and every pod that they admit now.
     pub fn harms_nobody(&self) -> bool {
-        let runs = self.simulation.runs_in(self.namespace).map(|(_, run)| run);
+        let runs = self.resting.runs_in(self.namespace).map(|(_, run)| run);
         let sound = runs.filter(|run| !run.blueprint.pod.is_faulty());
         let mut pods = sound.flat_map(|run| run.template().into_iter().chain([&run.blueprint.spec]));
         self.admits(|admission| {
@@ -202,7 +202,7 @@ impl<'s, 'a> RangeEdit<'s, 'a> {
         changes.sort_by_key(|change| (change.item.position, change.item.index));
         let by_range = changes.chunk_by(|a, b| a.item.id == b.item.id).map(|own| {
             let phrases = own.iter().map(|it| format!("`{}.{}` to {}", it.field, it.resource, it.value));
-            format!("{} in {}", list_of(phrases, 6), title(&self.simulation.scenario[own[0].item.id]))
+            format!("{} in {}", list_of(phrases, 6), title(&self.resting.scenario()[own[0].item.id]))
         });
         format!("set {}", by_range.collect::<Vec<_>>().join(", and "))
     }

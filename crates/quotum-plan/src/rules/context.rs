@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::defaults::Defaults;
 use crate::cluster::NamespaceId;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::books::Account;
 use crate::survey::promises;
 use crate::{Edit, ObjectId, Outcome, Place, Scenario, title};
@@ -15,7 +15,7 @@ use crate::{Edit, ObjectId, Outcome, Place, Scenario, title};
 /// The objects, the state in which they came to rest, and what has been reported of them already.
 pub struct Context<'a> {
     pub scenario: &'a Scenario,
-    pub simulation: &'a Simulation<'a>,
+    pub resting: &'a RestingState<'a>,
     /// Each policy that refused something, with the key or resource that it refused it for.
     refusing_keys: FxHashSet<(ObjectId, &'a str)>,
     /// Where pods were refused for lacking values.
@@ -55,7 +55,7 @@ impl<'a> Context<'a> {
                 Cause::Invalid(_) | Cause::Rejected(_) => {}
             }
         }
-        Context { scenario, simulation: &outcome.simulation, refusing_keys, lacking_values, defaults: OnceLock::new() }
+        Context { scenario, resting: &outcome.resting, refusing_keys, lacking_values, defaults: OnceLock::new() }
     }
 
     /// Every namespace that some object is in, or declares.
@@ -70,12 +70,12 @@ impl<'a> Context<'a> {
 
     /// Where there is no input, what exists takes its place.
     pub fn is_input(&self, id: ObjectId) -> bool {
-        self.simulation.options.reviews_existing || !self.scenario.exists(id)
+        self.resting.options().reviews_existing || !self.scenario.exists(id)
     }
 
     /// Whether the input brings this quota or LimitRange, or gives it another spec.
     pub fn changes(&self, policy: ObjectId) -> bool {
-        self.simulation.options.reviews_existing || self.scenario.changes(policy)
+        self.resting.options().reviews_existing || self.scenario.changes(policy)
     }
 
     /// Whether a finding says already that this policy refuses something for this key or resource.
@@ -94,7 +94,7 @@ impl<'a> Context<'a> {
 
     /// Cluster quotas first.
     pub fn quotas(&self) -> impl Iterator<Item = Quota<'a>> {
-        self.simulation.books.accounts.iter().filter_map(|account| self.quota(account))
+        self.resting.books().accounts.iter().filter_map(|account| self.quota(account))
     }
 
     /// Those that the input brings.
@@ -104,7 +104,7 @@ impl<'a> Context<'a> {
 
     /// The quotas that charge a namespace, its own first.
     pub fn governing(&self, namespace: NamespaceId) -> impl Iterator<Item = Quota<'a>> {
-        let books = &self.simulation.books;
+        let books = self.resting.books();
         books.governing(namespace).filter_map(|id| self.quota(&books.accounts[id]))
     }
 
@@ -118,10 +118,10 @@ impl<'a> Context<'a> {
         self.defaults.get_or_init(|| {
             let mut all = Vec::new();
             for namespace in self.namespaces() {
-                let mut ranges = self.simulation.ranges[namespace].objects.iter().flatten();
+                let mut ranges = self.resting.limit_ranges(namespace).objects.iter().flatten();
                 let has_input_range = ranges.any(|id| self.is_input(*id));
                 if has_input_range || self.governing(namespace).any(|quota| self.is_input(quota.id)) {
-                    let mut defaults = Defaults::of(self.simulation, namespace);
+                    let mut defaults = Defaults::of(self.resting, namespace);
                     defaults.has_input_range = has_input_range;
                     all.push(defaults);
                 }

@@ -6,13 +6,13 @@ use quotum_engine::{Cause, Requirements, Side};
 
 use crate::cluster::NamespaceId;
 use crate::limit_ranges::edit::{Item, RangeEdit, bare_pod, default_field};
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::repair;
 use crate::{Fix, list_of, title};
 
 /// The defaults of one namespace.
 pub struct Defaults<'a> {
-    simulation: &'a Simulation<'a>,
+    resting: &'a RestingState<'a>,
     pub namespace: NamespaceId,
     /// Whether the input brings one of its LimitRanges.
     pub has_input_range: bool,
@@ -25,15 +25,15 @@ pub struct Defaults<'a> {
 }
 
 impl<'a> Defaults<'a> {
-    pub fn of(simulation: &'a Simulation<'a>, namespace: NamespaceId) -> Defaults<'a> {
-        let (bare_pod, verdict) = bare_pod(simulation.admission(namespace));
-        let items = Item::for_containers(simulation, namespace);
-        Defaults { simulation, namespace, has_input_range: false, items, bare_pod, refusal: verdict.err() }
+    pub fn of(resting: &'a RestingState<'a>, namespace: NamespaceId) -> Defaults<'a> {
+        let (bare_pod, verdict) = bare_pod(resting.admission(namespace));
+        let items = Item::for_containers(resting, namespace);
+        Defaults { resting, namespace, has_input_range: false, items, bare_pod, refusal: verdict.err() }
     }
 
     /// Sets the defaults of these resources in every item that has one, or else in the oldest.
     pub fn set(&self, values: &Requirements, resources: &[&str]) -> Option<Fix> {
-        let mut edit = RangeEdit::new(self.simulation, self.namespace);
+        let mut edit = RangeEdit::new(self.resting, self.namespace);
         let (mut phrases, mut edited) = (Vec::new(), IndexSet::new());
         for resource in resources {
             let mut items: Vec<&Item> =
@@ -50,13 +50,13 @@ impl<'a> Defaults<'a> {
             }
             edited.extend(items.iter().map(|item| item.id));
         }
-        let ranges = list_of(edited.into_iter().map(|id| title(&self.simulation.scenario[id])), 3);
+        let ranges = list_of(edited.into_iter().map(|id| title(&self.resting.scenario()[id])), 3);
         edit.into_fix(format!("set {} in {ranges}", list_of(phrases, 6)))
     }
 
     /// Sets the defaults to those of the oldest LimitRange, moved within all bounds.
     pub fn move_within_bounds(&self, resources: &[&str]) -> Option<Fix> {
-        let mended = repair::within_bounds(&self.bare_pod, self.simulation.admission(self.namespace))?;
+        let mended = repair::within_bounds(&self.bare_pod, self.resting.admission(self.namespace))?;
         self.set(&mended.containers[0].resources, resources)
     }
 }

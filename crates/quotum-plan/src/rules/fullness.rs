@@ -25,7 +25,7 @@ impl<'a> FullQuota<'a> {
 
     fn of(context: &Context, quota: Quota<'a>) -> Option<FullQuota<'a>> {
         // Beyond all of it a quota is overdrawn, whatever counts as nearly full.
-        let threshold = context.simulation.options.settings.thresholds.nearly_full.min(100);
+        let threshold = context.resting.options().settings.thresholds.nearly_full.min(100);
         let (used, hard) = (&quota.account.used, &quota.spec.hard);
         let mut keys: Vec<&Name> =
             hard.names().filter(|key| used.amount(key).times(100) > hard.amount(key).times(threshold)).collect();
@@ -34,7 +34,7 @@ impl<'a> FullQuota<'a> {
         }
         // `configmaps: 0` is a ban, though every namespace has one.
         let namespaces = quota.account.members.len() as u64;
-        let ambient = lots::charged(quota.spec, context.simulation.ambient.iter()).times(namespaces);
+        let ambient = lots::charged(quota.spec, context.resting.ambient().iter()).times(namespaces);
         keys.retain(|key| used.amount(key) > ambient.amount(key) && !context.has_refused(quota.id, key));
         if !context.changes(quota.id) {
             let added = charged_for_input(context, quota);
@@ -84,7 +84,7 @@ impl<'a> FullQuota<'a> {
 
 /// What the quota charges for the objects that the input brings or sets to work.
 fn charged_for_input(context: &Context, quota: Quota) -> ResourceList {
-    let simulation = context.simulation;
-    let objects = simulation.objects_under(quota.account).filter(|id| simulation.concerns(*id));
-    lots::charged(quota.spec, objects.flat_map(|id| simulation.records[id].lots()))
+    let resting = context.resting;
+    let objects = resting.objects_under(quota.account).filter(|id| resting.concerns(*id));
+    lots::charged(quota.spec, objects.flat_map(|id| resting.record(id).lots()))
 }

@@ -17,6 +17,7 @@ mod policies;
 mod records;
 mod refusal;
 pub mod repair;
+mod resting;
 mod retries;
 mod schedules;
 pub mod steps;
@@ -24,16 +25,17 @@ mod threads;
 mod waiting;
 mod workloads;
 
-use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Object, Quantity, QuotaSpec, ResourceList};
+use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Quantity, QuotaSpec};
 use rustc_hash::FxHashMap;
 
 use self::records::{Record, Records};
 pub use self::refusal::{Denial, Fault, Likeness, Pace};
+pub use self::resting::RestingState;
 use self::waiting::Waiting;
 use crate::cluster::NamespaceId;
 use crate::simulation::books::{Account, Books};
 use crate::simulation::controller::{PodSetId, Run};
-use crate::simulation::lots::{self, Lot, Lots};
+use crate::simulation::lots::{Lot, Lots};
 use crate::{ObjectId, Options, Scenario};
 
 /// A namespace's LimitRanges, oldest first.
@@ -53,19 +55,20 @@ pub struct Ideal<'a> {
     pub meter: Option<(&'a QuotaSpec, &'a [Vec<NamespaceId>])>,
 }
 
-pub struct Simulation<'a> {
-    pub scenario: &'a Scenario,
-    pub options: &'a Options,
-    pub classes: Classes,
-    pub evaluator: Evaluator,
-    pub nodes: Vec<ObjectId>,
-    pub ranges: Vec<Ranges<'a>>,
-    pub books: Books<'a>,
-    pub records: Records<'a>,
+/// A cluster while objects are applied to it. Other modules see it only once it is at rest, as a [`RestingState`].
+struct Simulation<'a> {
+    scenario: &'a Scenario,
+    options: &'a Options,
+    classes: Classes,
+    evaluator: Evaluator,
+    nodes: Vec<ObjectId>,
+    ranges: Vec<Ranges<'a>>,
+    books: Books<'a>,
+    records: Records<'a>,
     /// What Kubernetes puts into every namespace.
-    pub ambient: Lots,
+    ambient: Lots,
     /// What dry runs showed, by object and by the position of the pod set.
-    pub dry_runs: FxHashMap<(ObjectId, usize), std::sync::Arc<crate::simulation::injection::Learned>>,
+    dry_runs: FxHashMap<(ObjectId, usize), std::sync::Arc<crate::simulation::injection::Learned>>,
     /// The positions that have a claim, by namespace and by the start of the claim's name.
     claims_by_stem: FxHashMap<(NamespaceId, &'a str), Vec<(u64, ObjectId)>>,
     /// While policies take effect, all that is charged in a namespace with like objects together. Each quota counts it.
@@ -79,11 +82,11 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    pub fn run(scenario: &'a Scenario, options: &'a Options) -> Simulation<'a> {
-        Simulation::run_as(scenario, options, None)
-    }
-
-    pub fn run_as(scenario: &'a Scenario, options: &'a Options, ideal: Option<&Ideal<'a>>) -> Simulation<'a> {
+    pub(in crate::simulation) fn run_as(
+        scenario: &'a Scenario,
+        options: &'a Options,
+        ideal: Option<&Ideal<'a>>,
+    ) -> Simulation<'a> {
         let namespaces = scenario.namespace_count();
         let mut simulation = Simulation {
             scenario,
@@ -154,22 +157,10 @@ impl<'a> Simulation<'a> {
         objects.flat_map(|id| self.records[*id].runs.iter().map(|run| (*id, run)))
     }
 
-    /// Whether the server would accept an object with another body.
-    pub fn is_valid_with(&self, id: ObjectId, body: Body) -> bool {
-        Object { body, ..self.scenario[id].clone() }.validate(None, self.options.release).is_ok()
-    }
-
     /// All that is charged in a namespace.
     pub fn lots_in(&self, namespace: NamespaceId) -> impl Iterator<Item = &Lot> {
         let objects = self.scenario.objects_in(namespace).iter();
         self.ambient.iter().chain(objects.flat_map(|id| self.records[*id].lots()))
-    }
-
-    /// What each object is charged by a quota, together with all that its controller has made.
-    pub fn consumers(&self, account: &'a Account<'a>) -> impl Iterator<Item = (ObjectId, ResourceList)> {
-        self.objects_under(account)
-            .map(|id| (id, lots::charged(account.spec, self.records[id].lots())))
-            .filter(|(_, used)| !used.is_empty())
     }
 
     /// The same for one key.

@@ -6,7 +6,7 @@ use quotum_engine::{Name, counted_by};
 
 use super::{Subject, meter};
 use crate::cluster::NamespaceId;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::books::Account;
 
 /// Why a cluster quota that is in place stays as it is.
@@ -20,12 +20,12 @@ pub enum Unseen {
 
 /// `None` when every namespace that the quota is known to hold is among the `sized`.
 pub fn unseen(
-    simulation: &Simulation,
+    resting: &RestingState,
     account: &Account,
     sized: &BTreeSet<NamespaceId>,
     subject: Subject,
 ) -> Option<Unseen> {
-    let scenario = simulation.scenario;
+    let scenario = resting.scenario();
     let selector = scenario[account.object?].quota()?.selector.as_ref()?;
     let others = account.members.iter().filter(|namespace| !sized.contains(namespace));
     let mut names: BTreeSet<Name> = others.map(|namespace| scenario.namespace_name(*namespace).clone()).collect();

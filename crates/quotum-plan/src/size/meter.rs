@@ -2,7 +2,7 @@
 
 use quotum_engine::{Body, Object, Quantity, QuotaSpec, ResourceList, Usage, counted_by, names};
 
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 
 /// Helm's history, operators and certificate managers add these, so no quota on them is written or lowered.
 pub fn grows_unseen(key: &str) -> bool {
@@ -38,16 +38,16 @@ pub fn is_measured(object: &Object) -> bool {
 }
 
 /// The usual keys, and one for each extended resource, size of huge page and class of device that is asked for.
-pub fn spec(simulation: &Simulation) -> QuotaSpec {
+pub fn spec(resting: &RestingState) -> QuotaSpec {
     let mut hard: ResourceList = KEYS.into_iter().map(|key| (key, Quantity::ZERO)).collect();
     let mut add_special_keys = |usage: &Usage| {
         let is_special = |key: &str| key.starts_with("requests.") || key.ends_with(names::BY_DEVICE_CLASS);
         usage.amounts.names().filter(|key| is_special(key)).for_each(|key| hard.insert(key, Quantity::ZERO));
     };
-    for (id, record) in simulation.records.iter() {
-        let object = &simulation.scenario[id];
+    for (id, record) in resting.records() {
+        let object = &resting.scenario()[id];
         if let Body::DeviceClaim(devices) = &object.body {
-            add_special_keys(&simulation.evaluator.device_usage(devices));
+            add_special_keys(&resting.evaluator().device_usage(devices));
         }
         let planned = record.runs.iter().flat_map(|run| run.blueprint.bundle.iter());
         planned.chain(record.lots().flat_map(|lot| lot.bundle.iter())).for_each(&mut add_special_keys);

@@ -22,7 +22,7 @@ use crate::limit_ranges::defaults;
 use crate::simulation::ahead::Demand;
 pub use crate::simulation::ahead::{Stage, Term};
 use crate::simulation::books::AccountId;
-use crate::simulation::{Ideal, Simulation};
+use crate::simulation::{Ideal, RestingState};
 use crate::{Finding, ObjectId, Options, Rule, Scenario, explain, units};
 
 /// The objects to apply, with the arithmetic behind them.
@@ -82,7 +82,7 @@ pub fn size_observed<E>(
     headroom: u32,
     observe: impl FnOnce(&mut [SizedQuota]) -> Result<(), E>,
 ) -> Result<Sizing, E> {
-    let actual = Simulation::run(scenario, options);
+    let actual = RestingState::of(scenario, options);
     let selection = Selection::new(subject, &actual);
     // A new quota caps CPU and memory on both sides, so its containers need all four values.
     let newly_governed: BTreeSet<NamespaceId> = selection.new_quotas.iter().flatten().copied().collect();
@@ -94,16 +94,12 @@ pub fn size_observed<E>(
     };
     let extra_ranges: FxHashMap<_, _> = selection.namespaces.iter().filter_map(suggest_range).collect();
     let (wanted, spec) = (vec![true; scenario.namespace_count()], meter::spec(&actual));
-    let mut ideal = Simulation::run_as(
-        scenario,
-        options,
-        Some(&Ideal { wanted: &wanted, extra_ranges: &extra_ranges, meter: Some((&spec, &selection.new_quotas)) }),
-    );
-    ideal.renew_pods();
+    let assumed = Ideal { wanted: &wanted, extra_ranges: &extra_ranges, meter: Some((&spec, &selection.new_quotas)) };
+    let mut ideal = RestingState::unbounded(scenario, options, &assumed).with_renewed_pods();
 
     let accounts: BTreeSet<AccountId> =
-        selection.namespaces.iter().flat_map(|namespace| ideal.books.governing(*namespace)).collect();
-    let mut demands = Demand::on(&mut ideal, &accounts);
+        selection.namespaces.iter().flat_map(|namespace| ideal.books().governing(*namespace)).collect();
+    let mut demands = ideal.demands(&accounts);
     let mut quotas = Vec::new();
     for id in &accounts {
         quotas.push(modelled(&ideal, *id, demands.remove(id).unwrap_or_default()));
@@ -114,7 +110,7 @@ pub fn size_observed<E>(
     let limit_ranges = selection.namespaces.iter().copied().filter_map(range).collect();
     let mut sizing = Sizing { limit_ranges, quotas: Vec::new(), kept: Vec::new(), findings: lasting_findings(&actual) };
     for (id, mut quota) in accounts.into_iter().zip(quotas) {
-        let account = &ideal.books.accounts[id];
+        let account = &ideal.books().accounts[id];
         quota.suggest(subject, headroom);
         if let Some(object) = quota.in_place
             && let Some(unseen) = evidence::unseen(&ideal, account, &selection.namespaces, subject)
@@ -155,7 +151,7 @@ impl SizedQuota {
     }
 }
 
-fn lasting_findings(actual: &Simulation) -> Vec<Finding> {
+fn lasting_findings(actual: &RestingState) -> Vec<Finding> {
     let mut findings = explain::findings(actual, &[]);
     findings.retain(|finding| match finding.rule {
         Rule::Ungoverned => false,
@@ -166,8 +162,8 @@ fn lasting_findings(actual: &Simulation) -> Vec<Finding> {
 }
 
 /// A quota with what the model needs of each key, and nothing suggested yet.
-fn modelled(ideal: &Simulation, id: AccountId, demand: Demand) -> SizedQuota {
-    let account = &ideal.books.accounts[id];
+fn modelled(ideal: &RestingState, id: AccountId, demand: Demand) -> SizedQuota {
+    let account = &ideal.books().accounts[id];
     let line = |(key, at_rest): (&Name, &Quantity)| {
         let peak = demand.peak(account, key);
         let modelled = units::exact(key, &peak.amount);
@@ -184,7 +180,7 @@ fn modelled(ideal: &Simulation, id: AccountId, demand: Demand) -> SizedQuota {
     };
     let lines: Vec<Line> = account.used.iter().map(line).collect();
     let resting = ideal.consumers(account).map(|(object, amounts)| Term { object, stage: Stage::AtRest, amounts });
-    let members: Vec<Name> = account.members.iter().map(|id| ideal.scenario.namespace_name(*id).clone()).collect();
+    let members: Vec<Name> = account.members.iter().map(|id| ideal.scenario().namespace_name(*id).clone()).collect();
     SizedQuota {
         in_place: account.object,
         namespace: if account.is_cluster_wide { None } else { Some(members[0].clone()) },

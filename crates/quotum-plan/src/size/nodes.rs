@@ -3,14 +3,14 @@
 use quotum_engine::{FieldPath, Side, names};
 
 use super::{SizedQuota, Stage};
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::survey::promises;
 use crate::{Finding, Place, Rule, Severity, count_of, list_of, units};
 
 /// A warning when the pods request more than there is, and a note when only the headroom does.
-pub fn finding(simulation: &Simulation, quota: &SizedQuota, adds_defaults: bool) -> Option<Finding> {
+pub fn finding(resting: &RestingState, quota: &SizedQuota, adds_defaults: bool) -> Option<Finding> {
     let namespace = quota.namespace.as_ref()?;
-    let allocatable = promises::allocatable(simulation.nodes.iter().map(|id| &simulation.scenario[*id]));
+    let allocatable = promises::allocatable(resting.nodes().iter().map(|id| &resting.scenario()[*id]));
     let (mut needed, mut promised) = (Vec::new(), Vec::new());
     for line in &quota.lines {
         let (Side::Requests, resource) = names::split_key(&line.key) else { continue };
@@ -22,7 +22,7 @@ pub fn finding(simulation: &Simulation, quota: &SizedQuota, adds_defaults: bool)
             promised.push(format!("{} of {resource} where there is {available}", line.suggested));
         }
     }
-    let nodes = count_of(simulation.nodes.len(), "node");
+    let nodes = count_of(resting.nodes().len(), "node");
     let defaults = if adds_defaults { "with the defaults that are added, " } else { "" };
     let (severity, message) = if !needed.is_empty() {
         let needed = list_of(needed, 3);

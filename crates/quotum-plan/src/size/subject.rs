@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::meter;
 use crate::cluster::NamespaceId;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 
 /// What to size.
 #[derive(Clone, Copy)]
@@ -36,8 +36,8 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(subject: Subject<'a>, actual: &Simulation) -> Self {
-        let scenario = actual.scenario;
+    pub fn new(subject: Subject<'a>, actual: &RestingState) -> Self {
+        let scenario = actual.scenario();
         let ids = |names: &[&str]| -> BTreeSet<NamespaceId> {
             names.iter().filter_map(|name| scenario.find_namespace(*name)).collect()
         };
@@ -54,7 +54,7 @@ impl<'a> Selection<'a> {
             }
         };
         let unscoped_quotas = |namespace: NamespaceId| {
-            let accounts = actual.books.governing(namespace).map(|id| &actual.books.accounts[id]);
+            let accounts = actual.books().governing(namespace).map(|id| &actual.books().accounts[id]);
             accounts.filter(|account| account.spec.scope_terms().next().is_none())
         };
         let has_own_quota = |namespace| unscoped_quotas(namespace).any(|account| !account.is_cluster_wide);

@@ -12,7 +12,7 @@ use super::containers::{overrun_keys, shrink};
 use super::raise_quotas;
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::controller::{Blueprint, Run};
 use crate::{Edit, Fix, ObjectId, list_of};
 
@@ -122,7 +122,7 @@ pub fn notes_on_added_containers(trouble: &Trouble) -> Vec<String> {
 }
 
 /// The pod with a fraction of the defaults that added containers have for these keys, if the user can set those.
-fn with_smaller_defaults(simulation: &Simulation, run: &Run, keys: &[&Name], divisor: u64) -> Option<PodSpec> {
+fn with_smaller_defaults(resting: &RestingState, run: &Run, keys: &[&Name], divisor: u64) -> Option<PodSpec> {
     let blueprint: &Blueprint = &run.blueprint;
     let mut pod = blueprint.spec.clone();
     for container in pod.all_containers_mut() {
@@ -140,21 +140,21 @@ fn with_smaller_defaults(simulation: &Simulation, run: &Run, keys: &[&Name], div
             values.side_mut(side).insert(resource, smaller);
         }
     }
-    (pod != blueprint.spec && simulation.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
+    (pod != blueprint.spec && resting.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
 }
 
 /// Lowers the values of injected containers through their annotations, if that alone makes the room that is lacking.
 pub fn shrink_injected_containers(
-    simulation: &Simulation,
+    resting: &RestingState,
     needs: &Needs,
     group: &[&Trouble],
     shortages: &Shortages,
 ) -> Option<Fix> {
     let keys = overrun_keys(group[0]);
-    with_smaller_defaults(simulation, group[0].run?, &keys, DIVISORS[0])?;
+    with_smaller_defaults(resting, group[0].run?, &keys, DIVISORS[0])?;
     DIVISORS.into_iter().find_map(|divisor| {
         let smaller = |run: &Run| with_smaller_defaults(&needs.ideal, run, &keys, divisor);
-        let (fix, left) = shrink(simulation, needs, group, shortages, &smaller)?;
+        let (fix, left) = shrink(resting, needs, group, shortages, &smaller)?;
         raise_quotas(needs, &left).edits.is_empty().then_some(fix)
     })
 }

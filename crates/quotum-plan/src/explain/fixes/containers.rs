@@ -9,7 +9,7 @@ use quotum_engine::{Cause, Name, Quantity, Side, names};
 use super::{SPELLED_OUT, added, raise_quotas, together};
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::controller::{Blueprint, Run};
 use crate::simulation::repair;
 use crate::{Edit, Fix, ObjectId, list_of, title};
@@ -63,15 +63,15 @@ fn set_values(id: ObjectId, run: &Run, blueprint: &Blueprint, mended: &PodSpec) 
 }
 
 /// Moves a refused pod's values within the bounds of its LimitRanges.
-pub fn move_within_bounds(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
-    let mended = repair::within_bounds(refused_pod(trouble)?, simulation.admission(trouble.namespace?))?;
+pub fn move_within_bounds(resting: &RestingState, trouble: &Trouble) -> Option<Fix> {
+    let mended = repair::within_bounds(refused_pod(trouble)?, resting.admission(trouble.namespace?))?;
     set_values(trouble.object, trouble.run?, trouble.blueprint()?, &mended)
 }
 
 /// Gives a refused pod's containers the values that the suggested LimitRange would.
 pub fn specify(needs: &Needs, trouble: &Trouble) -> Option<Fix> {
     let run = trouble.run?;
-    let with_defaults = needs.ideal.records[trouble.object].runs.get(run.position)?.blueprint_of(trouble.denial);
+    let with_defaults = needs.ideal.record(trouble.object).runs.get(run.position)?.blueprint_of(trouble.denial);
     if refused_pod(trouble).is_none() || with_defaults.pod.is_faulty() {
         return None;
     }
@@ -79,7 +79,7 @@ pub fn specify(needs: &Needs, trouble: &Trouble) -> Option<Fix> {
 }
 
 /// The pod with no init container's default above what its containers take together, if that makes it smaller.
-fn with_small_init_containers(simulation: &Simulation, run: &Run, keys: &[&Name]) -> Option<PodSpec> {
+fn with_small_init_containers(resting: &RestingState, run: &Run, keys: &[&Name]) -> Option<PodSpec> {
     let (template, mut pod) = (run.template()?, run.blueprint.spec.clone());
     for (side, resource) in keys.iter().map(|key| names::split_key(key)) {
         let mut together = Quantity::ZERO;
@@ -98,7 +98,7 @@ fn with_small_init_containers(simulation: &Simulation, run: &Run, keys: &[&Name]
         }
     }
     let is_changed = pod != run.blueprint.spec;
-    (is_changed && simulation.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
+    (is_changed && resting.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
 }
 
 pub fn overrun_keys<'t>(trouble: &Trouble<'t>) -> Vec<&'t Name> {
@@ -109,10 +109,10 @@ pub fn overrun_keys<'t>(trouble: &Trouble<'t>) -> Vec<&'t Name> {
 }
 
 /// Says so when a LimitRange's default on an init container is what makes the refused pod as large as it is.
-pub fn note_on_init_containers(simulation: &Simulation, trouble: &Trouble) -> Option<String> {
+pub fn note_on_init_containers(resting: &RestingState, trouble: &Trouble) -> Option<String> {
     let (run, keys) = (trouble.run?, overrun_keys(trouble));
-    let smaller = with_small_init_containers(simulation, run, &keys)?;
-    let (now, then) = (&run.blueprint.pod.request.usage.amounts, simulation.evaluator.pod_usage(&smaller).amounts);
+    let smaller = with_small_init_containers(resting, run, &keys)?;
+    let (now, then) = (&run.blueprint.pod.request.usage.amounts, resting.evaluator().pod_usage(&smaller).amounts);
     let key = keys.into_iter().find(|key| then.amount(key) < now.amount(key))?;
     let (now, then) = (now.amount(key), then.amount(key));
     let pairs = run.blueprint.spec.init_containers.iter().zip(&smaller.init_containers);
@@ -126,42 +126,42 @@ pub fn note_on_init_containers(simulation: &Simulation, trouble: &Trouble) -> Op
 
 /// Gives init containers values of their own, in each of the namespace's workloads that has no pod to replace.
 pub fn shrink_init_containers(
-    simulation: &Simulation,
+    resting: &RestingState,
     needs: &Needs,
     group: &[&Trouble],
     shortages: &Shortages,
 ) -> Option<Fix> {
-    note_on_init_containers(simulation, group[0])?;
+    note_on_init_containers(resting, group[0])?;
     let keys = overrun_keys(group[0]);
     let smaller = |run: &Run| with_small_init_containers(&needs.ideal, run, &keys);
-    let (fix, left) = shrink(simulation, needs, group, shortages, &smaller)?;
+    let (fix, left) = shrink(resting, needs, group, shortages, &smaller)?;
     Some(fix.and(raise_quotas(needs, &left)))
 }
 
 /// Gives `smaller` pods to the namespace's workloads that have no pod to replace, and says what is then still short.
 pub fn shrink(
-    simulation: &Simulation,
+    resting: &RestingState,
     needs: &Needs,
     group: &[&Trouble],
     shortages: &Shortages,
     smaller: &dyn Fn(&Run) -> Option<PodSpec>,
 ) -> Option<(Fix, Shortages)> {
-    let (scenario, ideal) = (simulation.scenario, &needs.ideal);
+    let (scenario, ideal) = (resting.scenario(), &needs.ideal);
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
     let (mut fixes, mut left) = (Vec::new(), shortages.clone());
     for (id, run) in namespaces.into_iter().flat_map(|namespace| ideal.runs_in(namespace)) {
         let is_fresh = scenario.stored(id).is_none() && !scenario.exists(id);
         let has_no_pods = run.set.is_some() && run.pods_before == 0 && run.rollout.is_none();
-        if !(is_fresh || has_no_pods) || !simulation.concerns(id) {
+        if !(is_fresh || has_no_pods) || !resting.concerns(id) {
             continue;
         }
         let Some(smaller) = smaller(run) else { continue };
         let Some(fix) = set_values(id, run, &run.blueprint, &smaller) else { continue };
         let mut saved = run.blueprint.pod.request.usage.clone();
-        saved.amounts.subtract(&ideal.evaluator.pod_usage(&smaller).amounts);
-        for account in ideal.books.governing(run.namespace) {
+        saved.amounts.subtract(&ideal.evaluator().pod_usage(&smaller).amounts);
+        for account in ideal.books().governing(run.namespace) {
             let Some(needed) = left.get_mut(&account) else { continue };
-            for (key, amount) in ideal.books.accounts[account].spec.charges(&saved) {
+            for (key, amount) in ideal.books().accounts[account].spec.charges(&saved) {
                 if let Some(need) = needed.get_mut(key) {
                     *need -= &amount.times(run.pods.count());
                 }

@@ -7,7 +7,7 @@ use quotum_engine::{FieldPath, ResourceList};
 use super::together;
 use crate::explain::needs::{Needs, Shortages};
 use crate::explain::trouble::Trouble;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::keepers::{self, Keeper};
 use crate::simulation::controller::Run;
 use crate::simulation::history::Limits;
@@ -30,7 +30,7 @@ fn cleans_up(run: &Run) -> bool {
 
 /// Whether nothing is short any more when no candidate keeps more than `most` old objects.
 fn is_enough(needs: &Needs, candidates: &[Candidate], shortages: &Shortages, most: u32) -> bool {
-    let (books, mut left) = (&needs.ideal.books, shortages.clone());
+    let (books, mut left) = (needs.ideal.books(), shortages.clone());
     for Candidate { keeper, run, limits, .. } in candidates {
         let Some(kept) = keepers::kept_under(run, limits.at_most(most)) else { continue };
         for account in books.governing(keeper.namespace) {
@@ -44,8 +44,8 @@ fn is_enough(needs: &Needs, candidates: &[Candidate], shortages: &Shortages, mos
 }
 
 /// Lowers the history limits in the group's namespaces as little as is enough, if that alone is.
-pub fn lower_limits(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Option<Fix> {
-    let (scenario, books) = (simulation.scenario, &needs.ideal.books);
+pub fn lower_limits(resting: &RestingState, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Option<Fix> {
+    let (scenario, books) = (resting.scenario(), needs.ideal.books());
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
     let mut candidates = Vec::new();
     for keeper in namespaces.iter().flat_map(|namespace| needs.keepers_in(*namespace)) {
@@ -57,7 +57,7 @@ pub fn lower_limits(simulation: &Simulation, needs: &Needs, group: &[&Trouble], 
             && let Some(run) = needs.ideal.run_of(keeper.id)
             && let Some(limits) = run.set.and_then(Limits::of)
             && let Some(path) = run.set.and_then(|set| set.source.history_limits.as_ref())
-            && simulation.run_of(keeper.id).is_none_or(cleans_up)
+            && resting.run_of(keeper.id).is_none_or(cleans_up)
         {
             candidates.push(Candidate { keeper, run, limits, path });
         }

@@ -13,14 +13,14 @@ pub use self::containers::note_on_init_containers;
 use super::needs::{Needs, Shortages};
 use super::trouble::Trouble;
 use crate::limit_ranges::defaults;
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::{Edit, Fix, list_of, title, units};
 
 /// How many edits a summary spells out.
 const SPELLED_OUT: usize = 6;
 
-pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Vec<Fix> {
-    let (scenario, raise) = (simulation.scenario, raise_quotas(needs, shortages));
+pub fn for_group(resting: &RestingState, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Vec<Fix> {
+    let (scenario, raise) = (resting.scenario(), raise_quotas(needs, shortages));
     let for_each = |fix: &dyn Fn(&Trouble) -> Option<Fix>| {
         together(group.iter().map(|trouble| fix(trouble)).collect::<Option<_>>()?)
     };
@@ -29,22 +29,22 @@ pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], sho
         Cause::Exceeded { .. } => {
             fixes.push(raise);
             if let [only] = group {
-                fixes.extend(workloads::lower_replicas(simulation, only));
+                fixes.extend(workloads::lower_replicas(resting, only));
             }
             if group[0].pile_up.is_none() {
                 fixes.extend(for_each(&|trouble| {
-                    workloads::lower_maximum(simulation, trouble)
+                    workloads::lower_maximum(resting, trouble)
                         .or_else(|| workloads::roll_gently(trouble))
                         .or_else(|| workloads::shorten_grace(scenario, trouble))
                         .or_else(|| workloads::forbid_concurrency(trouble))
                 }));
             }
-            fixes.extend(history::lower_limits(simulation, needs, group, shortages));
-            fixes.extend(containers::shrink_init_containers(simulation, needs, group, shortages));
-            fixes.extend(added::shrink_injected_containers(simulation, needs, group, shortages));
+            fixes.extend(history::lower_limits(resting, needs, group, shortages));
+            fixes.extend(containers::shrink_init_containers(resting, needs, group, shortages));
+            fixes.extend(added::shrink_injected_containers(resting, needs, group, shortages));
         }
         Cause::MustSpecify { .. } => {
-            fixes.extend(ranges::add_defaults(simulation, needs, group).map(|fix| fix.and(raise)));
+            fixes.extend(ranges::add_defaults(resting, needs, group).map(|fix| fix.and(raise)));
             // The containers' own values need no room for a LimitRange.
             let (mut shortages, range) = (shortages.clone(), defaults::usage());
             for needed in shortages.values_mut() {
@@ -55,8 +55,8 @@ pub fn for_group(simulation: &Simulation, needs: &Needs, group: &[&Trouble], sho
         }
         Cause::Rejected(_) if group[0].denial.by.is_some() => {}
         _ => {
-            let mended = for_each(&|trouble| containers::move_within_bounds(simulation, trouble));
-            for fix in [mended, ranges::widen(simulation, group)].into_iter().flatten() {
+            let mended = for_each(&|trouble| containers::move_within_bounds(resting, trouble));
+            for fix in [mended, ranges::widen(resting, group)].into_iter().flatten() {
                 fixes.push(fix.and(raise.clone()));
             }
         }
@@ -75,9 +75,9 @@ fn together(fixes: Vec<Fix>) -> Option<Fix> {
 fn raise_quotas(needs: &Needs, shortages: &Shortages) -> Fix {
     let (mut phrases, mut edits) = (Vec::new(), Vec::new());
     for (account, needed) in shortages {
-        let account = &needs.ideal.books.accounts[*account];
+        let account = &needs.ideal.books().accounts[*account];
         let Some(id) = account.object else { continue };
-        let quota = &needs.ideal.scenario[id];
+        let quota = &needs.ideal.scenario()[id];
         let short = needed.iter().filter(|(key, need)| *need > account.spec.hard.amount(key));
         let values: Vec<_> = short.map(|(key, need)| (key, units::readable(key, need))).collect();
         if values.is_empty() {

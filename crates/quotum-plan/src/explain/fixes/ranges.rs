@@ -11,19 +11,19 @@ use crate::explain::needs::Needs;
 use crate::explain::trouble::Trouble;
 use crate::limit_ranges::defaults;
 use crate::limit_ranges::edit::{Item, RangeEdit, widened};
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::{Fix, ObjectId};
 
 /// Offered only if the defaults mend these pods and break no other.
-pub fn add_defaults(simulation: &Simulation, needs: &Needs, group: &[&Trouble]) -> Option<Fix> {
-    let scenario = simulation.scenario;
-    let is_sound = |simulation: &Simulation, id: ObjectId| {
-        let runs = &simulation.records[id].runs;
+pub fn add_defaults(resting: &RestingState, needs: &Needs, group: &[&Trouble]) -> Option<Fix> {
+    let scenario = resting.scenario();
+    let is_sound = |resting: &RestingState, id: ObjectId| {
+        let runs = &resting.record(id).runs;
         !runs.is_empty() && runs.iter().all(|run| !run.blueprint.pod.is_faulty())
     };
     let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
     let objects = namespaces.iter().flat_map(|namespace| scenario.objects_in(*namespace)).copied();
-    let mut wanted = group.iter().map(|trouble| trouble.object).chain(objects.filter(|id| is_sound(simulation, *id)));
+    let mut wanted = group.iter().map(|trouble| trouble.object).chain(objects.filter(|id| is_sound(resting, *id)));
     if !wanted.all(|id| is_sound(&needs.ideal, id)) {
         return None;
     }
@@ -32,10 +32,10 @@ pub fn add_defaults(simulation: &Simulation, needs: &Needs, group: &[&Trouble]) 
 }
 
 /// Offered only if the group's pods and claims then pass all of the namespace's ranges, in whichever order.
-pub fn widen(simulation: &Simulation, group: &[&Trouble]) -> Option<Fix> {
-    let (scenario, range, namespace) = (simulation.scenario, group[0].denial.by?, group[0].namespace?);
-    let items: Vec<Item> = Item::all_in(simulation, namespace).into_iter().filter(|item| item.id == range).collect();
-    let (mut edit, mut defaulted) = (RangeEdit::new(simulation, namespace), BTreeSet::new());
+pub fn widen(resting: &RestingState, group: &[&Trouble]) -> Option<Fix> {
+    let (scenario, range, namespace) = (resting.scenario(), group[0].denial.by?, group[0].namespace?);
+    let items: Vec<Item> = Item::all_in(resting, namespace).into_iter().filter(|item| item.id == range).collect();
+    let (mut edit, mut defaulted) = (RangeEdit::new(resting, namespace), BTreeSet::new());
     for trouble in group {
         let Cause::OutOfBounds { violations, .. } = &trouble.denial.refusal.cause else { return None };
         for violation in violations {

@@ -3,17 +3,17 @@
 use quotum_engine::FieldPath;
 
 use crate::explain::trouble::{Situation, Trouble};
-use crate::simulation::Simulation;
+use crate::simulation::RestingState;
 use crate::simulation::ahead::Event;
 use crate::simulation::controller::LONG_GRACE_SECONDS;
 use crate::{Edit, Fix, Pace, Scenario, title};
 
-pub fn lower_replicas(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
+pub fn lower_replicas(resting: &RestingState, trouble: &Trouble) -> Option<Fix> {
     let (run, admitted) = (trouble.run?, trouble.admitted);
     let path = run.set?.source.count.as_ref()?;
     let applies = trouble.situation == Situation::Short
         && (1..trouble.wanted).contains(&admitted)
-        && simulation.records[trouble.object].autoscaler.is_none()
+        && resting.record(trouble.object).autoscaler.is_none()
         && run.unstarted.is_none()
         && !run.lacks_ordinal_below(admitted);
     if !applies {
@@ -27,12 +27,12 @@ pub fn lower_replicas(simulation: &Simulation, trouble: &Trouble) -> Option<Fix>
     })
 }
 
-pub fn lower_maximum(simulation: &Simulation, trouble: &Trouble) -> Option<Fix> {
-    let (id, autoscaler) = simulation.autoscaler_of(trouble.object)?;
+pub fn lower_maximum(resting: &RestingState, trouble: &Trouble) -> Option<Fix> {
+    let (id, autoscaler) = resting.autoscaler_of(trouble.object)?;
     let (field, most) = (autoscaler.max_field, trouble.admitted);
     let is_autoscaling = matches!(trouble.event(), Some(Event::Maximum | Event::AllMaximums));
     (is_autoscaling && most >= autoscaler.min.max(1).into() && most < trouble.wanted).then(|| Fix {
-        summary: format!("lower `{field}` to {most} in {}", title(&simulation.scenario[id])),
+        summary: format!("lower `{field}` to {most} in {}", title(&resting.scenario()[id])),
         edits: vec![Edit::set(id, FieldPath::of("spec").key(field), most)],
     })
 }

@@ -85,7 +85,7 @@ fn conflicts<'a>(items: &[Item<'a>]) -> Vec<Conflict<'a>> {
 
 pub(super) fn finding(context: &Context, namespace: NamespaceId) -> Option<Finding> {
     let scenario = context.scenario;
-    let conflicts = conflicts(&Item::all_in(context.simulation, namespace));
+    let conflicts = conflicts(&Item::all_in(context.resting, namespace));
     let &Conflict { resource, floor, ceiling } =
         conflicts.iter().find(|it| context.is_input(it.floor.id) || context.is_input(it.ceiling.id))?;
     let (min, max) = (floor.limit.min.amount(resource), ceiling.limit.max.amount(resource));
@@ -99,7 +99,7 @@ pub(super) fn finding(context: &Context, namespace: NamespaceId) -> Option<Findi
     let mut finding =
         Finding::new(Rule::ConflictingBounds, ceiling.place("max", resource, "is below the `min`"), message);
     finding.places.push(floor.place("min", resource, "is above the `max`"));
-    let mut edit = RangeEdit::new(context.simulation, namespace);
+    let mut edit = RangeEdit::new(context.resting, namespace);
     for Conflict { resource, floor, ceiling } in &conflicts {
         // Both move, so that what either range was written for passes.
         let highest = floor.limit.max.get(resource).or(floor.limit.default.get(resource));

@@ -76,8 +76,8 @@ fn ceilings<'a>(
 }
 
 fn finding(context: &Context, namespace: NamespaceId) -> Option<Finding> {
-    let items = Item::for_containers(context.simulation, namespace);
-    let threshold = context.simulation.options.settings.thresholds.container_share;
+    let items = Item::for_containers(context.resting, namespace);
+    let threshold = context.resting.options().settings.thresholds.container_share;
     let mut too_high = Vec::new();
     for resource in ["cpu", "memory"] {
         if let Some(found) = ceilings(context, namespace, &items, resource)
@@ -98,7 +98,7 @@ fn finding(context: &Context, namespace: NamespaceId) -> Option<Finding> {
     let place = item.place("max", resource, "for one container");
     let mut finding = Finding::new(Rule::ContainerTakesQuota, place, message);
     finding.places.push(quota.place(key, "for all of them"));
-    let (mut edit, mut phrases) = (RangeEdit::new(context.simulation, namespace), Vec::new());
+    let (mut edit, mut phrases) = (RangeEdit::new(context.resting, namespace), Vec::new());
     for Ceilings { resource, item, hard, .. } in too_high {
         let half_of_threshold = units::readable(resource, &hard.scaled(threshold, 200));
         edit.set_bound(item, Bound::Max, resource, &half_of_threshold);

@@ -54,7 +54,7 @@ fn finding(context: &Context, namespace: NamespaceId, item: Item, resource: &str
     let message = format!("{range} hands {max} {resource} to every container that asks for none");
     let mut finding =
         Finding::new(Rule::DefaultDevices, item.place("max", resource, "is the default as well"), message);
-    let mut edit = RangeEdit::new(context.simulation, namespace);
+    let mut edit = RangeEdit::new(context.resting, namespace);
     for side in Side::BOTH {
         edit.set_default(item, side, resource, &Quantity::ZERO);
     }

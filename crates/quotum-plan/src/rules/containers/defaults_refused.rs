@@ -55,7 +55,7 @@ fn findings(context: &Context) -> Vec<Finding> {
 
 fn finding(context: &Context, defaults: &Defaults) -> Option<Finding> {
     let Some(Cause::OutOfBounds { range, violations }) = &defaults.refusal else { return None };
-    let ranges = &context.simulation.ranges[defaults.namespace];
+    let ranges = context.resting.limit_ranges(defaults.namespace);
     let position = ranges.named.iter().position(|(name, _)| name == range)?;
     let (id, limits) = (ranges.objects[position]?, &ranges.named[position].1.limits);
     let item_of = |violation: &Violation| Item { id, position, index: violation.item, limit: &limits[violation.item] };
@@ -80,7 +80,7 @@ fn finding(context: &Context, defaults: &Defaults) -> Option<Finding> {
 
     let resources: IndexSet<&str> = broken.iter().map(|violation| violation.resource.as_str()).collect();
     finding.fixes.extend(defaults.move_within_bounds(&Vec::from_iter(resources)));
-    let (mut edit, mut phrases) = (RangeEdit::new(context.simulation, defaults.namespace), Vec::new());
+    let (mut edit, mut phrases) = (RangeEdit::new(context.resting, defaults.namespace), Vec::new());
     for violation in broken {
         if let Some(wider) = widened(violation) {
             edit.set_bound(item_of(violation), violation.bound, &violation.resource, &wider);

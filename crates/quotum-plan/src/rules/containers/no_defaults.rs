@@ -49,7 +49,7 @@ fn findings(context: &Context) -> Vec<Finding> {
 
 fn finding(context: &Context, defaults: &Defaults) -> Option<Finding> {
     let namespace = defaults.namespace;
-    let request = context.simulation.evaluator.pod_request(&defaults.bare_pod);
+    let request = context.resting.evaluator().pod_request(&defaults.bare_pod);
     // Of a namespace that only a cluster quota's selector brings in, the LimitRanges may not have been given.
     let is_known = !context.scenario.objects_in(namespace).is_empty();
     if !is_known || request.unspecified.is_empty() || context.has_refused_missing_values(namespace) {
@@ -80,7 +80,7 @@ fn finding(context: &Context, defaults: &Defaults) -> Option<Finding> {
 fn add_defaults(context: &Context, defaults: &Defaults, keys: &[&str]) -> Option<Fix> {
     let namespace = defaults.namespace;
     // A pod outside the quota's scopes may do without these values, and would get them too.
-    for (id, run) in context.simulation.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
+    for (id, run) in context.resting.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
         let unspecified = &run.blueprint.pod.request.unspecified;
         if !context.scenario.exists(id) && unspecified.iter().any(|(key, _)| keys.contains(key)) {
             return None;
@@ -103,7 +103,7 @@ fn add_defaults(context: &Context, defaults: &Defaults, keys: &[&str]) -> Option
     if !defaults.items.is_empty() {
         return defaults.set(&values, &resources);
     }
-    if context.simulation.books.room(namespace, &[starter::usage()]) == 0 {
+    if context.resting.books().room(namespace, &[starter::usage()]) == 0 {
         return None;
     }
     let Requirements { requests: default_request, limits: default } = values;

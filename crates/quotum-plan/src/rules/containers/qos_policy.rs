@@ -62,13 +62,13 @@ and memory.
 const DECIDING: [&str; 2] = ["cpu", "memory"];
 
 fn findings(context: &Context) -> Vec<Finding> {
-    if context.simulation.options.settings.qos.is_empty() {
+    if context.resting.options().settings.qos.is_empty() {
         return Vec::new();
     }
     let mut too_low = Groups::new(context.scenario);
     for namespace in context.namespaces() {
         let Some(class) = required_class(context, namespace) else { continue };
-        for (id, run) in context.simulation.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
+        for (id, run) in context.resting.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
             if context.is_input(id) && run.blueprint.spec.qos() < class {
                 too_low.of(Rule::QosPolicy, (namespace, class), id).push((id, run));
             }
@@ -81,7 +81,7 @@ fn required_class(context: &Context, namespace: NamespaceId) -> Option<Qos> {
     let scenario = context.scenario;
     let by_name: Labels = [(Meta::NAME_LABEL, scenario.namespace_name(namespace).as_str())].into_iter().collect();
     let labels = scenario.namespace_meta(namespace).map_or(&by_name, |meta| &meta.labels);
-    let policies = &context.simulation.options.settings.qos;
+    let policies = &context.resting.options().settings.qos;
     policies.iter().filter(|policy| labels.includes(&policy.namespace_labels)).map(|policy| policy.class).max()
 }
 
@@ -140,10 +140,10 @@ fn raise_requests(context: &Context, namespace: NamespaceId, runs: &[(ObjectId, 
                 }
             }
         }
-        if context.simulation.admission(namespace).admit_pod(&mut pod).is_err() || pod.qos() != Qos::Guaranteed {
+        if context.resting.admission(namespace).admit_pod(&mut pod).is_err() || pod.qos() != Qos::Guaranteed {
             return None;
         }
-        growth.add(&context.simulation.evaluator.pod_usage(&pod).amounts.times(run.wanted));
+        growth.add(&context.resting.evaluator().pod_usage(&pod).amounts.times(run.wanted));
         growth.subtract(&run.blueprint.pod.request.usage.amounts.times(run.wanted));
     }
     for quota in context.governing(namespace) {

@@ -85,7 +85,7 @@ fn contradiction(quota: Quota) -> Option<Finding> {
 }
 
 fn unknown_class(context: &Context, quota: Quota) -> Option<Finding> {
-    let classes = &context.simulation.classes;
+    let classes = context.resting.classes();
     // Every cluster has some, so that none at all means that they were not read.
     let are_read = || context.scenario.existing().any(|id| matches!(context.scenario[id].body, Body::PriorityClass(_)));
     let (_, _, values) = quota.spec.scope_terms().find(|(scope, operator, values)| {

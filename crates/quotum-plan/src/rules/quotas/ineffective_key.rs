@@ -45,7 +45,7 @@ is tried out, and includes the raise that it calls for.
 "#;
 
 fn findings(context: &Context) -> Vec<Finding> {
-    let (catalog, release) = (context.scenario.catalog(), context.simulation.options.release);
+    let (catalog, release) = (context.scenario.catalog(), context.resting.options().release);
     // A fleet repeats its keys, and looking for the nearest is slow.
     let mut mistakes: FxHashMap<&Name, Option<KeyMistake>> = FxHashMap::default();
     let mut findings = Vec::new();
@@ -77,7 +77,7 @@ fn finding(context: &Context, quota: Quota, key: &str, mistake: &KeyMistake) -> 
     }
     let mut renamed = quotum_engine::Quota { spec: quota.spec.clone(), ..Default::default() };
     renamed.spec.hard.insert(meant, hard.clone());
-    if context.simulation.is_valid_with(quota.id, Body::Quota(Box::new(renamed))) {
+    if context.resting.is_valid_with(quota.id, Body::Quota(Box::new(renamed))) {
         let edits = vec![quota.remove(key), quota.set(meant, hard)];
         finding.fixes.push(Fix { summary: format!("write `{meant}: {hard}` in its place"), edits });
     }

@@ -45,7 +45,7 @@ grows on demand, set `promised` under `[thresholds]`.
 "#;
 
 fn findings(context: &Context) -> Vec<Finding> {
-    let nodes = context.simulation.nodes.iter().map(|id| &context.scenario[*id]);
+    let nodes = context.resting.nodes().iter().map(|id| &context.scenario[*id]);
     let mut findings = Vec::new();
     for (resource, allocatable) in promises::allocatable(nodes).iter() {
         if matches!(resource.as_str(), "cpu" | "memory") || names::is_extended(resource) {
@@ -60,7 +60,7 @@ fn finding(context: &Context, resource: &str, allocatable: &Quantity) -> Option<
     let governing = context.namespaces().map(|namespace| context.governing(namespace).map(|quota| quota.object));
     let promised = promises::of(governing, resource);
     let total = promises::total(&promised);
-    if total.times(100) <= allocatable.times(context.simulation.options.settings.thresholds.promised) {
+    if total.times(100) <= allocatable.times(context.resting.options().settings.thresholds.promised) {
         return None;
     }
     let mut changed = Groups::new(scenario);
@@ -77,7 +77,7 @@ fn finding(context: &Context, resource: &str, allocatable: &Quantity) -> Option<
         count => format!("{count} quotas together promise"),
     };
     let [total, allocatable] = [&total, allocatable].map(|amount| units::readable(resource, amount));
-    let nodes = count_of(context.simulation.nodes.len(), "node");
+    let nodes = count_of(context.resting.nodes().len(), "node");
     let message = format!("{who} {total} of {resource}, but there is {allocatable} on {nodes}");
     let place = Place::new(id, quota.hard_path(key), "the largest promise in the input");
     let finding = Finding::new(Rule::QuotasExceedNodes, place, message);

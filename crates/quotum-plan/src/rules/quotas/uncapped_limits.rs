@@ -108,14 +108,14 @@ fn widest_ratio(context: &Context, quota: Quota, resource: &str) -> Option<u64> 
     };
     let mut widest = 2;
     for namespace in &quota.account.members {
-        for (_, run) in context.simulation.runs_in(*namespace) {
+        for (_, run) in context.resting.runs_in(*namespace) {
             let request = &run.blueprint.pod.request;
             if request.unspecified.iter().any(|(key, _)| *key == limits) {
                 return None;
             }
             widest = widest.max(ratio(&request.usage)?);
         }
-        let present = context.simulation.lots_in(*namespace).flat_map(|lot| lot.bundle.iter());
+        let present = context.resting.lots_in(*namespace).flat_map(|lot| lot.bundle.iter());
         widest = present.filter_map(ratio).fold(widest, u64::max);
     }
     let is_explained =

@@ -118,7 +118,7 @@ fn has_room_for(context: &Context, amount: Amount, meant: &Quantity) -> bool {
         let mut keys = quota.spec.hard.iter().filter(|(key, _)| key.ends_with(resource));
         keys.any(|(key, hard)| quota.account.used.amount(key).scaled(MOST_GROWTH, 100) > *hard)
     };
-    let mut limits = context.simulation.ranges[namespace].named.iter().flat_map(|(_, range)| &range.limits);
+    let mut limits = context.resting.limit_ranges(namespace).named.iter().flat_map(|(_, range)| &range.limits);
     !passes_own && amount.field != "min" && !limits.any(may_refuse) && !context.governing(namespace).any(is_nearly_full)
 }
 

@@ -27,7 +27,7 @@ pub struct CronJob<'a> {
 
 impl<'a> CronJob<'a> {
     /// `None` for any other object, and for a CronJob that makes no pods.
-    pub fn of(simulation: &Simulation<'a>, id: PodSetId) -> Option<CronJob<'a>> {
+    pub(in crate::simulation) fn of(simulation: &Simulation<'a>, id: PodSetId) -> Option<CronJob<'a>> {
         let run = simulation.records[id.object].runs.get(id.position)?;
         let (cron, job) = (run.set?.cron()?, run.set?.job()?);
         let pods_per_job = job.pods(&WorkloadStatus::default());
@@ -141,7 +141,7 @@ pub fn meetings(books: &Books, account: AccountId, cron_jobs: &[CronJob], govern
 }
 
 /// How each CronJob fares in the minutes in which they take most.
-pub fn fire_together(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
+pub(in crate::simulation) fn fire_together(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
     let cron_jobs: Vec<CronJob> = ids.iter().filter_map(|id| CronJob::of(simulation, *id)).collect();
     let books = &mut simulation.books;
     let mut distinct = IndexSet::new();

@@ -56,7 +56,10 @@ pub struct Demand {
 
 impl Demand {
     /// The demand on each of these quotas, in a simulation that admits everything.
-    pub fn on(ideal: &mut Simulation, accounts: &BTreeSet<AccountId>) -> FxHashMap<AccountId, Demand> {
+    pub(in crate::simulation) fn on(
+        ideal: &mut Simulation,
+        accounts: &BTreeSet<AccountId>,
+    ) -> FxHashMap<AccountId, Demand> {
         let mut demands: FxHashMap<AccountId, Demand> = accounts.iter().map(|id| (*id, Demand::default())).collect();
         let mut add = |account: AccountId, object: ObjectId, stage: Stage, mut amounts: ResourceList| {
             amounts.retain(|_, amount| amount.is_positive());

@@ -97,7 +97,7 @@ fn stop_at_hard(prospect: &mut Prospect, used_today: &ResourceList) {
 }
 
 /// For each object, the first refusal that history brings about. `today` are the prospects without it.
-pub fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
+pub(in crate::simulation) fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
     let keepers = keepers::all(simulation);
     if keepers.iter().all(|keeper| keeper.steps == 0) {
         return Vec::new();

@@ -127,7 +127,7 @@ fn of_releases(simulation: &Simulation, namespace: NamespaceId) -> Vec<Keeper> {
 }
 
 /// Those whose history some quota counts.
-pub fn all(simulation: &Simulation) -> Vec<Keeper> {
+pub(in crate::simulation) fn all(simulation: &Simulation) -> Vec<Keeper> {
     let mut keepers: Vec<Keeper> = simulation.runs().filter_map(|(id, run)| of_workload(simulation, id, run)).collect();
     for namespace in simulation.scenario.namespace_ids() {
         if simulation.books.counts(namespace, RELEASE_SECRET.bundle()) {

@@ -19,7 +19,7 @@ pub struct Succession<'a> {
 
 impl<'a> Succession<'a> {
     /// The sets that come together with this one, if it is one that comes later.
-    pub fn of_later_pods(simulation: &Simulation<'a>, id: PodSetId) -> Option<Succession<'a>> {
+    pub(in crate::simulation) fn of_later_pods(simulation: &Simulation<'a>, id: PodSetId) -> Option<Succession<'a>> {
         let all = &simulation.records[id.object].runs;
         let together = all.get(id.position)?.set?.later.as_ref()?.together.clone();
         let mut gone = Lots::default();
@@ -34,7 +34,11 @@ impl<'a> Succession<'a> {
     }
 
     /// A set's pods, all made again with the values at one end of their vertical autoscaler's range.
-    pub fn of_recommendation(simulation: &Simulation<'a>, id: PodSetId, extreme: Extreme) -> Option<Succession<'a>> {
+    pub(in crate::simulation) fn of_recommendation(
+        simulation: &Simulation<'a>,
+        id: PodSetId,
+        extreme: Extreme,
+    ) -> Option<Succession<'a>> {
         let resting = simulation.records[id.object].runs.get(id.position)?;
         let autoscaler = simulation.scenario.operated.webhooks.autoscaler_of(resting.object)?;
         let autoscaler = autoscaler.recommending(extreme, &resting.blueprint.spec)?;

@@ -158,7 +158,11 @@ impl Event {
     }
 
     /// The most that each of its quotas would use while the workload goes through this event, if it has one.
-    pub fn peaks(self, simulation: &mut Simulation, id: PodSetId) -> Vec<(AccountId, ResourceList)> {
+    pub(in crate::simulation) fn peaks(
+        self,
+        simulation: &mut Simulation,
+        id: PodSetId,
+    ) -> Vec<(AccountId, ResourceList)> {
         let Some((start, namespace)) = self.start(simulation, id).zip(simulation.scenario.namespace_of(id.object))
         else {
             return Vec::new();
@@ -183,7 +187,7 @@ impl Event {
 }
 
 /// The books with every autoscaler at its maximum, and how each workload fares.
-pub fn at_all_maximums<'a>(simulation: &Simulation<'a>) -> (Books<'a>, Vec<Prospect>) {
+pub(in crate::simulation) fn at_all_maximums<'a>(simulation: &Simulation<'a>) -> (Books<'a>, Vec<Prospect>) {
     let (mut books, mut prospects) = (simulation.books.clone(), Vec::new());
     for id in simulation.runs().map(|(object, run)| PodSetId::of(object, run)) {
         if let Some(start) = Event::AllMaximums.start(simulation, id) {
@@ -307,7 +311,7 @@ fn try_events(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
 }
 
 /// Sorted by workload. What only history brings about comes after a workload's other prospects.
-pub fn look(simulation: &mut Simulation) -> Vec<Prospect> {
+pub(in crate::simulation) fn look(simulation: &mut Simulation) -> Vec<Prospect> {
     let mut ids = Vec::new();
     for (object, record) in simulation.records.iter() {
         ids.extend(record.runs.iter().map(|run| PodSetId::of(object, run)));
