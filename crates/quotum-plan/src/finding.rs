@@ -4,7 +4,7 @@ use quotum_engine::{FieldPath, Name, Quantity};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Denial, ObjectId, Rule};
+use crate::{ObjectId, PolicyRefusal, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,7 +37,7 @@ pub struct Finding {
     /// What the API server says, word for word.
     pub server_message: Option<String>,
     /// The refusal behind that message.
-    pub denial: Option<Denial>,
+    pub refusal: Option<PolicyRefusal>,
     pub notes: Vec<String>,
     /// Alternatives, each enough on its own.
     pub fixes: Vec<Fix>,
@@ -66,7 +66,7 @@ impl Finding {
             affected: place.object().into_iter().collect(),
             places: vec![place],
             server_message: None,
-            denial: None,
+            refusal: None,
             notes: Vec::new(),
             fixes: Vec::new(),
             left_out: None,

@@ -37,7 +37,7 @@ pub use outcome::{Outcome, QuotaUse, Replicas, Verdict};
 pub use rules::{Chapter, Rule, lint};
 pub use settings::{QosPolicy, Settings, Thresholds};
 pub use simulation::steps::{Schedule, Step};
-pub use simulation::{Denial, Pace};
+pub use simulation::{Pace, PolicyRefusal};
 pub use wording::{count_of, list_of, nearest, title};
 
 use crate::simulation::RestingState;

@@ -8,7 +8,7 @@ use quotum_engine::{Name, QuotaSpec, ResourceList};
 use crate::simulation::RestingState;
 use crate::simulation::ahead::{self, Event, PodSetId, Prospect};
 use crate::simulation::books::Account;
-use crate::{Denial, Finding, Gauge, ObjectId, Pace, Scenario, Severity};
+use crate::{Finding, Gauge, ObjectId, Pace, PolicyRefusal, Scenario, Severity};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Replicas<'a> {
@@ -16,13 +16,13 @@ pub struct Replicas<'a> {
     /// Pods of the current template, and all of a StatefulSet's, which keep their names.
     pub admitted: u64,
     /// What stops the rest, or keeps some from starting.
-    pub denial: Option<&'a Denial>,
+    pub refusal: Option<&'a PolicyRefusal>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Verdict<'a> {
     /// Of the object itself.
-    pub denial: Option<&'a Denial>,
+    pub refusal: Option<&'a PolicyRefusal>,
     /// The pod, or each of a workload's, after injection and defaults.
     pub pod: Option<&'a PodSpec>,
     /// At rest. A CronJob has none.
@@ -146,27 +146,27 @@ impl<'a> Outcome<'a> {
         let prospect = |position, event| ahead::find(&self.prospects, PodSetId { object: id, position }, event);
         let stored_pod = || self.scenario[self.scenario.before(id).unwrap_or(id)].pod().map(|pod| &pod.spec);
         let (mut replicas, mut rollout): (Option<Replicas>, _) = (None, None);
-        for run in &record.runs {
-            let next = || prospect(run.position, Event::NextRollout)?.rollout.as_ref();
-            rollout = rollout.max(run.rollout.as_ref().or_else(next).map(|rollout| rollout.pace));
-            if record.is_live && run.set.is_some() && !run.is_scheduled() {
-                let all = replicas.get_or_insert(Replicas { wanted: 0, admitted: 0, denial: None });
-                let keeping_their_names = if run.has_ordinals() { run.old_pods.count() } else { 0 };
-                all.wanted += run.wanted + run.ended_pods;
-                all.admitted += run.pods.count() + run.ended_pods + keeping_their_names;
-                all.denial = all.denial.or(run.denials().next());
+        for controller in &record.controllers {
+            let next = || prospect(controller.position, Event::NextRollout)?.rollout.as_ref();
+            rollout = rollout.max(controller.rollout.as_ref().or_else(next).map(|rollout| rollout.pace));
+            if record.is_live && controller.set.is_some() && !controller.is_scheduled() {
+                let all = replicas.get_or_insert(Replicas { wanted: 0, admitted: 0, refusal: None });
+                let keeping_their_names = if controller.has_ordinals() { controller.old_pods.count() } else { 0 };
+                all.wanted += controller.wanted + controller.ended_pods;
+                all.admitted += controller.pods.count() + controller.ended_pods + keeping_their_names;
+                all.refusal = all.refusal.or(controller.refusals().next());
             }
         }
         Verdict {
-            denial: record.refusal.as_ref(),
-            pod: record.runs.first().map(|run| &run.blueprint.spec).or_else(stored_pod),
+            refusal: record.refusal.as_ref(),
+            pod: record.controllers.first().map(|controller| &controller.blueprint.spec).or_else(stored_pod),
             replicas,
-            existing_pods: record.runs.iter().map(|run| run.pods_before).sum(),
+            existing_pods: record.controllers.iter().map(|controller| controller.pods_before).sum(),
             rollout,
             autoscale: prospect(0, Event::Maximum).map(|at| Replicas {
                 wanted: at.wanted,
                 admitted: at.admitted,
-                denial: at.denial.as_ref(),
+                refusal: at.refusal.as_ref(),
             }),
         }
     }

@@ -15,11 +15,11 @@ impl<'a> Cluster<'a> {
         if finding.rule.severity() != Severity::Error {
             return None;
         }
-        let denial = finding.denial.as_ref()?;
-        if !matches!(denial.refusal.subject.kind.as_str(), "ReplicaSet" | "ControllerRevision") {
+        let refusal = finding.refusal.as_ref()?;
+        if !matches!(refusal.answer.subject.kind.as_str(), "ReplicaSet" | "ControllerRevision") {
             return None;
         }
-        let short_by = Shortage::in_denial(denial).first()?.short_by.holds(&Quantity::from(1));
+        let short_by = Shortage::in_denial(refusal).first()?.short_by.holds(&Quantity::from(1));
         let mut fix = Fix::default();
         for subject in finding.affected.iter().filter_map(|id| self.subjects.get(id)) {
             // The current revision is not one of the old ones that the limit counts.

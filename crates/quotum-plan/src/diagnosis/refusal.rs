@@ -8,7 +8,7 @@ use super::reported::ReportedRefusal;
 use super::subject::Subject;
 use super::{Evidence, Headline, Layer, Problem, Shortage, State, autoscalers, progress};
 use crate::rules::silencing::silences;
-use crate::{Denial, Finding, ObjectId, Rule, Severity};
+use crate::{Finding, ObjectId, PolicyRefusal, Rule, Severity};
 
 /// The problems of the chosen workloads, and all the workloads that those block.
 pub(super) fn problems<'a>(
@@ -19,8 +19,8 @@ pub(super) fn problems<'a>(
     let mut found = Vec::new();
     let mut blocked = FxHashSet::default();
     for finding in outlook.findings.iter().filter(|finding| finding.affected.iter().any(is_chosen)) {
-        let Some(denial) = &finding.denial else { continue };
-        let problem = explain(outlook, finding, denial);
+        let Some(refusal) = &finding.refusal else { continue };
+        let problem = explain(outlook, finding, refusal);
         if problem.state == State::Blocked {
             for subject in finding.affected.iter().filter_map(|id| outlook.cluster.subjects.get(id)) {
                 blocked.insert(subject.id);
@@ -50,30 +50,30 @@ pub(super) fn is_minor(finding: &Finding) -> bool {
 /// A project may silence a warning. It cannot silence what blocks.
 fn is_worth_a_warning(outlook: &Outlook, finding: &Finding) -> bool {
     let cluster = outlook.cluster;
-    let policy = finding.denial.as_ref().and_then(|denial| denial.by);
+    let policy = finding.refusal.as_ref().and_then(|refusal| refusal.by);
     let mut objects = finding.affected.first().into_iter().chain(&policy);
     let is_silenced = cluster.options.settings.levels.get(&finding.rule) == Some(&None)
         || objects.any(|id| silences(&cluster.scenario[*id], finding.rule));
     !is_silenced && (outlook.named.is_some() || !is_minor(finding))
 }
 
-fn explain<'a>(outlook: &Outlook<'_, 'a>, finding: &Finding, denial: &Denial) -> Problem<'a> {
+fn explain<'a>(outlook: &Outlook<'_, 'a>, finding: &Finding, refusal: &PolicyRefusal) -> Problem<'a> {
     let cluster = outlook.cluster;
     let subjects: Vec<&Subject> = finding.affected.iter().filter_map(|id| cluster.subjects.get(id)).collect();
-    let policy = denial.by.map(|id| &cluster.scenario[id]);
+    let policy = refusal.by.map(|id| &cluster.scenario[id]);
     let is_refused_now = finding.rule.severity() == Severity::Error || finding.rule == Rule::HooksOverlap;
     let state = if is_refused_now { State::Blocked } else { State::Warning };
     let mut problem = Problem {
         workloads: subjects.iter().map(|subject| outlook.headcount(subject)).collect(),
         layer: policy.map(Layer::of),
         message: finding.server_message.clone(),
-        shortages: Shortage::in_denial(denial),
+        shortages: Shortage::in_denial(refusal),
         evidence: finding.notes.iter().cloned().map(Evidence::Note).collect(),
         ..Problem::new(state, Headline::Finding(finding.message.clone()))
     };
     for subject in &subjects {
         if finding.rule == Rule::CronJobRefused {
-            add_missed_runs(&mut problem, outlook, subject, denial);
+            add_missed_runs(&mut problem, outlook, subject, refusal);
         }
         // The Job controller tries again within a minute.
         if is_refused_now && !subject.is_job() {
@@ -102,14 +102,19 @@ fn explain<'a>(outlook: &Outlook<'_, 'a>, finding: &Finding, denial: &Denial) ->
 }
 
 /// A CronJob whose next run will be refused is blocked once it has lost a run, or if it can make no Job ever again.
-fn add_missed_runs<'a>(problem: &mut Problem<'a>, outlook: &Outlook<'_, 'a>, cron_job: &Subject<'a>, denial: &Denial) {
+fn add_missed_runs<'a>(
+    problem: &mut Problem<'a>,
+    outlook: &Outlook<'_, 'a>,
+    cron_job: &Subject<'a>,
+    refusal: &PolicyRefusal,
+) {
     let cluster = outlook.cluster;
     let starved = cluster.starved_jobs_of(cron_job);
     let last_starved = cluster.jobs_of(cron_job).next_back().filter(|job| progress::never_had_a_pod(job));
     let is_refused = ReportedRefusal::of(cluster, cron_job).is_some();
     let is_any_running =
         cluster.unfinished_jobs.iter().any(|id| cluster.subjects[id].namespace() == cron_job.namespace());
-    let can_make_no_job = denial.refusal.subject.kind == "Job" && !is_any_running;
+    let can_make_no_job = refusal.answer.subject.kind == "Job" && !is_any_running;
     if is_refused || can_make_no_job || !starved.is_empty() || last_starved.is_some() {
         problem.state = State::Blocked;
     }

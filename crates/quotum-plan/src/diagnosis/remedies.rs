@@ -21,7 +21,7 @@ const MOST_EXTENSIONS: usize = 6;
 /// Each trial plans the workloads' namespaces again, so the problems that get trials have no more objects than this.
 const MOST_OBJECTS: usize = 300_000;
 /// How many keys or objects a summary spells out.
-const SPELLED_OUT: usize = 6;
+const MOST_LISTED: usize = 6;
 
 pub(super) struct Trials<'c, 'a> {
     cluster: &'c Cluster<'a>,
@@ -143,7 +143,7 @@ impl<'c, 'a> Trials<'c, 'a> {
 }
 
 fn is_refusal(finding: &Finding) -> bool {
-    finding.denial.is_some() && !is_minor(finding)
+    finding.refusal.is_some() && !is_minor(finding)
 }
 
 impl Combined {
@@ -176,7 +176,7 @@ impl Combined {
         for (id, limits) in &self.raises {
             let quota = &cluster.scenario[*id];
             let values = limits.iter().map(|(key, value)| format!("`{key}` to {}", value.as_str().unwrap_or_default()));
-            phrases.push(format!("{} in {}", list_of(values, SPELLED_OUT), title(quota)));
+            phrases.push(format!("{} in {}", list_of(values, MOST_LISTED), title(quota)));
             raise.edits.extend(limits.iter().map(|(key, value)| Edit::set(*id, quota.hard_path(key), value)));
         }
         if !phrases.is_empty() {

@@ -3,7 +3,7 @@
 use quotum_engine::{Cause, Name, Object, Overrun, Quantity, ResourceList};
 use serde::Serialize;
 
-use crate::Denial;
+use crate::PolicyRefusal;
 
 /// One key of a quota that is too full for a request.
 #[derive(Clone, Debug, Serialize)]
@@ -22,8 +22,8 @@ impl Shortage {
     }
 
     /// None unless the denial is for want of room.
-    pub(super) fn in_denial(denial: &Denial) -> Vec<Shortage> {
-        match &denial.refusal.cause {
+    pub(super) fn in_denial(refusal: &PolicyRefusal) -> Vec<Shortage> {
+        match &refusal.answer.cause {
             Cause::Exceeded { overruns, .. } => overruns.iter().cloned().map(Shortage::new).collect(),
             _ => Vec::new(),
         }

@@ -74,9 +74,9 @@ fn lack_now<'a>(
         let shortages = Shortage::by_status(quota, &requested);
         return (!shortages.is_empty()).then_some((quota, shortages));
     }
-    let denial = outlook.present.verdict(subject.id).replicas?.denial?;
-    let shortages = Shortage::in_denial(denial);
-    (!shortages.is_empty()).then_some((&outlook.cluster.scenario[denial.by?], shortages))
+    let refusal = outlook.present.verdict(subject.id).replicas?.refusal?;
+    let shortages = Shortage::in_denial(refusal);
+    (!shortages.is_empty()).then_some((&outlook.cluster.scenario[refusal.by?], shortages))
 }
 
 /// Names what gives the room back, and says when there will be enough for the next object.

@@ -145,8 +145,8 @@ fn renumber(finding: &mut Finding, originals: &[Option<ObjectId>]) {
         true
     });
     finding.affected = finding.affected.iter().filter_map(|id| originals[*id]).collect();
-    if let Some(denial) = &mut finding.denial {
-        denial.by = denial.by.and_then(|id| originals[id]);
+    if let Some(refusal) = &mut finding.refusal {
+        refusal.by = refusal.by.and_then(|id| originals[id]);
     }
     finding.fixes.retain_mut(|fix| {
         for edit in &mut fix.edits {

@@ -4,7 +4,7 @@ mod fixes;
 mod needs;
 mod notes;
 mod places;
-mod trouble;
+mod refused;
 mod uncounted;
 mod unmodelled;
 mod wording;
@@ -12,7 +12,7 @@ mod wording;
 use rayon::prelude::*;
 
 use self::needs::{Needs, Shortages};
-use self::trouble::Trouble;
+use self::refused::RefusedObject;
 
 use crate::rules::silencing::{Groups, silences};
 use crate::simulation::RestingState;
@@ -29,22 +29,22 @@ pub fn findings(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> 
 }
 
 fn refusals(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
-    let troubles = trouble::collect(resting, prospects);
-    if troubles.is_empty() {
+    let refused_objects = refused::collect(resting, prospects);
+    if refused_objects.is_empty() {
         return Vec::new();
     }
     let mut by_cause = Groups::new(resting.scenario());
-    for trouble in &troubles {
-        let is_apart = resting.options().reports_apart.binary_search(&trouble.object).is_ok();
+    for refused in &refused_objects {
+        let is_apart = resting.options().reports_apart.binary_search(&refused.object).is_ok();
         // A refusal may turn out to be of this other rule, so those who silence that are kept apart too.
-        let silences_overlap = silences(&resting.scenario()[trouble.object], Rule::HooksOverlap);
-        by_cause.of(trouble.rule(), (trouble.cause_key(), is_apart, silences_overlap), trouble.object).push(trouble);
+        let silences_overlap = silences(&resting.scenario()[refused.object], Rule::HooksOverlap);
+        by_cause.of(refused.rule(), (refused.cause_key(), is_apart, silences_overlap), refused.object).push(refused);
     }
-    let by_cause: Vec<Vec<&Trouble>> = by_cause.into_groups().map(|(_, group)| group).collect();
-    let groundwork = needs::Groundwork::new(resting, &troubles);
-    let mut needs = Needs::new(resting, &groundwork, &troubles);
+    let by_cause: Vec<Vec<&RefusedObject>> = by_cause.into_groups().map(|(_, group)| group).collect();
+    let assumptions = needs::Assumptions::new(resting, &refused_objects);
+    let mut needs = Needs::new(resting, &assumptions, &refused_objects);
     let causes: Vec<_> = by_cause.iter().map(|group| (group, needs.shortages(group))).collect();
-    let explain = |(group, shortages): &(&Vec<&Trouble>, Shortages)| finding(resting, &needs, group, shortages);
+    let explain = |(group, shortages): &(&Vec<&RefusedObject>, Shortages)| finding(resting, &needs, group, shortages);
     if resting.scenario().is_large() {
         causes.par_iter().map(explain).collect()
     } else {
@@ -52,7 +52,7 @@ fn refusals(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
     }
 }
 
-fn finding(resting: &RestingState, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Finding {
+fn finding(resting: &RestingState, needs: &Needs, group: &[&RefusedObject], shortages: &Shortages) -> Finding {
     let (scenario, first) = (resting.scenario(), group[0]);
     let others = match group.len() - 1 {
         0 => String::new(),
@@ -61,11 +61,11 @@ fn finding(resting: &RestingState, needs: &Needs, group: &[&Trouble], shortages:
     let message = format!("{}{others}: {}", first.describe(scenario), wording::reason(resting, first));
     let mut finding = Finding::new(first.rule(), places::of_victim(scenario, first), message);
     finding.places.extend(places::of_policy(scenario, first));
-    finding.affected = group.iter().map(|trouble| trouble.object).collect();
+    finding.affected = group.iter().map(|refused| refused.object).collect();
     finding.affected.dedup();
-    finding.measures = group.iter().flat_map(|trouble| trouble.measures()).collect();
-    finding.server_message = Some(first.denial.refusal.to_string());
-    finding.denial = Some(first.denial.clone());
+    finding.measures = group.iter().flat_map(|refused| refused.measures()).collect();
+    finding.server_message = Some(first.refusal.answer.to_string());
+    finding.refusal = Some(first.refusal.clone());
     finding.notes = notes::for_group(resting, group);
     if finding.rule == Rule::QuotaExceeded && needs.are_due_to_hooks(shortages) {
         (finding.rule, finding.severity) = (Rule::HooksOverlap, Rule::HooksOverlap.severity());

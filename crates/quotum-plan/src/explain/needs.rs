@@ -7,38 +7,38 @@ use std::collections::{BTreeMap, BTreeSet};
 use quotum_engine::{Cause, LimitRange, Name, Quantity, ResourceList};
 use rustc_hash::FxHashMap;
 
-use super::trouble::Trouble;
+use super::refused::RefusedObject;
 use crate::cluster::NamespaceId;
 use crate::cluster::hooks;
 use crate::limit_ranges::defaults;
 use crate::simulation::ahead::keepers::Keeper;
 use crate::simulation::ahead::{Demand, Event};
 use crate::simulation::books::{Account, AccountId, Books};
-use crate::simulation::{Ideal, RestingState};
+use crate::simulation::{RestingState, Unbounded};
 
 /// Which namespaces the second simulation covers, and the defaults that it gives them.
-pub struct Groundwork {
+pub struct Assumptions {
     wanted: Vec<bool>,
     ranges: FxHashMap<NamespaceId, LimitRange>,
 }
 
-impl Groundwork {
-    pub fn new(resting: &RestingState, troubles: &[Trouble]) -> Groundwork {
+impl Assumptions {
+    pub fn new(resting: &RestingState, refused_objects: &[RefusedObject]) -> Assumptions {
         let books = resting.books();
-        let affected: BTreeSet<NamespaceId> = troubles.iter().filter_map(|trouble| trouble.namespace).collect();
+        let affected: BTreeSet<NamespaceId> = refused_objects.iter().filter_map(|refused| refused.namespace).collect();
         let accounts: BTreeSet<AccountId> = affected.iter().flat_map(|namespace| books.governing(*namespace)).collect();
         let mut wanted = vec![false; resting.scenario().namespace_count()];
         for namespace in accounts.iter().flat_map(|id| &books.accounts[*id].members).chain(&affected) {
             wanted[*namespace] = true;
         }
         let unspecified =
-            troubles.iter().filter(|trouble| matches!(trouble.denial.refusal.cause, Cause::MustSpecify { .. }));
+            refused_objects.iter().filter(|refused| matches!(refused.refusal.answer.cause, Cause::MustSpecify { .. }));
         let suggest = |namespace: NamespaceId| {
             let is_needed = |side, resource: &str| defaults::is_compulsory(resting, namespace, side, resource);
             Some((namespace, defaults::suggest(resting, namespace, is_needed)?))
         };
-        let namespaces: BTreeSet<NamespaceId> = unspecified.filter_map(|trouble| trouble.namespace).collect();
-        Groundwork { wanted, ranges: namespaces.into_iter().filter_map(suggest).collect() }
+        let namespaces: BTreeSet<NamespaceId> = unspecified.filter_map(|refused| refused.namespace).collect();
+        Assumptions { wanted, ranges: namespaces.into_iter().filter_map(suggest).collect() }
     }
 }
 
@@ -46,7 +46,7 @@ impl Groundwork {
 pub type Shortages = BTreeMap<AccountId, ResourceList>;
 
 pub struct Needs<'a> {
-    pub ideal: RestingState<'a>,
+    pub unbounded: RestingState<'a>,
     pub ranges: &'a FxHashMap<NamespaceId, LimitRange>,
     at_all_maximums: Option<Books<'a>>,
     /// By namespace.
@@ -58,14 +58,18 @@ pub struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    pub fn new(resting: &RestingState<'a>, groundwork: &'a Groundwork, troubles: &[Trouble]) -> Needs<'a> {
-        let ideal = Ideal { wanted: &groundwork.wanted, extra_ranges: &groundwork.ranges, meter: None };
-        let mut ideal = RestingState::unbounded(resting.scenario(), resting.options(), &ideal);
+    pub fn new(
+        resting: &RestingState<'a>,
+        assumptions: &'a Assumptions,
+        refused_objects: &[RefusedObject],
+    ) -> Needs<'a> {
+        let unbounded = Unbounded { wanted: &assumptions.wanted, extra_ranges: &assumptions.ranges, meter: None };
+        let mut unbounded = RestingState::unbounded(resting.scenario(), resting.options(), &unbounded);
         let mut keepers: FxHashMap<NamespaceId, Vec<Keeper>> = FxHashMap::default();
         let mut piling: FxHashMap<AccountId, BTreeSet<Name>> = FxHashMap::default();
-        for keeper in ideal.keepers() {
-            for id in ideal.books().governing(keeper.namespace) {
-                let spec = ideal.books().accounts[id].spec;
+        for keeper in unbounded.keepers() {
+            for id in unbounded.books().governing(keeper.namespace) {
+                let spec = unbounded.books().accounts[id].spec;
                 for key in spec.hard.names().filter(|key| keeper.at_most(spec, key).is_positive()) {
                     piling.entry(id).or_default().insert(key.clone());
                 }
@@ -73,41 +77,40 @@ impl<'a> Needs<'a> {
             keepers.entry(keeper.namespace).or_default().push(keeper);
         }
         let mut accounts: BTreeSet<AccountId> = piling.keys().copied().collect();
-        for trouble in troubles.iter().filter(|trouble| trouble.meets.is_some()) {
-            accounts.extend(trouble.namespace.into_iter().flat_map(|namespace| ideal.books().governing(namespace)));
+        for refused in refused_objects.iter().filter(|refused| refused.meets.is_some()) {
+            accounts.extend(refused.namespace.into_iter().flat_map(|namespace| unbounded.books().governing(namespace)));
         }
-        let demands = if accounts.is_empty() { FxHashMap::default() } else { ideal.demands(&accounts) };
-        Needs { ideal, ranges: &groundwork.ranges, at_all_maximums: None, keepers, piling, demands }
+        let demands = if accounts.is_empty() { FxHashMap::default() } else { unbounded.demands(&accounts) };
+        Needs { unbounded, ranges: &assumptions.ranges, at_all_maximums: None, keepers, piling, demands }
     }
 
     pub fn keepers_in(&self, namespace: NamespaceId) -> &[Keeper] {
         self.keepers.get(&namespace).map_or(&[], Vec::as_slice)
     }
 
-    pub fn shortages(&mut self, group: &[&Trouble]) -> Shortages {
+    pub fn shortages(&mut self, group: &[&RefusedObject]) -> Shortages {
         let mut shortages = Shortages::new();
-        for trouble in group {
-            let Some(namespace) = trouble.namespace else { continue };
-            let ahead = self.peaks_ahead(trouble, namespace);
-            let record = self.ideal.record(trouble.object);
-            let parts = record
-                .runs
-                .iter()
-                .flat_map(|run| run.blueprint.parts().chain(&run.blueprint.claims).chain(run.blueprint.revision));
+        for refused in group {
+            let Some(namespace) = refused.namespace else { continue };
+            let ahead = self.peaks_ahead(refused, namespace);
+            let record = self.unbounded.record(refused.object);
+            let parts = record.controllers.iter().flat_map(|controller| {
+                controller.blueprint.parts().chain(&controller.blueprint.claims).chain(controller.blueprint.revision)
+            });
             let own = record.own.iter().flat_map(|lot| lot.bundle.iter());
-            let range = matches!(trouble.denial.refusal.cause, Cause::MustSpecify { .. }).then(defaults::usage);
+            let range = matches!(refused.refusal.answer.cause, Cause::MustSpecify { .. }).then(defaults::usage);
             let usages: Vec<_> = own.chain(parts.map(|part| &part.request.usage)).chain(&range).collect();
-            for (position, id) in self.ideal.books().governing(namespace).enumerate() {
-                let account = &self.ideal.books().accounts[id];
+            for (position, id) in self.unbounded.books().governing(namespace).enumerate() {
+                let account = &self.unbounded.books().accounts[id];
                 for (key, _) in usages.iter().flat_map(|usage| account.spec.charges(usage)) {
                     let today = account.peak.amount(key).max(ahead.get(position).unwrap_or(&account.peak).amount(key));
                     let is_short = today > account.spec.hard.amount(key);
                     let mut peak = today.clone();
-                    if trouble.meets.is_some() {
+                    if refused.meets.is_some() {
                         peak = peak.max(account.used.amount(key) + &self.demands[&id].of_meeting(key));
                     }
                     // A raise that leaves no room for history would buy only a few updates or firings.
-                    if (is_short || peak > *today || trouble.pile_up.is_some())
+                    if (is_short || peak > *today || refused.pile_up.is_some())
                         && self.piling.get(&id).is_some_and(|keys| keys.contains(key))
                     {
                         peak = peak.max(self.demands[&id].peak(account, key).amount);
@@ -123,13 +126,13 @@ impl<'a> Needs<'a> {
     }
 
     /// In the order of the namespace's quotas.
-    fn peaks_ahead(&mut self, trouble: &Trouble, namespace: NamespaceId) -> Vec<ResourceList> {
-        match trouble.event() {
+    fn peaks_ahead(&mut self, refused: &RefusedObject, namespace: NamespaceId) -> Vec<ResourceList> {
+        match refused.event() {
             Some(Event::AllMaximums) => {
-                self.at_all_maximums.get_or_insert_with(|| self.ideal.books_at_all_maximums()).snapshot(namespace)
+                self.at_all_maximums.get_or_insert_with(|| self.unbounded.books_at_all_maximums()).snapshot(namespace)
             }
             Some(event) => {
-                self.ideal.peaks_during(event, trouble.pod_set()).into_iter().map(|(_, peak)| peak).collect()
+                self.unbounded.peaks_during(event, refused.pod_set()).into_iter().map(|(_, peak)| peak).collect()
             }
             None => Vec::new(),
         }
@@ -138,7 +141,7 @@ impl<'a> Needs<'a> {
     /// Whether there is enough of everything when hooks run as Helm runs them.
     pub fn are_due_to_hooks(&self, shortages: &Shortages) -> bool {
         let is_enough = |(id, needs): (&AccountId, &ResourceList)| {
-            let account = &self.ideal.books().accounts[*id];
+            let account = &self.unbounded.books().accounts[*id];
             needs.iter().all(|(key, need)| {
                 self.need_under_helm(account, key, need).is_some_and(|need| need <= *account.spec.hard.amount(key))
             })
@@ -148,13 +151,13 @@ impl<'a> Needs<'a> {
 
     /// Helm runs one event at a time, one Job or Pod at a time, and `pre-install` before the chart's other objects exist.
     fn need_under_helm(&self, account: &Account, key: &Name, need: &Quantity) -> Option<Quantity> {
-        let scenario = self.ideal.scenario();
+        let scenario = self.unbounded.scenario();
         let mut objects = account.members.iter().flat_map(|namespace| scenario.objects_in(*namespace));
         objects.find(|id| hooks::is_passing(&scenario[**id]))?;
         let (mut lasting, mut installed) = (need.clone(), Quantity::ZERO);
         // For each event, what stays for all of it and its largest Job or Pod.
         let mut events: BTreeMap<&str, (Quantity, Quantity)> = BTreeMap::new();
-        for (id, amount) in self.ideal.holders(account, key).filter(|(id, _)| !scenario.exists(*id)) {
+        for (id, amount) in self.unbounded.holders(account, key).filter(|(id, _)| !scenario.exists(*id)) {
             let (object, amount) = (&scenario[id], &amount);
             if hooks::is_passing(object) {
                 lasting -= amount;

@@ -2,28 +2,28 @@
 
 use quotum_engine::{Body, Cause, FieldPath, LimitRange};
 
-use super::trouble::{Situation, Trouble};
+use super::refused::{RefusedObject, Situation};
 use crate::{Place, Scenario};
 
 /// Where the refused object is wrong, or else the object as a whole.
-pub fn of_victim(scenario: &Scenario, trouble: &Trouble) -> Place {
-    let object = &scenario[trouble.object];
+pub fn of_victim(scenario: &Scenario, refused: &RefusedObject) -> Place {
+    let object = &scenario[refused.object];
     let claim_templates = object.pod_set().and_then(|set| set.source.claim_templates.clone());
-    let path = match (&trouble.denial.refusal.cause, claim_templates) {
-        (_, Some(path)) if trouble.changes_what_is_fixed() => path,
-        (Cause::Invalid(errors), _) if trouble.situation == Situation::Refused && object.pod().is_none() => {
+    let path = match (&refused.refusal.answer.cause, claim_templates) {
+        (_, Some(path)) if refused.changes_what_is_fixed() => path,
+        (Cause::Invalid(errors), _) if refused.situation == Situation::Refused && object.pod().is_none() => {
             FieldPath::parse(&errors[0].field)
         }
         _ => FieldPath::ROOT,
     };
-    Place::new(trouble.object, path, trouble.outcome())
+    Place::new(refused.object, path, refused.outcome())
 }
 
 /// The lines of the quota or LimitRange that refuse.
-pub fn of_policy(scenario: &Scenario, trouble: &Trouble) -> Vec<Place> {
-    let Some(id) = trouble.denial.by else { return Vec::new() };
+pub fn of_policy(scenario: &Scenario, refused: &RefusedObject) -> Vec<Place> {
+    let Some(id) = refused.refusal.by else { return Vec::new() };
     let policy = &scenario[id];
-    let (path, label) = match &trouble.denial.refusal.cause {
+    let (path, label) = match &refused.refusal.answer.cause {
         Cause::Exceeded { overruns, .. } => {
             let mut places = Vec::new();
             for overrun in overruns {

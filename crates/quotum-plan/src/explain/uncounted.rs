@@ -6,7 +6,7 @@ use super::wording::title_beside;
 use crate::cluster::NamespaceId;
 use crate::rules::silencing::Groups;
 use crate::simulation::RestingState;
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::injection::Source;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
 
@@ -38,7 +38,7 @@ pub fn findings<'a>(resting: &RestingState<'a>) -> Vec<Finding> {
     let scenario = resting.scenario();
     let mut gaps: Groups<Gap, ObjectId> = Groups::new(scenario);
     let mut is_labels_told = vec![false; scenario.namespace_count()];
-    for id in scenario.input().filter(|id| resting.record(*id).is_live || !resting.record(*id).runs.is_empty()) {
+    for id in scenario.input().filter(|id| resting.record(*id).is_live || !resting.record(*id).controllers.is_empty()) {
         let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
         let mut note = |gap: Gap<'a>| {
             let objects = gaps.of(gap.rule(), gap, id);
@@ -52,8 +52,8 @@ pub fn findings<'a>(resting: &RestingState<'a>) -> Vec<Finding> {
         if matches!(object.body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
             note(Gap::Target);
         }
-        for run in resting.record(id).runs.iter().filter(|run| run.has_containers()) {
-            gaps_of_pods(resting, id, run).into_iter().for_each(&mut note);
+        for controller in resting.record(id).controllers.iter().filter(|controller| controller.has_containers()) {
+            gaps_of_pods(resting, id, controller).into_iter().for_each(&mut note);
         }
     }
     gaps.into_groups().map(|(gap, objects)| finding(resting, &gap, objects)).collect()
@@ -72,14 +72,14 @@ fn has_unknown_labels(resting: &RestingState, namespace: NamespaceId) -> bool {
         })
 }
 
-fn gaps_of_pods<'a>(resting: &RestingState<'a>, id: ObjectId, run: &Run<'a>) -> Vec<Gap<'a>> {
+fn gaps_of_pods<'a>(resting: &RestingState<'a>, id: ObjectId, controller: &Controller<'a>) -> Vec<Gap<'a>> {
     let (scenario, classes) = (resting.scenario(), resting.classes());
-    let mut gaps: Vec<Gap> = run.blueprint.injected.sources.iter().copied().map(Gap::Injected).collect();
+    let mut gaps: Vec<Gap> = controller.blueprint.injected.sources.iter().copied().map(Gap::Injected).collect();
     let stored = scenario.before(id).map(|before| &scenario[before]);
-    if run.is_per_node() && run.set.is_some_and(|set| resting.suitable_nodes(set, stored).is_none()) {
+    if controller.is_per_node() && controller.set.is_some_and(|set| resting.suitable_nodes(set, stored).is_none()) {
         gaps.push(Gap::Nodes);
     }
-    if let Some(spec) = run.template()
+    if let Some(spec) = controller.template()
         && !classes.complete
     {
         let (priority, runtime) = (spec.priority_class_name.as_str(), spec.runtime_class_name.as_str());
@@ -90,13 +90,14 @@ fn gaps_of_pods<'a>(resting: &RestingState<'a>, id: ObjectId, run: &Run<'a>) -> 
             gaps.push(Gap::Class { kind: "RuntimeClass", name: runtime });
         }
     }
-    for wish in run.template().iter().flat_map(|spec| &spec.resource_claims) {
-        let name = wish.resource_claim_template_name.as_str();
-        if !name.is_empty() && resting.device_template(run.namespace, name).is_none() {
+    for claim in controller.template().iter().flat_map(|spec| &spec.resource_claims) {
+        let name = claim.resource_claim_template_name.as_str();
+        if !name.is_empty() && resting.device_template(controller.namespace, name).is_none() {
             gaps.push(Gap::Class { kind: "ResourceClaimTemplate", name });
         }
     }
-    if resting.books().governing(run.namespace).next().is_none() && resting.limit_ranges(run.namespace).named.is_empty()
+    if resting.books().governing(controller.namespace).next().is_none()
+        && resting.limit_ranges(controller.namespace).named.is_empty()
     {
         gaps.push(Gap::Ungoverned);
     }
@@ -149,8 +150,8 @@ fn finding(resting: &RestingState, gap: &Gap, affected: Vec<ObjectId>) -> Findin
         Gap::Injected(Source::Known(software)) => {
             let sources = affected
                 .iter()
-                .flat_map(|id| &resting.record(*id).runs)
-                .flat_map(|run| &run.blueprint.injected.containers);
+                .flat_map(|id| &resting.record(*id).controllers)
+                .flat_map(|controller| &controller.blueprint.injected.containers);
             let own = sources.filter(|source| source.added_by == Some(*software));
             let containers: indexmap::IndexSet<_> = own.map(|source| &source.container).collect();
             (

@@ -8,7 +8,7 @@ use super::wording::title_beside;
 use crate::cluster::operators::makes_pods;
 use crate::rules::silencing::Groups;
 use crate::simulation::RestingState;
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::injection::Answer;
 use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
 
@@ -83,9 +83,9 @@ pub fn findings(resting: &RestingState) -> Vec<Finding> {
                     .extend(own.uncounted.iter().copied().filter(is_counted).map(|resource| Gap::Objects { resource }));
             }
         }
-        for run in &record.runs {
-            found.extend(run.blueprint.injected.unknown.iter().map(|reason| Gap::Injector { reason }));
-            found.extend(of_dry_run(resting, id, run));
+        for controller in &record.controllers {
+            found.extend(controller.blueprint.injected.unknown.iter().map(|reason| Gap::Injector { reason }));
+            found.extend(of_dry_run(resting, id, controller));
         }
         for gap in found {
             let objects = gaps.of(gap.rule(), gap, id);
@@ -104,17 +104,20 @@ fn kinds_that_own_pods<'a>(resting: &RestingState<'a>) -> FxHashSet<(&'a str, &'
     with_pods.filter_map(|object| object.meta.controller()).map(|owner| (owner.group(), owner.kind.as_str())).collect()
 }
 
-fn of_dry_run<'a>(resting: &RestingState, id: ObjectId, run: &Run) -> Option<Gap<'a>> {
-    let message = match &**resting.options().dry_runs.get(&(id, run.position))? {
+fn of_dry_run<'a>(resting: &RestingState, id: ObjectId, controller: &Controller) -> Option<Gap<'a>> {
+    let message = match &**resting.options().dry_runs.get(&(id, controller.position))? {
         Answer::Admitted(_) => return None,
         Answer::Missing(reason) => return Some(Gap::DryRun { shown: DryRunShows::Nothing, message: reason.clone() }),
         // The name of the pod is made up, and would keep like refusals apart.
         Answer::Refused(message) => message.split_once("\" is ").map_or(&**message, |(_, reason)| reason),
     };
     let is_by_a_quota = message.contains("exceeded quota: ") || message.contains("failed quota: ");
-    let shown = if resting.dry_runs.contains_key(&(id, run.position)) {
+    let shown = if resting.dry_runs.contains_key(&(id, controller.position)) {
         DryRunShows::More
-    } else if is_by_a_quota || run.blueprint.pod.is_faulty() || resting.is_refused_today(id, run) {
+    } else if is_by_a_quota
+        || controller.blueprint.pod.is_refused_before_quota()
+        || resting.is_refused_today(id, controller)
+    {
         DryRunShows::Nothing
     } else {
         DryRunShows::Refusal

@@ -2,7 +2,7 @@
 
 use quotum_engine::{Cause, Object};
 
-use super::trouble::{Situation, Trouble};
+use super::refused::{RefusedObject, Situation};
 use crate::simulation::RestingState;
 use crate::simulation::ahead::{Event, PileUp};
 use crate::{Pace, Scenario, count_of, list_of, title};
@@ -16,19 +16,19 @@ pub fn title_beside(object: &Object, other: &Object) -> String {
     }
 }
 
-impl Trouble<'_> {
+impl RefusedObject<'_> {
     /// What happens to the object, in a few words.
     pub fn outcome(&self) -> String {
         if let Some(pile_up) = self.pile_up {
             return self.outcome_of_history(pile_up);
         }
-        let Trouble { wanted, admitted, .. } = self;
+        let RefusedObject { wanted, admitted, .. } = self;
         let (pods, new_pods) = (count_of(*wanted, "pod"), count_of(*wanted, "new pod"));
         match self.situation {
             Situation::Refused => "is refused".into(),
-            Situation::Short if admitted == wanted => format!("lacks a {}", self.denial.refusal.subject.kind),
+            Situation::Short if admitted == wanted => format!("lacks a {}", self.refusal.answer.subject.kind),
             Situation::Ahead(Event::LaterPods) => {
-                let later = self.run.and_then(|run| run.set?.later.as_ref());
+                let later = self.controller.and_then(|controller| controller.set?.later.as_ref());
                 format!("will get {admitted} of {pods} {}", later.map_or("later", |later| &later.occasion))
             }
             Situation::Ahead(Event::Recommendation(extreme)) => {
@@ -95,20 +95,20 @@ impl Trouble<'_> {
         format!("{}{}{place} {}", title(object), self.which_set(), self.outcome())
     }
 
-    pub fn describe_beside(&self, scenario: &Scenario, first: &Trouble) -> String {
+    pub fn describe_beside(&self, scenario: &Scenario, first: &RefusedObject) -> String {
         let title = title_beside(&scenario[self.object], &scenario[first.object]);
         format!("{title}{} {}", self.which_set(), self.outcome())
     }
 
     /// Empty unless the workload has several pod sets.
     fn which_set(&self) -> String {
-        match self.run {
-            Some(run)
-                if run.object.pod_sets().len() > 1
-                    && run.set.is_some_and(|set| !set.name.is_empty())
+        match self.controller {
+            Some(controller)
+                if controller.object.pod_sets().len() > 1
+                    && controller.set.is_some_and(|set| !set.name.is_empty())
                     && self.situation != Situation::Refused =>
             {
-                format!(" ({})", run.name())
+                format!(" ({})", controller.name())
             }
             _ => String::new(),
         }
@@ -116,9 +116,9 @@ impl Trouble<'_> {
 }
 
 /// Why the object is refused, to end the message of its finding.
-pub fn reason(resting: &RestingState, trouble: &Trouble) -> String {
-    let policy = trouble.denial.by.map(|id| title(&resting.scenario()[id]));
-    match (&trouble.denial.refusal.cause, policy) {
+pub fn reason(resting: &RestingState, refused: &RefusedObject) -> String {
+    let policy = refused.refusal.by.map(|id| title(&resting.scenario()[id]));
+    match (&refused.refusal.answer.cause, policy) {
         (Cause::Exceeded { overruns, .. }, Some(quota)) => {
             format!("{quota} has too little {}", list_of(overruns.iter().map(|overrun| &overrun.key), 3))
         }
@@ -130,8 +130,8 @@ pub fn reason(resting: &RestingState, trouble: &Trouble) -> String {
         }
         (Cause::Invalid(_), Some(range)) => format!("the defaults of {range} make it invalid"),
         (Cause::Rejected(_), Some(quota)) => format!("{quota} has yet to count what is used"),
-        (_, None) if trouble.changes_what_is_fixed() => {
-            let is_workload = resting.scenario()[trouble.object].workload().is_some();
+        (_, None) if refused.changes_what_is_fixed() => {
+            let is_workload = resting.scenario()[refused.object].workload().is_some();
             format!("{} cannot be changed", if is_workload { "its claim templates" } else { "this part of its spec" })
         }
         (Cause::Invalid(errors), None) => format!("{} is invalid", errors[0].field),

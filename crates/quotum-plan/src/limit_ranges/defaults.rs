@@ -42,8 +42,8 @@ pub fn suggest(
 ) -> Option<LimitRange> {
     let records = resting.scenario().objects_in(namespace).iter().map(|id| resting.record(*id));
     let specs = records
-        .flat_map(|record| &record.runs)
-        .flat_map(|run| std::iter::once(&*run.blueprint).chain(run.blueprint.deployer.as_deref()))
+        .flat_map(|record| &record.controllers)
+        .flat_map(|controller| std::iter::once(&*controller.blueprint).chain(controller.blueprint.deployer.as_deref()))
         .map(|blueprint| &blueprint.spec)
         .filter(|spec| !spec.has_pod_level_values());
     let containers: Vec<_> = specs.flat_map(PodSpec::all_containers).map(|container| &container.resources).collect();

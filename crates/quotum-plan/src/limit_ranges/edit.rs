@@ -188,9 +188,10 @@ impl<'s, 'a> RangeEdit<'s, 'a> {
 
     /// Whether the ranges admit a pod without values, and every pod that they admit now.
     pub fn harms_nobody(&self) -> bool {
-        let runs = self.resting.runs_in(self.namespace).map(|(_, run)| run);
-        let sound = runs.filter(|run| !run.blueprint.pod.is_faulty());
-        let mut pods = sound.flat_map(|run| run.template().into_iter().chain([&run.blueprint.spec]));
+        let controllers = self.resting.controllers_in(self.namespace).map(|(_, controller)| controller);
+        let sound = controllers.filter(|controller| !controller.blueprint.pod.is_refused_before_quota());
+        let mut pods =
+            sound.flat_map(|controller| controller.template().into_iter().chain([&controller.blueprint.spec]));
         self.admits(|admission| {
             bare_pod(admission).1.is_ok() && pods.all(|pod| admission.admit_pod(&mut pod.clone()).is_ok())
         })

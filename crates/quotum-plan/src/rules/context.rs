@@ -39,9 +39,9 @@ impl<'a> Context<'a> {
         let scenario = outcome.scenario;
         let (mut refusing_keys, mut lacking_values) = (FxHashSet::default(), FxHashSet::default());
         for finding in outcome.findings.iter().chain(&outcome.silenced) {
-            let Some(denial) = &finding.denial else { continue };
-            let Some(policy) = denial.by else { continue };
-            match &denial.refusal.cause {
+            let Some(refusal) = &finding.refusal else { continue };
+            let Some(policy) = refusal.by else { continue };
+            match &refusal.answer.cause {
                 Cause::Exceeded { overruns, .. } => {
                     refusing_keys.extend(overruns.iter().map(|overrun| (policy, overrun.key.as_str())));
                 }

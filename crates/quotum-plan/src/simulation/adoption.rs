@@ -9,7 +9,7 @@ use quotum_engine::{Body, Object};
 use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::simulation::controller::{Age, Run, split_ordinal};
+use crate::simulation::controller::{Age, Controller, split_ordinal};
 use crate::simulation::injection::Learned;
 use crate::simulation::lots::{Bundle, Lots};
 
@@ -95,36 +95,36 @@ impl<'a> Simulation<'a> {
             }
         };
         let from_replica_set =
-            || adopted.revisions.iter().find_map(|id| self.records[*id].runs.first()?.learned.clone());
+            || adopted.revisions.iter().find_map(|id| self.records[*id].controllers.first()?.learned.clone());
         adopted.pods.iter().find_map(from_pod).map(Arc::new).or_else(from_replica_set)
     }
 
     /// What is charged only changes hands.
-    pub(super) fn adopt(&mut self, id: ObjectId, run: &mut Run, adopted: &Adopted) {
-        let Some(set) = run.set else { return };
+    pub(super) fn adopt(&mut self, id: ObjectId, controller: &mut Controller, adopted: &Adopted) {
+        let Some(set) = controller.set else { return };
         for &orphan in &adopted.pods {
             let (pod, bundle) = (&self.scenario[orphan], self.give_up_pod(orphan));
             if lacks_a_claim(pod, set) {
-                self.books.release(run.namespace, &Lots::of(&bundle, 1));
+                self.books.release(controller.namespace, &Lots::of(&bundle, 1));
             } else {
                 let made_from = self.revision_of_orphan(pod, &adopted.revisions);
-                run.receive(orphan, pod, &bundle, age_of(pod, made_from, set));
+                controller.receive(orphan, pod, &bundle, age_of(pod, made_from, set));
             }
         }
         for &orphan in &adopted.revisions {
             let mut record = mem::take(&mut self.records[orphan]);
-            run.revisions.append(&record.own);
+            controller.revisions.append(&record.own);
             self.records[id].dependents.append(&record.dependents);
             let is_current = recorded_in(&self.scenario[orphan]).is_some_and(|recorded| recorded.is_revision_of(set));
-            run.needs_revision &= !is_current;
-            match record.runs.pop() {
-                Some(replica_set) if is_current => run.pods.append(&replica_set.pods),
-                Some(replica_set) => self.adopt_old_replica_set(run, replica_set),
+            controller.needs_revision &= !is_current;
+            match record.controllers.pop() {
+                Some(replica_set) if is_current => controller.pods.append(&replica_set.pods),
+                Some(replica_set) => self.adopt_old_replica_set(controller, replica_set),
                 None => {}
             }
         }
-        self.delete_claims_of_removed_pods(run, adopted.pods.len() as u64);
-        run.resume_rollout();
+        self.delete_claims_of_removed_pods(controller, adopted.pods.len() as u64);
+        controller.resume_rollout();
     }
 
     /// The record stays, for the verdict on a pod of the input.
@@ -132,19 +132,21 @@ impl<'a> Simulation<'a> {
         let record = &mut self.records[pod];
         let bundle = record.lots().flat_map(|lot| lot.bundle.iter().cloned()).collect();
         (record.own, record.dependents) = Default::default();
-        for run in &mut record.runs {
-            (run.wanted, run.pods, run.claims) = Default::default();
+        for controller in &mut record.controllers {
+            (controller.wanted, controller.pods, controller.claims) = Default::default();
         }
         bundle
     }
 
-    fn adopt_old_replica_set(&mut self, run: &mut Run, mut replica_set: Run) {
+    fn adopt_old_replica_set(&mut self, controller: &mut Controller, mut replica_set: Controller) {
         // As in an update, the Deployment is first scaled on its old template.
-        if ![0, run.wanted].contains(&replica_set.wanted) && run.pods.count() + run.old_pods.count() == 0 {
-            replica_set.wanted = run.wanted;
+        if ![0, controller.wanted].contains(&replica_set.wanted)
+            && controller.pods.count() + controller.old_pods.count() == 0
+        {
+            replica_set.wanted = controller.wanted;
             replica_set.settle(&mut self.books);
         }
-        run.old_pods.append(&replica_set.pods);
-        run.old_size += replica_set.wanted;
+        controller.old_pods.append(&replica_set.pods);
+        controller.old_size += replica_set.wanted;
     }
 }

@@ -8,10 +8,10 @@ use quotum_engine::{Body, Cause, Object, Request, Subject, Usage};
 use super::{Record, Simulation, existing};
 use crate::cluster::NamespaceId;
 use crate::cluster::{hooks, revisions};
-use crate::simulation::Fault;
-use crate::simulation::controller::Run;
+use crate::simulation::PolicyCause;
+use crate::simulation::controller::Controller;
 use crate::simulation::lots::{Bundle, Lots};
-use crate::{Denial, ObjectId};
+use crate::{ObjectId, PolicyRefusal};
 
 impl Simulation<'_> {
     pub(super) fn apply(&mut self, id: ObjectId, namespace: NamespaceId) {
@@ -38,9 +38,9 @@ impl Simulation<'_> {
         };
         match admitted {
             Ok(()) => self.take_effect(id, namespace, before),
-            Err(fault) => {
-                self.sketch_pods(id, namespace, &fault);
-                self.refuse(id, fault);
+            Err(policy_cause) => {
+                self.sketch_pods(id, namespace, &policy_cause);
+                self.refuse(id, policy_cause);
             }
         }
         if let Some(used) = &used_before {
@@ -57,17 +57,17 @@ impl Simulation<'_> {
     }
 
     /// A workload that only lacks room gets a controller that never runs, so that the report can speak of its pods.
-    fn sketch_pods(&mut self, id: ObjectId, namespace: NamespaceId, fault: &Fault) {
-        if self.scenario[id].workload().is_some() && matches!(fault.cause, Cause::Exceeded { .. }) {
-            self.records[id].runs = self.idle_runs(id, namespace, None);
+    fn sketch_pods(&mut self, id: ObjectId, namespace: NamespaceId, policy_cause: &PolicyCause) {
+        if self.scenario[id].workload().is_some() && matches!(policy_cause.cause, Cause::Exceeded { .. }) {
+            self.records[id].controllers = self.idle_controllers(id, namespace, None);
         }
     }
 
-    pub(super) fn refuse(&mut self, id: ObjectId, fault: Fault) {
+    pub(super) fn refuse(&mut self, id: ObjectId, policy_cause: PolicyCause) {
         let object = &self.scenario[id];
         let subject =
             Subject::new(&object.kind, &self.scenario.kind(id).resource.name, &object.meta.name_in_messages());
-        self.records[id].refusal = Some(Denial::new(subject, fault));
+        self.records[id].refusal = Some(PolicyRefusal::new(subject, policy_cause));
     }
 
     pub(super) fn delete(&mut self, id: ObjectId, namespace: NamespaceId) {
@@ -76,19 +76,19 @@ impl Simulation<'_> {
         self.books.release(namespace, &lots);
     }
 
-    fn create_pod(&mut self, id: ObjectId, namespace: NamespaceId) -> Result<(), Fault> {
+    fn create_pod(&mut self, id: ObjectId, namespace: NamespaceId) -> Result<(), PolicyCause> {
         let object = &self.scenario[id];
         let learned = self.dry_runs.get(&(id, 0)).map(|learned| &**learned);
-        let mut run = Run::new(object, 0, namespace, self.blueprint(object, None, namespace, learned));
-        run.wanted = 1;
-        run.settle(&mut self.books);
-        let refusal = run.shortfall.take();
-        self.records[id].runs = vec![run];
-        refusal.map_or(Ok(()), |denial| Err(Fault { cause: denial.refusal.cause, by: denial.by }))
+        let mut controller = Controller::new(object, 0, namespace, self.blueprint(object, None, namespace, learned));
+        controller.wanted = 1;
+        controller.settle(&mut self.books);
+        let refusal = controller.shortfall.take();
+        self.records[id].controllers = vec![controller];
+        refusal.map_or(Ok(()), |refusal| Err(PolicyCause { cause: refusal.answer.cause, by: refusal.by }))
     }
 
     /// Judges the object itself, and charges it in place of the one that it updates.
-    fn admit(&mut self, id: ObjectId, namespace: NamespaceId, before: Option<ObjectId>) -> Result<(), Fault> {
+    fn admit(&mut self, id: ObjectId, namespace: NamespaceId, before: Option<ObjectId>) -> Result<(), PolicyCause> {
         let object = &self.scenario[id];
         let as_stored = before.and_then(|before| self.records[before].as_stored.clone());
         let previous = as_stored.as_deref().or(before.map(|before| &self.scenario[before]));
@@ -105,8 +105,8 @@ impl Simulation<'_> {
         record.as_stored = None;
         if held.as_ref() != Some(&bundle) {
             // A bare pod of the input is charged as its controller's one pod.
-            let replaced = match record.runs.first_mut() {
-                Some(run) if object.pod().is_some() => &mut run.pods,
+            let replaced = match record.controllers.first_mut() {
+                Some(controller) if object.pod().is_some() => &mut controller.pods,
                 _ => &mut record.own,
             };
             self.books.release(namespace, &replaced.split_off(0));
@@ -123,7 +123,7 @@ impl Simulation<'_> {
         namespace: NamespaceId,
         previous: Option<&Object>,
         held: Option<&Bundle>,
-    ) -> Result<(Bundle, Request), Fault> {
+    ) -> Result<(Bundle, Request), PolicyCause> {
         let (object, kind) = (&self.scenario[id], self.scenario.kind(id));
         let mut request = match (&object.body, previous.map(|previous| (previous, &previous.body))) {
             (Body::Pod(pod), Some((previous, _))) => self.pod_update(pod, previous),
@@ -144,7 +144,7 @@ impl Simulation<'_> {
         Ok((std::iter::once(request.usage.clone()).chain(attached).collect::<Arc<[Usage]>>(), request))
     }
 
-    fn claim_usage(&self, namespace: NamespaceId, claim: &Claim, before: Option<&Claim>) -> Result<Usage, Fault> {
+    fn claim_usage(&self, namespace: NamespaceId, claim: &Claim, before: Option<&Claim>) -> Result<Usage, PolicyCause> {
         let mut claim = claim.clone();
         match self.admission(namespace).admit_claim(&mut claim, before) {
             Err(cause) if !self.books.unbounded => Err(self.fault_of(namespace, cause)),

@@ -37,10 +37,10 @@ impl<'a> Simulation<'a> {
     pub(super) fn start_autoscaler(&mut self, autoscaler: ObjectId) {
         let Some(target) = self.attach_autoscaler(autoscaler) else { return };
         self.records[target].prompted_by.get_or_insert(autoscaler);
-        let Some(size) = self.records[target].runs.first().map(|run| run.wanted) else { return };
+        let Some(size) = self.records[target].controllers.first().map(|controller| controller.wanted) else { return };
         let wanted = self.autoscaled(target, 0, size);
         if wanted != size {
-            self.records[target].runs[0].wanted = wanted;
+            self.records[target].controllers[0].wanted = wanted;
             self.settle(target);
         }
     }

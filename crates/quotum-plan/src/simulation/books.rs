@@ -3,7 +3,7 @@
 use quotum_engine::{Cause, Name, QuotaSpec, Request, ResourceList, Standing, Usage, counted_by, judge};
 use rustc_hash::FxHashMap;
 
-use super::Fault;
+use super::PolicyCause;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
 use crate::simulation::lots::Lots;
@@ -131,7 +131,7 @@ impl<'a> Books<'a> {
         specs.any(|spec| bundle.iter().any(|usage| spec.charges(usage).next().is_some()))
     }
 
-    pub fn judge(&self, namespace: NamespaceId, request: &Request) -> Result<(), Fault> {
+    pub fn judge(&self, namespace: NamespaceId, request: &Request) -> Result<(), PolicyCause> {
         // An update that changes no usage is of no concern to any quota.
         if self.unbounded || request.usage.amounts.is_empty() {
             return Ok(());
@@ -140,19 +140,19 @@ impl<'a> Books<'a> {
             let accounts = layer.iter().map(|id| &self.accounts[*id]);
             for account in accounts.clone().filter(|account| !account.uncounted.is_empty()) {
                 let verdict = account.standing().check_specified(request).and_then(|()| account.check_counted(request));
-                verdict.map_err(|cause| Fault { cause, by: account.object })?;
+                verdict.map_err(|cause| PolicyCause { cause, by: account.object })?;
             }
             judge(accounts.map(Account::standing), request)
-                .map_err(|(position, cause)| Fault { cause, by: self.accounts[layer[position]].object })?;
+                .map_err(|(position, cause)| PolicyCause { cause, by: self.accounts[layer[position]].object })?;
         }
         Ok(())
     }
 
     /// Whether every quota could admit the request, were there room: it has the values that they need, and they a status.
-    pub fn check_constraints(&self, namespace: NamespaceId, request: &Request) -> Result<(), Fault> {
+    pub fn check_constraints(&self, namespace: NamespaceId, request: &Request) -> Result<(), PolicyCause> {
         for account in self.governing(namespace).map(|id| &self.accounts[id]) {
             let verdict = account.standing().check_specified(request).and_then(|()| account.check_counted(request));
-            verdict.map_err(|cause| Fault { cause, by: account.object })?;
+            verdict.map_err(|cause| PolicyCause { cause, by: account.object })?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::revisions::{belongs_to, is_outdated, pod_set_of};
 use crate::cluster::{MOST_OWNERS, NamespaceId};
-use crate::simulation::controller::{Age, Run, split_ordinal};
+use crate::simulation::controller::{Age, Controller, split_ordinal};
 use crate::simulation::injection::Learned;
 use crate::simulation::lots::{Bundle, Lots};
 
@@ -91,9 +91,9 @@ impl Simulation<'_> {
             }
         }
         for (id, _) in objects {
-            for position in 0..self.records[id].runs.len() {
+            for position in 0..self.records[id].controllers.len() {
                 let assumed = if has_pods.contains(&id) { 0 } else { self.assume_pods(id, position) };
-                complete(&mut self.records[id].runs[position], assumed);
+                complete(&mut self.records[id].controllers[position], assumed);
             }
         }
     }
@@ -146,11 +146,11 @@ impl Simulation<'_> {
         let object = &self.scenario[id];
         self.records[id].as_stored = self.with_defaults(object, namespace).map(Arc::new);
         let bundle = Arc::from([self.usage_of(id)]);
-        let mut runs = self.idle_runs(id, namespace, Some(object));
-        for run in &mut runs {
+        let mut controllers = self.idle_controllers(id, namespace, Some(object));
+        for controller in &mut controllers {
             // Only a Deployment's revision can be told to be missing.
-            run.needs_revision &= run.revision_mark() == Some(RevisionMark::Owner);
-            self.find_claims(run);
+            controller.needs_revision &= controller.revision_mark() == Some(RevisionMark::Owner);
+            self.find_claims(controller);
         }
         if let Some(cron_job) = self.scenario.owners().controller(id)
             && self.scenario[cron_job].kind == "CronJob"
@@ -159,28 +159,28 @@ impl Simulation<'_> {
         }
         let record = &mut self.records[id];
         record.own.add(&bundle, 1);
-        (record.is_live, record.runs) = (true, runs);
+        (record.is_live, record.controllers) = (true, controllers);
     }
 
     /// Counts a pod or a revision for the workload at the top of its owners.
     fn count_for(&mut self, owner: ObjectId, maker: ObjectId, id: ObjectId, bundle: &Bundle) {
         let (object, maker, workload) = (&self.scenario[id], &self.scenario[maker], &self.scenario[owner]);
         let position = workload.workload().map_or(0, |workload| workload.position_of(&object.meta.name));
-        let Some(run) = self.records[owner].runs.get(position) else { return };
-        let Some(set) = run.set else { return };
+        let Some(controller) = self.records[owner].controllers.get(position) else { return };
+        let Some(set) = controller.set else { return };
         let is_replica =
             object.pod().is_some_and(|pod| !pod.status.is_finished()) && object.meta.deletion_timestamp.is_none();
         if is_replica {
             let age = if is_outdated(object, maker, workload) { Age::Outdated } else { Age::Current };
             // What webhooks added shows only beside the template that the pod was made from.
             let knows_template = age == Age::Current || set.revision_mark() == Some(RevisionMark::Owner);
-            if run.learned.is_none() && knows_template {
+            if controller.learned.is_none() && knows_template {
                 let learned = pod_set_of(object, maker).and_then(|made_from| self.learn_from(id, made_from));
-                self.records[owner].runs[position].learned = learned.map(Arc::new);
+                self.records[owner].controllers[position].learned = learned.map(Arc::new);
             }
-            self.records[owner].runs[position].receive(id, object, bundle, age);
+            self.records[owner].controllers[position].receive(id, object, bundle, age);
         } else if set.revisions.is_some_and(|revisions| revisions.kind.as_str() == object.kind) {
-            self.records[owner].runs[position].receive_revision(object.pod_set(), bundle);
+            self.records[owner].controllers[position].receive_revision(object.pod_set(), bundle);
         } else {
             self.records[owner].dependents.add(bundle, 1);
         }
@@ -199,11 +199,11 @@ impl Simulation<'_> {
 
     /// A state may hold a workload without what it made: a dump of a few kinds, or the manifests of the last release.
     fn assume_pods(&mut self, id: ObjectId, position: usize) -> u64 {
-        let (object, wanted) = (&self.scenario[id], self.records[id].runs[position].wanted);
+        let (object, wanted) = (&self.scenario[id], self.records[id].controllers[position].wanted);
         let Some(workload) = object.workload() else { return 0 };
         if object.meta.uid.is_empty() {
             let wanted = self.autoscaled(id, position, wanted);
-            self.records[id].runs[position].wanted = wanted;
+            self.records[id].controllers[position].wanted = wanted;
             return self.options.existing_pods.get(&id).map_or(wanted, |pods| wanted.min(*pods));
         }
         // A status has one figure for all sets.
@@ -221,25 +221,25 @@ impl Simulation<'_> {
 }
 
 /// Gives an existing set the pods that it is assumed to have, with their claims and revision.
-fn complete(run: &mut Run, assumed: u64) {
-    let blueprint = run.blueprint.clone();
-    run.assume_dependents();
-    run.pods.add(&blueprint.bundle, assumed);
-    run.ordinals.pods.fill(0..assumed);
+fn complete(controller: &mut Controller, assumed: u64) {
+    let blueprint = controller.blueprint.clone();
+    controller.assume_dependents();
+    controller.pods.add(&blueprint.bundle, assumed);
+    controller.ordinals.pods.fill(0..assumed);
     for claim in &blueprint.claims {
-        let positions = run.ordinals.claims_of(&claim.name);
-        run.claims.add(claim.bundle(), positions.missing_below(assumed));
+        let positions = controller.ordinals.claims_of(&claim.name);
+        controller.claims.add(claim.bundle(), positions.missing_below(assumed));
         positions.fill(0..assumed);
     }
-    let has_started = run.pods.count() > 0 || run.object.meta.uid.is_empty();
+    let has_started = controller.pods.count() > 0 || controller.object.meta.uid.is_empty();
     if let Some(revision) = blueprint.revision
         && has_started
-        && run.revisions.count() == 0
-        && !run.is_scheduled()
+        && controller.revisions.count() == 0
+        && !controller.is_scheduled()
     {
-        run.revisions.add(revision.bundle(), 1);
-        run.needs_revision = false;
+        controller.revisions.add(revision.bundle(), 1);
+        controller.needs_revision = false;
     }
-    run.resume_rollout();
-    run.pods_before = run.pods.count();
+    controller.resume_rollout();
+    controller.pods_before = controller.pods.count();
 }

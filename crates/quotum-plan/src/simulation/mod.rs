@@ -29,12 +29,12 @@ use quotum_engine::{Admission, Body, Classes, Evaluator, LimitRange, Name, Quant
 use rustc_hash::FxHashMap;
 
 use self::records::{Record, Records};
-pub use self::refusal::{Denial, Fault, Likeness, Pace};
+pub use self::refusal::{Likeness, Pace, PolicyCause, PolicyRefusal};
 pub use self::resting::RestingState;
 use self::waiting::Waiting;
 use crate::cluster::NamespaceId;
 use crate::simulation::books::{Account, Books};
-use crate::simulation::controller::{PodSetId, Run};
+use crate::simulation::controller::{Controller, PodSetId};
 use crate::simulation::lots::{Lot, Lots};
 use crate::{ObjectId, Options, Scenario};
 
@@ -46,7 +46,7 @@ pub struct Ranges<'a> {
 }
 
 /// Turns a simulation into one in which everything is admitted, to learn what the input needs.
-pub struct Ideal<'a> {
+pub struct Unbounded<'a> {
     /// The namespaces to simulate.
     pub wanted: &'a [bool],
     /// Defaults for containers that lack values.
@@ -82,10 +82,10 @@ struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    pub(in crate::simulation) fn run_as(
+    pub(in crate::simulation) fn run(
         scenario: &'a Scenario,
         options: &'a Options,
-        ideal: Option<&Ideal<'a>>,
+        unbounded: Option<&Unbounded<'a>>,
     ) -> Simulation<'a> {
         let namespaces = scenario.namespace_count();
         let mut simulation = Simulation {
@@ -95,7 +95,7 @@ impl<'a> Simulation<'a> {
             evaluator: Evaluator::new(options.release),
             nodes: Vec::new(),
             ranges: vec![Ranges::default(); namespaces],
-            books: Books::new(namespaces, ideal.is_some()),
+            books: Books::new(namespaces, unbounded.is_some()),
             records: Records::blank(scenario.objects().len()),
             ambient: existing::ambient(),
             dry_runs: FxHashMap::default(),
@@ -104,7 +104,7 @@ impl<'a> Simulation<'a> {
             present: FxHashMap::default(),
             waiting: Waiting::default(),
             early_autoscalers: FxHashMap::default(),
-            wanted: ideal.map(|ideal| ideal.wanted),
+            wanted: unbounded.map(|unbounded| unbounded.wanted),
         };
         simulation.learn_cluster();
         simulation.count_existing();
@@ -116,8 +116,8 @@ impl<'a> Simulation<'a> {
         for (id, namespace) in policies {
             simulation.apply(id, namespace);
         }
-        if let Some(ideal) = ideal {
-            simulation.idealize(ideal);
+        if let Some(unbounded) = unbounded {
+            simulation.add_assumptions(unbounded);
         }
         simulation.present.clear();
         simulation.refresh_existing_workloads();
@@ -142,19 +142,19 @@ impl<'a> Simulation<'a> {
     }
 
     /// Every workload and pod that is there.
-    pub fn runs(&self) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
+    pub fn controllers(&self) -> impl Iterator<Item = (ObjectId, &Controller<'a>)> {
         let live = self.records.iter().filter(|(_, record)| record.is_live);
-        live.flat_map(|(id, record)| record.runs.iter().map(move |run| (id, run)))
+        live.flat_map(|(id, record)| record.controllers.iter().map(move |controller| (id, controller)))
     }
 
-    pub fn run_of(&self, id: PodSetId) -> Option<&Run<'a>> {
-        self.records[id.object].runs.get(id.position)
+    pub fn controller_of(&self, id: PodSetId) -> Option<&Controller<'a>> {
+        self.records[id.object].controllers.get(id.position)
     }
 
     /// The workloads and pods of a namespace that are there.
-    pub fn runs_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
+    pub fn controllers_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Controller<'a>)> {
         let objects = self.scenario.objects_in(namespace).iter().filter(|id| self.records[**id].is_live);
-        objects.flat_map(|id| self.records[*id].runs.iter().map(|run| (*id, run)))
+        objects.flat_map(|id| self.records[*id].controllers.iter().map(|controller| (*id, controller)))
     }
 
     /// All that is charged in a namespace.

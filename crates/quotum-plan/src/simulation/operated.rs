@@ -9,7 +9,7 @@ use quotum_engine::{Admission, Body, Cause, Meta, Usage};
 use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::simulation::controller::{DependentPart, Part, Run};
+use crate::simulation::controller::{Controller, DependentPart, ObjectTemplate};
 use crate::simulation::injection::Learned;
 
 impl Simulation<'_> {
@@ -33,18 +33,18 @@ impl Simulation<'_> {
             Body::Workload(_) => (Usage::of_counted(resource), object.validate(None, self.options.release)),
             _ => (Usage::of_counted(resource), Ok(())),
         };
-        let fault = verdict.err().map(|cause| self.fault_of(namespace, cause));
-        let part = Part::new(kind, resource, &object.meta.name, usage.into(), fault);
+        let policy_cause = verdict.err().map(|cause| self.fault_of(namespace, cause));
+        let part = ObjectTemplate::new(kind, resource, &object.meta.name, usage.into(), policy_cause);
         DependentPart { part, kind, count: *count, holds_up_pods: *holds_up_pods, is_per_revision: *is_per_revision }
     }
 
     /// An operator that numbers its pods itself skips numbers, so its claims are counted and not matched.
-    pub(super) fn count_claims_of_operator(&self, run: &mut Run) {
-        for template in &run.blueprint.clone().claims {
-            let stems = [format!("{}-{}", template.name, run.name()), run.name().to_owned()];
-            let found = stems.iter().filter_map(|stem| self.claims_by_stem.get(&(run.namespace, stem.as_str())));
+    pub(super) fn count_claims_of_operator(&self, controller: &mut Controller) {
+        for template in &controller.blueprint.clone().claims {
+            let stems = [format!("{}-{}", template.name, controller.name()), controller.name().to_owned()];
+            let found = stems.iter().filter_map(|stem| self.claims_by_stem.get(&(controller.namespace, stem.as_str())));
             let count = found.map(Vec::len).max().unwrap_or(0);
-            run.ordinals.claims_of(&template.name).fill(0..count as u64);
+            controller.ordinals.claims_of(&template.name).fill(0..count as u64);
         }
     }
 
@@ -71,7 +71,11 @@ impl Simulation<'_> {
             {
                 learned = None;
             }
-            if self.blueprint(object, set, namespace, self.learned_from_pods(id, set).as_deref()).pod.is_faulty() {
+            if self
+                .blueprint(object, set, namespace, self.learned_from_pods(id, set).as_deref())
+                .pod
+                .is_refused_before_quota()
+            {
                 self.refused_today.insert((id, position));
             }
             self.dry_runs.extend(learned.map(|learned| ((id, position), Arc::new(learned))));
@@ -79,15 +83,15 @@ impl Simulation<'_> {
     }
 
     /// Whether the refusal of a dry run is one that is foreseen under the cluster's own policies.
-    pub fn is_refused_today(&self, id: ObjectId, run: &Run) -> bool {
-        self.refused_today.contains(&(id, run.position))
+    pub fn is_refused_today(&self, id: ObjectId, controller: &Controller) -> bool {
+        self.refused_today.contains(&(id, controller.position))
     }
 
     /// What the existing pods of the set's stored version show.
     fn learned_from_pods(&self, id: ObjectId, set: Option<&PodSet>) -> Option<Arc<Learned>> {
         let stored = self.scenario.back_from(Some(id)).find(|version| self.scenario.exists(*version))?;
-        let is_namesake = |run: &&Run| run.set.map(|set| &set.name) == set.map(|set| &set.name);
-        self.records[stored].runs.iter().find(is_namesake)?.learned.clone()
+        let is_namesake = |controller: &&Controller| controller.set.map(|set| &set.name) == set.map(|set| &set.name);
+        self.records[stored].controllers.iter().find(is_namesake)?.learned.clone()
     }
 
     fn stored_namespace(&self, namespace: NamespaceId) -> Option<&Meta> {

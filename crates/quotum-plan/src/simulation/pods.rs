@@ -8,18 +8,18 @@ use quotum_engine::{Body, Cause, Object, Usage, names};
 
 use super::Simulation;
 use crate::cluster::NamespaceId;
-use crate::simulation::Fault;
-use crate::simulation::controller::{Blueprint, Part};
+use crate::simulation::PolicyCause;
+use crate::simulation::controller::{Blueprint, ObjectTemplate};
 use crate::simulation::injection::{self, Learned, NewPod, Request};
 use crate::simulation::repair;
 
 /// What a set's controller makes before any pod.
-fn revision_of(set: &PodSet) -> Option<&'static Part> {
+fn revision_of(set: &PodSet) -> Option<&'static ObjectTemplate> {
     const KINDS: [RevisionKind; 3] =
         [RevisionKind::ReplicaSet, RevisionKind::ControllerRevision, RevisionKind::ReplicationController];
-    static REVISIONS: LazyLock<[Part; 3]> =
-        LazyLock::new(|| KINDS.map(|kind| Part::counted(kind.as_str(), kind.resource())));
-    static JOB: LazyLock<Part> = LazyLock::new(|| Part::counted("Job", "jobs.batch"));
+    static REVISIONS: LazyLock<[ObjectTemplate; 3]> =
+        LazyLock::new(|| KINDS.map(|kind| ObjectTemplate::counted(kind.as_str(), kind.resource())));
+    static JOB: LazyLock<ObjectTemplate> = LazyLock::new(|| ObjectTemplate::counted("Job", "jobs.batch"));
     if set.cron().is_some() {
         return Some(&JOB);
     }
@@ -28,8 +28,8 @@ fn revision_of(set: &PodSet) -> Option<&'static Part> {
 }
 
 /// A ResourceClaim that is made for each pod, with a generated name.
-fn device_part(name: &str, usage: Usage) -> Part {
-    Part::new("ResourceClaim", names::RESOURCE_CLAIMS, &format!("{name}-*"), usage.into(), None)
+fn device_part(name: &str, usage: Usage) -> ObjectTemplate {
+    ObjectTemplate::new("ResourceClaim", names::RESOURCE_CLAIMS, &format!("{name}-*"), usage.into(), None)
 }
 
 impl Simulation<'_> {
@@ -70,13 +70,13 @@ impl Simulation<'_> {
         let (webhooks, declared) = (&self.scenario.operated.webhooks, &self.options.injectors);
         let pod = NewPod { request, template, learned, autoscaler, webhooks, declared };
         let (injected, verdict) = injection::admit(&mut spec, &pod, admission);
-        let fault = verdict.err().map(|cause| self.blame(namespace, cause, template));
+        let policy_cause = verdict.err().map(|cause| self.blame(namespace, cause, template));
         let mut request = self.evaluator.pod_request(&spec);
         if let Some(surplus) = learned.and_then(Learned::surplus) {
             request.usage.amounts.add(surplus);
         }
         // What is needed has to cover the pod both as it is and as a fix would leave it.
-        if self.books.unbounded && fault.is_some() {
+        if self.books.unbounded && policy_cause.is_some() {
             let mended = repair::within_bounds(&spec, admission).map(|mended| self.evaluator.pod_usage(&mended));
             if let Some(mended) = mended {
                 request.usage.amounts.raise_to(&mended.amounts);
@@ -84,13 +84,13 @@ impl Simulation<'_> {
         }
         let scheduler_claim = self.evaluator.extended_resource_claim(&request.usage);
         let scheduler_claim = scheduler_claim.map(|usage| device_part("extended-resources", usage));
-        let pod = Part::new("Pod", "pods", "", request, fault);
+        let pod = ObjectTemplate::new("Pod", "pods", "", request, policy_cause);
         let claim_templates = set.iter().flat_map(|set| &set.claim_templates);
         // A claim template takes the place of the volume of its name.
         let volumes =
             spec.ephemeral_claims().filter(|(volume, _)| claim_templates.clone().all(|claim| claim.name() != *volume));
         let volumes = volumes.map(|(volume, claim)| self.claim_part(namespace, volume, claim));
-        let attachments: Vec<Part> =
+        let attachments: Vec<ObjectTemplate> =
             volumes.chain(self.device_parts(namespace, &spec)).chain(scheduler_claim).collect();
         let bundle = match attachments.as_slice() {
             [] => pod.bundle().clone(),
@@ -119,23 +119,23 @@ impl Simulation<'_> {
         }
     }
 
-    fn claim_part(&self, namespace: NamespaceId, name: &str, template: &Claim) -> Part {
+    fn claim_part(&self, namespace: NamespaceId, name: &str, template: &Claim) -> ObjectTemplate {
         let mut claim = template.clone();
-        let fault =
+        let policy_cause =
             self.admission(namespace).admit_claim(&mut claim, None).err().map(|cause| self.fault_of(namespace, cause));
-        Part::new(
+        ObjectTemplate::new(
             "PersistentVolumeClaim",
             "persistentvolumeclaims",
             name,
             self.evaluator.claim_usage(&claim).into(),
-            fault,
+            policy_cause,
         )
     }
 
-    fn device_parts(&self, namespace: NamespaceId, spec: &PodSpec) -> impl Iterator<Item = Part> {
-        spec.resource_claims.iter().filter_map(move |wish| {
-            let devices = self.device_template(namespace, &wish.resource_claim_template_name)?;
-            Some(device_part(&wish.name, self.evaluator.device_usage(devices)))
+    fn device_parts(&self, namespace: NamespaceId, spec: &PodSpec) -> impl Iterator<Item = ObjectTemplate> {
+        spec.resource_claims.iter().filter_map(move |claim| {
+            let devices = self.device_template(namespace, &claim.resource_claim_template_name)?;
+            Some(device_part(&claim.name, self.evaluator.device_usage(devices)))
         })
     }
 
@@ -144,13 +144,13 @@ impl Simulation<'_> {
         if let Body::DeviceClaimTemplate(devices) = &self.scenario[id].body { Some(devices) } else { None }
     }
 
-    pub(super) fn fault_of(&self, namespace: NamespaceId, cause: Cause) -> Fault {
+    pub(super) fn fault_of(&self, namespace: NamespaceId, cause: Cause) -> PolicyCause {
         let by = if let Cause::OutOfBounds { range, .. } = &cause { self.range_named(namespace, range) } else { None };
-        Fault { cause, by }
+        PolicyCause { cause, by }
     }
 
     /// A pod that is valid until it gets a LimitRange's defaults is that range's doing.
-    fn blame(&self, namespace: NamespaceId, cause: Cause, template: &PodSpec) -> Fault {
+    fn blame(&self, namespace: NamespaceId, cause: Cause, template: &PodSpec) -> PolicyCause {
         let admission = self.admission(namespace);
         let is_invalid_with = |ranges| {
             matches!(
@@ -160,7 +160,7 @@ impl Simulation<'_> {
         };
         if matches!(cause, Cause::Invalid(_)) && !is_invalid_with(&[]) {
             let culprit = (0..admission.ranges.len()).find(|index| is_invalid_with(&admission.ranges[..=*index]));
-            return Fault { cause, by: culprit.and_then(|index| self.ranges[namespace].objects[index]) };
+            return PolicyCause { cause, by: culprit.and_then(|index| self.ranges[namespace].objects[index]) };
         }
         self.fault_of(namespace, cause)
     }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use quotum_engine::{Body, LimitRange, Name, Quota, QuotaSpec, ResourceList};
 
-use super::{Ideal, Ranges, Simulation};
+use super::{Ranges, Simulation, Unbounded};
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
 use crate::cluster::NamespaceIndex;
@@ -232,12 +232,12 @@ impl<'a> Simulation<'a> {
         self.books.open(account, id.is_some_and(|id| self.scenario.before(id).is_some()));
     }
 
-    pub(super) fn idealize(&mut self, ideal: &Ideal<'a>) {
-        for (namespace, range) in ideal.extra_ranges {
+    pub(super) fn add_assumptions(&mut self, unbounded: &Unbounded<'a>) {
+        for (namespace, range) in unbounded.extra_ranges {
             self.set_range(*namespace, None, "", range);
             self.books.charge(*namespace, &[defaults::usage()], 1);
         }
-        if let Some((meter, groups)) = ideal.meter {
+        if let Some((meter, groups)) = unbounded.meter {
             for group in groups {
                 self.open(None, meter, group.clone(), Vec::new());
             }

@@ -5,22 +5,22 @@ use std::sync::{Arc, LazyLock};
 
 use quotum_engine::Object;
 
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::lots::{Lot, Lots};
-use crate::{Denial, ObjectId};
+use crate::{ObjectId, PolicyRefusal};
 
 /// What is known of one object. An update takes over the record of the object that it replaces.
 #[derive(Default)]
 pub struct Record<'a> {
     /// Whether the object is there: admitted or existing, and not replaced.
     pub is_live: bool,
-    pub refusal: Option<Denial>,
+    pub refusal: Option<PolicyRefusal>,
     /// What the object itself is charged.
     pub own: Lots,
     /// What came with it and is no replica: a Service's endpoints, a workload's ended pods.
     pub dependents: Lots,
     /// One for each of a workload's pod sets, or one for a bare pod of the input.
-    pub runs: Vec<Run<'a>>,
+    pub controllers: Vec<Controller<'a>>,
     /// Whether its deployer waits for it in vain, so that nothing which comes later makes room for it.
     pub(super) is_stalled: bool,
     pub autoscaler: Option<ObjectId>,
@@ -34,7 +34,10 @@ pub struct Record<'a> {
 
 impl Record<'_> {
     pub fn lots(&self) -> impl Iterator<Item = &Lot> {
-        [&self.own, &self.dependents].into_iter().chain(self.runs.iter().flat_map(Run::holdings)).flat_map(Lots::iter)
+        [&self.own, &self.dependents]
+            .into_iter()
+            .chain(self.controllers.iter().flat_map(Controller::holdings))
+            .flat_map(Lots::iter)
     }
 }
 
@@ -51,8 +54,8 @@ impl<'a> Records<'a> {
         self.0.iter().enumerate().filter_map(|(position, record)| Some((ObjectId::at(position), record.as_deref()?)))
     }
 
-    pub fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run<'a>> {
-        self.0.iter_mut().flatten().flat_map(|record| &mut record.runs)
+    pub fn controllers_mut(&mut self) -> impl Iterator<Item = &mut Controller<'a>> {
+        self.0.iter_mut().flatten().flat_map(|record| &mut record.controllers)
     }
 
     pub fn exchange(&mut self, other: &mut Records<'a>, id: ObjectId) {

@@ -7,35 +7,37 @@ use crate::ObjectId;
 
 /// A cause, with the quota or LimitRange that gave it.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct PolicyCause {
     pub cause: Cause,
     pub by: Option<ObjectId>,
 }
 
-impl From<Cause> for Fault {
-    fn from(cause: Cause) -> Fault {
-        Fault { cause, by: None }
+impl From<Cause> for PolicyCause {
+    fn from(cause: Cause) -> PolicyCause {
+        PolicyCause { cause, by: None }
     }
 }
 
 /// A refusal, with the quota or LimitRange that gave it.
 #[derive(Clone, Debug)]
-pub struct Denial {
-    pub refusal: Box<Refusal>,
+pub struct PolicyRefusal {
+    /// What the API server says.
+    pub answer: Box<Refusal>,
+    /// `None` where no policy is to blame, as for an invalid object.
     pub by: Option<ObjectId>,
 }
 
 /// Equal for refusals that are alike.
 pub type Likeness = (Option<ObjectId>, std::mem::Discriminant<Cause>, Name);
 
-impl Denial {
-    pub(crate) fn new(subject: Subject, fault: Fault) -> Denial {
-        Denial { refusal: Box::new(subject.refused(fault.cause)), by: fault.by }
+impl PolicyRefusal {
+    pub(crate) fn new(subject: Subject, policy_cause: PolicyCause) -> PolicyRefusal {
+        PolicyRefusal { answer: Box::new(subject.refused(policy_cause.cause)), by: policy_cause.by }
     }
 
     /// Equal when the same policy refuses the same kind of object in the same way.
     pub(crate) fn likeness(&self) -> Likeness {
-        (self.by, std::mem::discriminant(&self.refusal.cause), self.refusal.subject.kind.clone())
+        (self.by, std::mem::discriminant(&self.answer.cause), self.answer.subject.kind.clone())
     }
 }
 

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::ahead::keepers::{self, Keeper};
 use super::ahead::{self, Demand, Event, Prospect};
 use super::books::{Account, AccountId, Books};
-use super::controller::{PodSetId, Run};
+use super::controller::{Controller, PodSetId};
 use super::lots::{self, Lot, Lots};
-use super::{Ideal, Ranges, Record, Simulation};
+use super::{Ranges, Record, Simulation, Unbounded};
 use crate::cluster::NamespaceId;
 use crate::{ObjectId, Options, Scenario};
 
@@ -21,12 +21,12 @@ pub struct RestingState<'a>(Simulation<'a>);
 impl<'a> RestingState<'a> {
     /// Applies the scenario's input under its quotas.
     pub fn of(scenario: &'a Scenario, options: &'a Options) -> RestingState<'a> {
-        RestingState(Simulation::run_as(scenario, options, None))
+        RestingState(Simulation::run(scenario, options, None))
     }
 
     /// Applies it with no quota refusing anything, so that each account's peak is the quota that would be enough.
-    pub fn unbounded(scenario: &'a Scenario, options: &'a Options, assumed: &Ideal<'a>) -> RestingState<'a> {
-        RestingState(Simulation::run_as(scenario, options, Some(assumed)))
+    pub fn unbounded(scenario: &'a Scenario, options: &'a Options, assumed: &Unbounded<'a>) -> RestingState<'a> {
+        RestingState(Simulation::run(scenario, options, Some(assumed)))
     }
 
     /// The state after every existing pod has been made again from its template.
@@ -90,16 +90,16 @@ impl<'a> RestingState<'a> {
     }
 
     /// Of every workload and pod that is there.
-    pub fn runs(&self) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
-        self.0.runs()
+    pub fn controllers(&self) -> impl Iterator<Item = (ObjectId, &Controller<'a>)> {
+        self.0.controllers()
     }
 
-    pub fn runs_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Run<'a>)> {
-        self.0.runs_in(namespace)
+    pub fn controllers_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Controller<'a>)> {
+        self.0.controllers_in(namespace)
     }
 
-    pub fn run_of(&self, id: PodSetId) -> Option<&Run<'a>> {
-        self.0.run_of(id)
+    pub fn controller_of(&self, id: PodSetId) -> Option<&Controller<'a>> {
+        self.0.controller_of(id)
     }
 
     pub fn autoscaler_of(&self, id: ObjectId) -> Option<(ObjectId, &'a Autoscaler)> {

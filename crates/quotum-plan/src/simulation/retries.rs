@@ -8,13 +8,13 @@ use super::Simulation;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
 use crate::simulation::books::AccountId;
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 
 impl Simulation<'_> {
     pub(super) fn settle(&mut self, id: ObjectId) {
-        for run in &mut self.records[id].runs {
-            run.settle(&mut self.books);
-            if run.is_held_up() {
+        for controller in &mut self.records[id].controllers {
+            controller.settle(&mut self.books);
+            if controller.is_held_up() {
                 break;
             }
         }
@@ -22,9 +22,9 @@ impl Simulation<'_> {
     }
 
     pub(super) fn wait_if_blocked(&mut self, id: ObjectId) {
-        for denial in self.records[id].runs.iter().flat_map(Run::denials) {
-            if let Cause::Exceeded { overruns, .. } = &denial.refusal.cause {
-                self.waiting.add(denial.by, overruns, id);
+        for refusal in self.records[id].controllers.iter().flat_map(Controller::refusals) {
+            if let Cause::Exceeded { overruns, .. } = &refusal.answer.cause {
+                self.waiting.add(refusal.by, overruns, id);
             }
         }
     }
@@ -77,11 +77,13 @@ impl Simulation<'_> {
     /// Existing controllers that are short of pods come last, since they wait longer with each refusal.
     pub(super) fn resume_existing_workloads(&mut self) {
         for (id, _) in self.namespaced(self.scenario.existing()) {
-            let is_short = |run: &Run| {
-                run.set.is_some()
-                    && (run.pods.count() < run.wanted || run.needs_revision || run.lacks_ordinal_below(run.wanted))
+            let is_short = |controller: &Controller| {
+                controller.set.is_some()
+                    && (controller.pods.count() < controller.wanted
+                        || controller.needs_revision
+                        || controller.lacks_ordinal_below(controller.wanted))
             };
-            if self.records[id].runs.iter().any(is_short) {
+            if self.records[id].controllers.iter().any(is_short) {
                 self.resume(id);
             }
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Simulation;
 use crate::cluster::NamespaceId;
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::lots::Lots;
 use crate::{ObjectId, Step};
 
@@ -91,7 +91,7 @@ impl Simulation<'_> {
 
     fn is_healthy(&self, id: ObjectId) -> bool {
         let record = &self.records[id];
-        record.refusal.is_none() && !record.runs.iter().any(Run::is_blocked)
+        record.refusal.is_none() && !record.controllers.iter().any(Controller::is_blocked)
     }
 
     /// A hook of several phases is deleted before it is made again.
@@ -106,11 +106,11 @@ impl Simulation<'_> {
     fn end_pods(&mut self, id: ObjectId) {
         let Some(namespace) = self.scenario.namespace_of(id) else { return };
         let mut pods = Lots::default();
-        for run in &mut self.records[id].runs {
-            run.ended_pods += run.pods.count();
-            pods.append(&run.pods.split_off(0));
-            pods.append(&run.old_pods.split_off(0));
-            (run.wanted, run.old_size) = (0, 0);
+        for controller in &mut self.records[id].controllers {
+            controller.ended_pods += controller.pods.count();
+            pods.append(&controller.pods.split_off(0));
+            pods.append(&controller.old_pods.split_off(0));
+            (controller.wanted, controller.old_size) = (0, 0);
         }
         self.free(namespace, &pods);
     }
@@ -120,8 +120,8 @@ impl Simulation<'_> {
         let mut freed = Lots::default();
         if self.scenario.exists(id) {
             let mut record = std::mem::take(&mut self.records[id]);
-            for run in record.runs.iter_mut().filter(|run| run.has_ordinals()) {
-                self.records[id].dependents.append(&run.claims.split_off(0));
+            for controller in record.controllers.iter_mut().filter(|controller| controller.has_ordinals()) {
+                self.records[id].dependents.append(&controller.claims.split_off(0));
             }
             for lot in record.lots() {
                 freed.add(&lot.bundle, lot.count);

@@ -9,7 +9,7 @@ use super::Simulation;
 use super::adoption::Adopted;
 use crate::ObjectId;
 use crate::cluster::NamespaceId;
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::history::Limits;
 use crate::simulation::lots::Lots;
 
@@ -55,15 +55,21 @@ impl<'a> Simulation<'a> {
     }
 
     /// A controller for each of the workload's pod sets, which has made nothing yet.
-    pub(super) fn idle_runs(&self, id: ObjectId, namespace: NamespaceId, stored: Option<&Object>) -> Vec<Run<'a>> {
+    pub(super) fn idle_controllers(
+        &self,
+        id: ObjectId,
+        namespace: NamespaceId,
+        stored: Option<&Object>,
+    ) -> Vec<Controller<'a>> {
         let object = &self.scenario[id];
-        let mut runs = Vec::with_capacity(object.pod_sets().len());
+        let mut controllers = Vec::with_capacity(object.pod_sets().len());
         for (position, set) in object.pod_sets().iter().enumerate() {
-            let mut run = Run::new(object, position, namespace, self.blueprint(object, Some(set), namespace, None));
-            run.wanted = self.size_of(set, stored);
-            runs.push(run);
+            let mut controller =
+                Controller::new(object, position, namespace, self.blueprint(object, Some(set), namespace, None));
+            controller.wanted = self.size_of(set, stored);
+            controllers.push(controller);
         }
-        runs
+        controllers
     }
 
     /// `before` is the version that this one updates, whose controllers the record holds.
@@ -72,11 +78,11 @@ impl<'a> Simulation<'a> {
         if let Some(autoscaler) = self.early_autoscalers.remove(&id) {
             self.records[id].autoscaler = Some(autoscaler);
         }
-        let mut earlier = std::mem::take(&mut self.records[id].runs);
-        let mut runs = Vec::with_capacity(object.pod_sets().len());
+        let mut earlier = std::mem::take(&mut self.records[id].controllers);
+        let mut controllers = Vec::with_capacity(object.pod_sets().len());
         let mut used_before_adoption = None;
         for (position, set) in object.pod_sets().iter().enumerate() {
-            let namesake = earlier.iter().position(|run| run.set.is_some_and(|old| old.name == set.name));
+            let namesake = earlier.iter().position(|controller| controller.set.is_some_and(|old| old.name == set.name));
             let previous = namesake.map(|index| earlier.remove(index));
             let orphans = if before.is_none() { self.orphans_for(object, set, namespace) } else { Adopted::default() };
             let answered = self.dry_runs.get(&(id, position)).cloned();
@@ -84,24 +90,24 @@ impl<'a> Simulation<'a> {
                 .or_else(|| self.learn_from_orphans(&orphans, set))
                 .or_else(|| previous.as_ref()?.learned.clone());
             let blueprint = self.blueprint(object, Some(set), namespace, learned.as_deref());
-            let mut run = Run::new(object, position, namespace, blueprint);
-            run.learned = learned;
-            run.wanted = self.autoscaled(id, position, self.size_of(set, stored));
-            run.needs_revision &= set.cron().is_none();
+            let mut controller = Controller::new(object, position, namespace, blueprint);
+            controller.learned = learned;
+            controller.wanted = self.autoscaled(id, position, self.size_of(set, stored));
+            controller.needs_revision &= set.cron().is_none();
             if let Some(previous) = previous {
-                self.take_over(&mut run, previous);
+                self.take_over(&mut controller, previous);
             }
             if !orphans.is_empty() {
                 used_before_adoption.get_or_insert_with(|| self.books.snapshot(namespace));
-                self.adopt(id, &mut run, &orphans);
+                self.adopt(id, &mut controller, &orphans);
             }
-            self.find_claims(&mut run);
-            runs.push(run);
+            self.find_claims(&mut controller);
+            controllers.push(controller);
         }
         for dropped in earlier {
             self.delete_pod_set(id, &dropped);
         }
-        self.records[id].runs = runs;
+        self.records[id].controllers = controllers;
         self.records[id].prompted_by = Some(id);
         self.delete_jobs_beyond_history(id, namespace);
         self.settle(id);
@@ -111,29 +117,30 @@ impl<'a> Simulation<'a> {
     }
 
     /// Hands a set's pods and revisions from the controller of its previous version to that of the new one.
-    fn take_over(&mut self, run: &mut Run<'a>, mut previous: Run<'a>) {
-        let (Some(set), Some(before)) = (run.set, previous.set) else { return };
+    fn take_over(&mut self, controller: &mut Controller<'a>, mut previous: Controller<'a>) {
+        let (Some(set), Some(before)) = (controller.set, previous.set) else { return };
         let is_changed = changes_template(set, before);
         // A Deployment that has pods is first scaled on its old template.
         if is_changed
             && set.revision_mark() == Some(RevisionMark::Owner)
-            && ![0, run.wanted].contains(&previous.wanted)
+            && ![0, controller.wanted].contains(&previous.wanted)
             && previous.old_pods.count() == 0
         {
-            previous.wanted = run.wanted;
+            previous.wanted = controller.wanted;
             previous.settle(&mut self.books);
         }
-        self.delete_claims_of_removed_pods(run, previous.wanted);
+        self.delete_claims_of_removed_pods(controller, previous.wanted);
         let previous_blueprint = previous.blueprint.clone();
-        run.succeed(previous);
+        controller.succeed(previous);
         if is_changed {
-            run.change_template_from(previous_blueprint);
-            run.needs_revision &= set.restarted_at().is_some() || !run.recorded_templates.contains(&set.template_hash);
+            controller.change_template_from(previous_blueprint);
+            controller.needs_revision &=
+                set.restarted_at().is_some() || !controller.recorded_templates.contains(&set.template_hash);
         }
     }
 
     /// An update has no set of this name any more. Its pods and revisions go, and its claims stay.
-    fn delete_pod_set(&mut self, id: ObjectId, dropped: &Run) {
+    fn delete_pod_set(&mut self, id: ObjectId, dropped: &Controller) {
         let mut freed = Lots::default();
         for lots in [&dropped.revisions, &dropped.pods, &dropped.old_pods] {
             freed.append(lots);
@@ -163,35 +170,35 @@ impl<'a> Simulation<'a> {
     }
 
     /// The claims whose names say that they were made from this template, each with its pod's position in the set.
-    fn claims_named_after(&self, run: &Run, template: &str) -> Vec<(u64, ObjectId)> {
-        let first = u64::from(run.first_ordinal());
-        let stem = format!("{template}-{}", run.name());
-        let claims = self.claims_by_stem.get(&(run.namespace, stem.as_str())).into_iter().flatten();
+    fn claims_named_after(&self, controller: &Controller, template: &str) -> Vec<(u64, ObjectId)> {
+        let first = u64::from(controller.first_ordinal());
+        let stem = format!("{template}-{}", controller.name());
+        let claims = self.claims_by_stem.get(&(controller.namespace, stem.as_str())).into_iter().flatten();
         claims.filter_map(|(ordinal, id)| Some((ordinal.checked_sub(first)?, *id))).collect()
     }
 
     /// A StatefulSet uses the claims that already have the right names.
-    pub(super) fn find_claims(&self, run: &mut Run) {
-        if run.is_numbered_by_operator() {
-            return self.count_claims_of_operator(run);
+    pub(super) fn find_claims(&self, controller: &mut Controller) {
+        if controller.is_numbered_by_operator() {
+            return self.count_claims_of_operator(controller);
         }
-        for template in &run.blueprint.clone().claims {
-            for (position, claim) in self.claims_named_after(run, &template.name) {
+        for template in &controller.blueprint.clone().claims {
+            for (position, claim) in self.claims_named_after(controller, &template.name) {
                 if self.records[claim].refusal.is_none() {
-                    run.ordinals.claims_of(&template.name).insert(position);
+                    controller.ordinals.claims_of(&template.name).insert(position);
                 }
             }
         }
     }
 
-    pub(super) fn delete_claims_of_removed_pods(&mut self, run: &Run, size_before: u64) {
-        if !run.set.and_then(|set| set.ordinals).is_some_and(|ordinals| ordinals.deletes_claims_when_scaled) {
+    pub(super) fn delete_claims_of_removed_pods(&mut self, controller: &Controller, size_before: u64) {
+        if !controller.set.and_then(|set| set.ordinals).is_some_and(|ordinals| ordinals.deletes_claims_when_scaled) {
             return;
         }
-        for template in &run.blueprint.claims {
-            for (position, claim) in self.claims_named_after(run, &template.name) {
-                if (run.wanted..size_before).contains(&position) && self.scenario.exists(claim) {
-                    self.delete(claim, run.namespace);
+        for template in &controller.blueprint.claims {
+            for (position, claim) in self.claims_named_after(controller, &template.name) {
+                if (controller.wanted..size_before).contains(&position) && self.scenario.exists(claim) {
+                    self.delete(claim, controller.namespace);
                 }
             }
         }
@@ -200,20 +207,21 @@ impl<'a> Simulation<'a> {
     /// New pods of existing workloads meet the policies that the input brings.
     pub(super) fn refresh_existing_workloads(&mut self) {
         for (id, namespace) in self.namespaced(self.scenario.existing()) {
-            for position in 0..self.records[id].runs.len() {
-                let run = &self.records[id].runs[position];
-                let blueprint = self.blueprint(run.object, run.set, namespace, run.learned.as_deref());
-                self.records[id].runs[position].blueprint = Arc::new(blueprint);
+            for position in 0..self.records[id].controllers.len() {
+                let controller = &self.records[id].controllers[position];
+                let blueprint =
+                    self.blueprint(controller.object, controller.set, namespace, controller.learned.as_deref());
+                self.records[id].controllers[position].blueprint = Arc::new(blueprint);
             }
         }
     }
 
     /// Rolls each workload whose pods are not what it would make today, as sooner or later it will.
     pub fn renew_pods(&mut self) {
-        for run in self.records.runs_mut() {
-            if run.set.is_some() && run.has_unlike(&run.pods) {
-                run.change_template();
-                run.settle(&mut self.books);
+        for controller in self.records.controllers_mut() {
+            if controller.set.is_some() && controller.has_unlike(&controller.pods) {
+                controller.change_template();
+                controller.settle(&mut self.books);
             }
         }
     }

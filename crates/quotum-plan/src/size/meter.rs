@@ -49,7 +49,7 @@ pub fn spec(resting: &RestingState) -> QuotaSpec {
         if let Body::DeviceClaim(devices) = &object.body {
             add_special_keys(&resting.evaluator().device_usage(devices));
         }
-        let planned = record.runs.iter().flat_map(|run| run.blueprint.bundle.iter());
+        let planned = record.controllers.iter().flat_map(|controller| controller.blueprint.bundle.iter());
         planned.chain(record.lots().flat_map(|lot| lot.bundle.iter())).for_each(&mut add_special_keys);
     }
     QuotaSpec { hard, ..QuotaSpec::default() }

@@ -22,7 +22,7 @@ use crate::limit_ranges::defaults;
 use crate::simulation::ahead::Demand;
 pub use crate::simulation::ahead::{Stage, Term};
 use crate::simulation::books::AccountId;
-use crate::simulation::{Ideal, RestingState};
+use crate::simulation::{RestingState, Unbounded};
 use crate::{Finding, ObjectId, Options, Rule, Scenario, explain, units};
 
 /// The objects to apply, with the arithmetic behind them.
@@ -94,15 +94,16 @@ pub fn size_observed<E>(
     };
     let extra_ranges: FxHashMap<_, _> = selection.namespaces.iter().filter_map(suggest_range).collect();
     let (wanted, spec) = (vec![true; scenario.namespace_count()], meter::spec(&actual));
-    let assumed = Ideal { wanted: &wanted, extra_ranges: &extra_ranges, meter: Some((&spec, &selection.new_quotas)) };
-    let mut ideal = RestingState::unbounded(scenario, options, &assumed).with_renewed_pods();
+    let assumed =
+        Unbounded { wanted: &wanted, extra_ranges: &extra_ranges, meter: Some((&spec, &selection.new_quotas)) };
+    let mut unbounded = RestingState::unbounded(scenario, options, &assumed).with_renewed_pods();
 
     let accounts: BTreeSet<AccountId> =
-        selection.namespaces.iter().flat_map(|namespace| ideal.books().governing(*namespace)).collect();
-    let mut demands = ideal.demands(&accounts);
+        selection.namespaces.iter().flat_map(|namespace| unbounded.books().governing(*namespace)).collect();
+    let mut demands = unbounded.demands(&accounts);
     let mut quotas = Vec::new();
     for id in &accounts {
-        quotas.push(modelled(&ideal, *id, demands.remove(id).unwrap_or_default()));
+        quotas.push(modelled(&unbounded, *id, demands.remove(id).unwrap_or_default()));
     }
     observe(&mut quotas)?;
 
@@ -110,17 +111,17 @@ pub fn size_observed<E>(
     let limit_ranges = selection.namespaces.iter().copied().filter_map(range).collect();
     let mut sizing = Sizing { limit_ranges, quotas: Vec::new(), kept: Vec::new(), findings: lasting_findings(&actual) };
     for (id, mut quota) in accounts.into_iter().zip(quotas) {
-        let account = &ideal.books().accounts[id];
+        let account = &unbounded.books().accounts[id];
         quota.suggest(subject, headroom);
         if let Some(object) = quota.in_place
-            && let Some(unseen) = evidence::unseen(&ideal, account, &selection.namespaces, subject)
+            && let Some(unseen) = evidence::unseen(&unbounded, account, &selection.namespaces, subject)
         {
             quota.lines.retain(|line| line.in_place.as_ref().is_some_and(|hard| line.need > *hard));
             sizing.kept.push(KeptQuota { object, unseen, short: quota.lines });
         } else if !quota.lines.is_empty() {
             quota.manifest = manifests::quota(scenario, account, &quota.lines, selection.team_name(&account.members));
             let adds_defaults = extra_ranges.contains_key(&account.members[0]);
-            sizing.findings.extend(nodes::finding(&ideal, &quota, adds_defaults));
+            sizing.findings.extend(nodes::finding(&unbounded, &quota, adds_defaults));
             sizing.quotas.push(quota);
         }
     }
@@ -162,8 +163,8 @@ fn lasting_findings(actual: &RestingState) -> Vec<Finding> {
 }
 
 /// A quota with what the model needs of each key, and nothing suggested yet.
-fn modelled(ideal: &RestingState, id: AccountId, demand: Demand) -> SizedQuota {
-    let account = &ideal.books().accounts[id];
+fn modelled(unbounded: &RestingState, id: AccountId, demand: Demand) -> SizedQuota {
+    let account = &unbounded.books().accounts[id];
     let line = |(key, at_rest): (&Name, &Quantity)| {
         let peak = demand.peak(account, key);
         let modelled = units::exact(key, &peak.amount);
@@ -179,8 +180,9 @@ fn modelled(ideal: &RestingState, id: AccountId, demand: Demand) -> SizedQuota {
         }
     };
     let lines: Vec<Line> = account.used.iter().map(line).collect();
-    let resting = ideal.consumers(account).map(|(object, amounts)| Term { object, stage: Stage::AtRest, amounts });
-    let members: Vec<Name> = account.members.iter().map(|id| ideal.scenario().namespace_name(*id).clone()).collect();
+    let resting = unbounded.consumers(account).map(|(object, amounts)| Term { object, stage: Stage::AtRest, amounts });
+    let members: Vec<Name> =
+        account.members.iter().map(|id| unbounded.scenario().namespace_name(*id).clone()).collect();
     SizedQuota {
         in_place: account.object,
         namespace: if account.is_cluster_wide { None } else { Some(members[0].clone()) },

@@ -35,7 +35,7 @@ pub use notices::Notice;
 pub(crate) use pods::was_oom_killed;
 pub use pods::{ContainerLoad, Eviction, Load, PodLoad, rank_for_eviction};
 pub(crate) use quotas::scope_texts;
-pub use quotas::{Consumer, QuotaView, Share};
+pub use quotas::{Consumer, NamespaceUse, QuotaView};
 pub use review::{Footprint, Group, Part, Review};
 pub use teams::Team;
 

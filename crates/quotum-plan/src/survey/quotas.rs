@@ -13,7 +13,7 @@ use super::{Notice, ObjectRef, Survey};
 use crate::Gauge;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Share<'a> {
+pub struct NamespaceUse<'a> {
     pub namespace: &'a str,
     pub used: ResourceList,
 }
@@ -40,7 +40,7 @@ pub struct QuotaView<'a> {
     pub notices: Vec<Notice>,
     /// A cluster quota's namespaces, largest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub namespaces: Vec<Share<'a>>,
+    pub namespaces: Vec<NamespaceUse<'a>>,
     /// What a cluster quota's total has beyond the listed namespaces, as in a tenant's view.
     #[serde(skip_serializing_if = "ResourceList::is_empty")]
     pub elsewhere: ResourceList,
@@ -98,7 +98,8 @@ impl<'a> Survey<'a> {
                 total.subtract(share);
             }
             total.retain(|_, rest| rest.is_positive());
-            let mut shares: Vec<_> = shares.into_iter().map(|(namespace, used)| Share { namespace, used }).collect();
+            let mut shares: Vec<_> =
+                shares.into_iter().map(|(namespace, used)| NamespaceUse { namespace, used }).collect();
             view.sort_largest_first(&mut shares, |share| &share.used);
             (view.namespaces, view.elsewhere) = (shares, total);
         }

@@ -204,7 +204,7 @@ fn add_what_remains(
     let scenario = &of_base.scenario;
     for step in of_base.options.schedules.iter().flatten() {
         if let Step::EndPods(id) = step
-            && outcome.verdict(*id).replicas.is_some_and(|pods| pods.denial.is_none())
+            && outcome.verdict(*id).replicas.is_some_and(|pods| pods.refusal.is_none())
         {
             remains.ended.insert(repository.identity(&scenario[*id]));
         }
@@ -220,7 +220,7 @@ fn add_what_remains(
     for id in ids.into_iter().rev() {
         let (identity, verdict) = (repository.identity(&scenario[id]), outcome.verdict(id));
         let is_there =
-            verdict.denial.is_none() && !scenario[id].meta.name.is_empty() && !remains.ended.contains(&identity);
+            verdict.refusal.is_none() && !scenario[id].meta.name.is_empty() && !remains.ended.contains(&identity);
         if is_there && passed_over.insert(identity.clone()) {
             if let Some(pods) = verdict.replicas.filter(|pods| pods.admitted < pods.wanted) {
                 remains.pods.insert(identity, pods.admitted);

@@ -68,9 +68,9 @@ impl Extent {
 }
 
 fn concern(finding: &Finding) -> Concern {
-    match &finding.denial {
-        Some(denial) if finding.rule.severity() == Severity::Error => {
-            Concern::Refusal(discriminant(&denial.refusal.cause))
+    match &finding.refusal {
+        Some(refusal) if finding.rule.severity() == Severity::Error => {
+            Concern::Refusal(discriminant(&refusal.answer.cause))
         }
         _ => Concern::Rule(finding.rule),
     }
@@ -89,7 +89,7 @@ fn subjects(finding: &Finding, scenario: &Scenario) -> Vec<(Subject, Extent)> {
         return subjects;
     }
     let field = match &finding.places[0].at {
-        At::Field(_, path) if finding.affected.len() == 1 && finding.denial.is_none() => path.last_key(),
+        At::Field(_, path) if finding.affected.len() == 1 && finding.refusal.is_none() => path.last_key(),
         _ => None,
     };
     let mut measures: FxHashMap<_, Vec<_>> = FxHashMap::default();

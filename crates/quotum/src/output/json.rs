@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use quotum_engine::model::PodSpec;
 use quotum_engine::{FieldPath, Object, Qos, Requirements, ResourceList};
-use quotum_plan::{Denial, Edit, Finding, Fix, ObjectId, Pace, QuotaUse, Replicas, Scenario, Severity};
+use quotum_plan::{Edit, Finding, Fix, ObjectId, Pace, PolicyRefusal, QuotaUse, Replicas, Scenario, Severity};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -34,8 +34,8 @@ impl<T: Display> Serialize for Text<T> {
     }
 }
 
-fn message(denial: Option<&Denial>) -> Option<Text<&quotum_engine::Refusal>> {
-    denial.map(|denial| Text(&*denial.refusal))
+fn message(refusal: Option<&PolicyRefusal>) -> Option<Text<&quotum_engine::Refusal>> {
+    refusal.map(|refusal| Text(&*refusal.answer))
 }
 
 #[derive(Serialize)]
@@ -89,7 +89,7 @@ fn replicas(replicas: Replicas<'_>) -> impl Serialize {
         admitted: u64,
         message: M,
     }
-    Counts { wanted: replicas.wanted, admitted: replicas.admitted, message: message(replicas.denial) }
+    Counts { wanted: replicas.wanted, admitted: replicas.admitted, message: message(replicas.refusal) }
 }
 
 fn object<'a>(cluster: &'a ClusterReport, id: ObjectId) -> impl Serialize + use<'a> {
@@ -113,8 +113,8 @@ fn object<'a>(cluster: &'a ClusterReport, id: ObjectId) -> impl Serialize + use<
     Entry {
         cluster: cluster.name,
         identity: (&cluster.outcome.scenario[id]).into(),
-        admitted: verdict.denial.is_none(),
-        message: message(verdict.denial),
+        admitted: verdict.refusal.is_none(),
+        message: message(verdict.refusal),
         pod: verdict.pod.map(pod),
         replicas: verdict.replicas.map(replicas),
         rollout: verdict.rollout,
@@ -133,10 +133,10 @@ fn quota<'a>(cluster: &'a ClusterReport, quota: QuotaUse<'a>) -> impl Serialize 
         hard: &'a ResourceList,
         used: &'a ResourceList,
         #[serde(skip_serializing_if = "Option::is_none")]
-        namespaces: Option<Vec<Share<'a>>>,
+        namespaces: Option<Vec<NamespaceUse<'a>>>,
     }
     #[derive(Serialize)]
-    struct Share<'a> {
+    struct NamespaceUse<'a> {
         namespace: &'a str,
         used: ResourceList,
     }
@@ -149,7 +149,7 @@ fn quota<'a>(cluster: &'a ClusterReport, quota: QuotaUse<'a>) -> impl Serialize 
         hard: &quota.spec().hard,
         used: quota.used(),
         namespaces: is_cluster_wide
-            .then(|| quota.shares().into_iter().map(|(namespace, used)| Share { namespace, used }).collect()),
+            .then(|| quota.shares().into_iter().map(|(namespace, used)| NamespaceUse { namespace, used }).collect()),
     }
 }
 

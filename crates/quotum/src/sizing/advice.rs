@@ -184,7 +184,7 @@ fn blocked(tenancy: &Tenancy) -> Vec<Blocked<'_>> {
     let outcome = quotum_plan::plan(scenario, &tenancy.options);
     let mut blocked = BTreeSet::new();
     for finding in outcome.findings.iter().chain(&outcome.silenced) {
-        let Some(policy) = finding.denial.as_ref().and_then(|denial| denial.by).map(|id| &scenario[id]) else {
+        let Some(policy) = finding.refusal.as_ref().and_then(|refusal| refusal.by).map(|id| &scenario[id]) else {
             continue;
         };
         if finding.rule.severity() != Severity::Error || Notice::of_unenforced(policy).is_some() {

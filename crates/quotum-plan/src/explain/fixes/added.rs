@@ -7,28 +7,28 @@ use quotum_engine::operators::{ContainerSource, Setting};
 use quotum_engine::{FieldPath, Name, Side, names};
 use serde_json::json;
 
-use super::SPELLED_OUT;
+use super::MOST_LISTED;
 use super::containers::{overrun_keys, shrink};
 use super::raise_quotas;
 use crate::explain::needs::{Needs, Shortages};
-use crate::explain::trouble::Trouble;
+use crate::explain::refused::RefusedObject;
 use crate::simulation::RestingState;
-use crate::simulation::controller::{Blueprint, Run};
+use crate::simulation::controller::{Blueprint, Controller};
 use crate::{Edit, Fix, ObjectId, list_of};
 
 /// By how much the values of added containers are divided, in search of some that fit.
 const DIVISORS: [u64; 4] = [2, 4, 8, 16];
 
 /// Where the labels and annotations of a set's pods are written.
-fn metadata_path(run: &Run) -> Option<FieldPath> {
-    let Some(set) = run.set else { return Some(FieldPath::of("metadata")) };
+fn metadata_path(controller: &Controller) -> Option<FieldPath> {
+    let Some(set) = controller.set else { return Some(FieldPath::of("metadata")) };
     set.source.metadata.clone().or_else(|| Some(set.source.template.as_ref()?.key("metadata")))
 }
 
 /// The edits that give an added container all of its values, each with its words. `None` if they are set elsewhere.
 pub fn write_values(
     id: ObjectId,
-    run: &Run,
+    controller: &Controller,
     source: &ContainerSource,
     container: &Container,
 ) -> Option<Vec<(Edit, String)>> {
@@ -46,7 +46,7 @@ pub fn write_values(
         Setting::NewItem { list, length } => {
             let item = json!({"name": container.name, "resources": container.resources});
             let words = values.map(|(side, (resource, value))| format!("`{}.{resource}: {value}`", side.as_str()));
-            let words = format!("{} for {} in `{list}`", list_of(words, SPELLED_OUT), container.name);
+            let words = format!("{} for {} in `{list}`", list_of(words, MOST_LISTED), container.name);
             // A list that is missing is made whole.
             let edit = if *length == 0 {
                 Edit::set(id, list.clone(), [item])
@@ -56,7 +56,7 @@ pub fn write_values(
             edits.push((edit, words));
         }
         Setting::Annotations(annotations) => {
-            let path = metadata_path(run)?.key("annotations");
+            let path = metadata_path(controller)?.key("annotations");
             for (key, side, resource) in *annotations {
                 if let Some(value) = container.resources.side(*side).get(resource) {
                     edits.push((Edit::set(id, path.key(key), value), format!("`{key}: \"{value}\"`")));
@@ -88,9 +88,9 @@ pub fn join(edits: &mut Vec<Edit>, edit: Edit) -> bool {
 }
 
 /// Names the containers of a refused pod that nobody wrote, with who adds them and where their values are set.
-pub fn notes_on_added_containers(trouble: &Trouble) -> Vec<String> {
-    let Some(blueprint) = trouble.blueprint() else { return Vec::new() };
-    if !matches!(trouble.denial.refusal.subject.kind.as_str(), "Pod" | "StatefulSet" | "Deployment") {
+pub fn notes_on_added_containers(refused: &RefusedObject) -> Vec<String> {
+    let Some(blueprint) = refused.blueprint() else { return Vec::new() };
+    if !matches!(refused.refusal.answer.subject.kind.as_str(), "Pod" | "StatefulSet" | "Deployment") {
         return Vec::new();
     }
 
@@ -108,7 +108,7 @@ pub fn notes_on_added_containers(trouble: &Trouble) -> Vec<String> {
             Setting::Field(path) => format!("in `{path}`"),
             Setting::NewItem { list, .. } => format!("by an item of that name in `{list}`"),
             Setting::Annotations(all) => {
-                format!("by the pod's annotations {}", list_of(all.iter().map(|it| format!("`{}`", it.0)), SPELLED_OUT))
+                format!("by the pod's annotations {}", list_of(all.iter().map(|it| format!("`{}`", it.0)), MOST_LISTED))
             }
             Setting::Elsewhere(place) => format!("in {place}"),
         };
@@ -116,18 +116,23 @@ pub fn notes_on_added_containers(trouble: &Trouble) -> Vec<String> {
     }
     let note = |((adder, place), containers): ((String, String), Vec<&Name>)| {
         let verb = if containers.len() == 1 { "is" } else { "are" };
-        format!("{} {verb} {adder}, with values that are set {place}", list_of(containers, SPELLED_OUT))
+        format!("{} {verb} {adder}, with values that are set {place}", list_of(containers, MOST_LISTED))
     };
     groups.into_iter().map(note).collect()
 }
 
 /// The pod with a fraction of the defaults that added containers have for these keys, if the user can set those.
-fn with_smaller_defaults(resting: &RestingState, run: &Run, keys: &[&Name], divisor: u64) -> Option<PodSpec> {
-    let blueprint: &Blueprint = &run.blueprint;
+fn with_smaller_defaults(
+    resting: &RestingState,
+    controller: &Controller,
+    keys: &[&Name],
+    divisor: u64,
+) -> Option<PodSpec> {
+    let blueprint: &Blueprint = &controller.blueprint;
     let mut pod = blueprint.spec.clone();
     for container in pod.all_containers_mut() {
         let setting = blueprint.source_of(&container.name).map(|source| &source.setting);
-        if !matches!(setting, Some(Setting::Annotations(_))) || run.resources_path(&container.name).is_some() {
+        if !matches!(setting, Some(Setting::Annotations(_))) || controller.resources_path(&container.name).is_some() {
             continue;
         }
         for (side, resource) in keys.iter().map(|key| names::split_key(key)) {
@@ -140,20 +145,20 @@ fn with_smaller_defaults(resting: &RestingState, run: &Run, keys: &[&Name], divi
             values.side_mut(side).insert(resource, smaller);
         }
     }
-    (pod != blueprint.spec && resting.admission(run.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
+    (pod != blueprint.spec && resting.admission(controller.namespace).admit_pod(&mut pod).is_ok()).then_some(pod)
 }
 
 /// Lowers the values of injected containers through their annotations, if that alone makes the room that is lacking.
 pub fn shrink_injected_containers(
     resting: &RestingState,
     needs: &Needs,
-    group: &[&Trouble],
+    group: &[&RefusedObject],
     shortages: &Shortages,
 ) -> Option<Fix> {
     let keys = overrun_keys(group[0]);
-    with_smaller_defaults(resting, group[0].run?, &keys, DIVISORS[0])?;
+    with_smaller_defaults(resting, group[0].controller?, &keys, DIVISORS[0])?;
     DIVISORS.into_iter().find_map(|divisor| {
-        let smaller = |run: &Run| with_smaller_defaults(&needs.ideal, run, &keys, divisor);
+        let smaller = |controller: &Controller| with_smaller_defaults(&needs.unbounded, controller, &keys, divisor);
         let (fix, left) = shrink(resting, needs, group, shortages, &smaller)?;
         raise_quotas(needs, &left).edits.is_empty().then_some(fix)
     })

@@ -6,10 +6,10 @@ use quotum_engine::{FieldPath, ResourceList};
 
 use super::together;
 use crate::explain::needs::{Needs, Shortages};
-use crate::explain::trouble::Trouble;
+use crate::explain::refused::RefusedObject;
 use crate::simulation::RestingState;
 use crate::simulation::ahead::keepers::{self, Keeper};
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::history::Limits;
 use crate::simulation::lots;
 use crate::{Edit, Fix, list_of, title};
@@ -17,22 +17,22 @@ use crate::{Edit, Fix, list_of, title};
 /// A workload whose history limits can be lowered.
 struct Candidate<'s> {
     keeper: &'s Keeper,
-    run: &'s Run<'s>,
+    controller: &'s Controller<'s>,
     limits: Limits,
     /// Of the mapping that holds the limits.
     path: &'s FieldPath,
 }
 
 /// A Deployment deletes old ReplicaSets only after a rollout that completes, so lower limits do not free a stuck one.
-fn cleans_up(run: &Run) -> bool {
-    !run.is_blocked() || run.revisions.count() == 0
+fn cleans_up(controller: &Controller) -> bool {
+    !controller.is_blocked() || controller.revisions.count() == 0
 }
 
 /// Whether nothing is short any more when no candidate keeps more than `most` old objects.
 fn is_enough(needs: &Needs, candidates: &[Candidate], shortages: &Shortages, most: u32) -> bool {
-    let (books, mut left) = (needs.ideal.books(), shortages.clone());
-    for Candidate { keeper, run, limits, .. } in candidates {
-        let Some(kept) = keepers::kept_under(run, limits.at_most(most)) else { continue };
+    let (books, mut left) = (needs.unbounded.books(), shortages.clone());
+    for Candidate { keeper, controller, limits, .. } in candidates {
+        let Some(kept) = keepers::kept_under(controller, limits.at_most(most)) else { continue };
         for account in books.governing(keeper.namespace) {
             let (Some(needed), spec) = (left.get_mut(&account), books.accounts[account].spec) else { continue };
             for key in shortages[&account].names() {
@@ -44,9 +44,14 @@ fn is_enough(needs: &Needs, candidates: &[Candidate], shortages: &Shortages, mos
 }
 
 /// Lowers the history limits in the group's namespaces as little as is enough, if that alone is.
-pub fn lower_limits(resting: &RestingState, needs: &Needs, group: &[&Trouble], shortages: &Shortages) -> Option<Fix> {
-    let (scenario, books) = (resting.scenario(), needs.ideal.books());
-    let namespaces: BTreeSet<_> = group.iter().filter_map(|trouble| trouble.namespace).collect();
+pub fn lower_limits(
+    resting: &RestingState,
+    needs: &Needs,
+    group: &[&RefusedObject],
+    shortages: &Shortages,
+) -> Option<Fix> {
+    let (scenario, books) = (resting.scenario(), needs.unbounded.books());
+    let namespaces: BTreeSet<_> = group.iter().filter_map(|refused| refused.namespace).collect();
     let mut candidates = Vec::new();
     for keeper in namespaces.iter().flat_map(|namespace| needs.keepers_in(*namespace)) {
         let takes_what_is_short = books.governing(keeper.namespace).any(|id| {
@@ -54,12 +59,12 @@ pub fn lower_limits(resting: &RestingState, needs: &Needs, group: &[&Trouble], s
             keys.any(|key| keeper.at_most(books.accounts[id].spec, key).is_positive())
         });
         if takes_what_is_short
-            && let Some(run) = needs.ideal.run_of(keeper.id)
-            && let Some(limits) = run.set.and_then(Limits::of)
-            && let Some(path) = run.set.and_then(|set| set.source.history_limits.as_ref())
-            && resting.run_of(keeper.id).is_none_or(cleans_up)
+            && let Some(controller) = needs.unbounded.controller_of(keeper.id)
+            && let Some(limits) = controller.set.and_then(Limits::of)
+            && let Some(path) = controller.set.and_then(|set| set.source.history_limits.as_ref())
+            && resting.controller_of(keeper.id).is_none_or(cleans_up)
         {
-            candidates.push(Candidate { keeper, run, limits, path });
+            candidates.push(Candidate { keeper, controller, limits, path });
         }
     }
     let (mut enough, mut too_many) = (0, candidates.iter().map(|candidate| candidate.limits.total()).max()?);

@@ -80,8 +80,10 @@ fn finding(context: &Context, defaults: &Defaults) -> Option<Finding> {
 fn add_defaults(context: &Context, defaults: &Defaults, keys: &[&str]) -> Option<Fix> {
     let namespace = defaults.namespace;
     // A pod outside the quota's scopes may do without these values, and would get them too.
-    for (id, run) in context.resting.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
-        let unspecified = &run.blueprint.pod.request.unspecified;
+    for (id, controller) in
+        context.resting.controllers_in(namespace).filter(|(_, controller)| controller.has_containers())
+    {
+        let unspecified = &controller.blueprint.pod.request.unspecified;
         if !context.scenario.exists(id) && unspecified.iter().any(|(key, _)| keys.contains(key)) {
             return None;
         }

@@ -7,7 +7,7 @@ use crate::cluster::NamespaceId;
 use crate::rules::context::Context;
 use crate::rules::silencing::Groups;
 use crate::rules::{Definition, Rule};
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::{Edit, Finding, Fix, ObjectId, Place, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -68,13 +68,18 @@ fn findings(context: &Context) -> Vec<Finding> {
     let mut too_low = Groups::new(context.scenario);
     for namespace in context.namespaces() {
         let Some(class) = required_class(context, namespace) else { continue };
-        for (id, run) in context.resting.runs_in(namespace).filter(|(_, run)| run.has_containers()) {
-            if context.is_input(id) && run.blueprint.spec.qos() < class {
-                too_low.of(Rule::QosPolicy, (namespace, class), id).push((id, run));
+        for (id, controller) in
+            context.resting.controllers_in(namespace).filter(|(_, controller)| controller.has_containers())
+        {
+            if context.is_input(id) && controller.blueprint.spec.qos() < class {
+                too_low.of(Rule::QosPolicy, (namespace, class), id).push((id, controller));
             }
         }
     }
-    too_low.into_groups().map(|((namespace, class), runs)| finding(context, namespace, class, &runs)).collect()
+    too_low
+        .into_groups()
+        .map(|((namespace, class), controllers)| finding(context, namespace, class, &controllers))
+        .collect()
 }
 
 fn required_class(context: &Context, namespace: NamespaceId) -> Option<Qos> {
@@ -97,13 +102,13 @@ fn lowering_container(pod: &PodSpec, class: Qos) -> Option<&Container> {
     })
 }
 
-fn finding(context: &Context, namespace: NamespaceId, class: Qos, runs: &[(ObjectId, &Run)]) -> Finding {
-    let (id, first) = runs[0];
+fn finding(context: &Context, namespace: NamespaceId, class: Qos, controllers: &[(ObjectId, &Controller)]) -> Finding {
+    let (id, first) = controllers[0];
     let pod = &first.blueprint.spec;
     let message = format!(
         "pods in {} have to be {class}, but those of {} are not",
         context.scenario.namespace_name(namespace),
-        list_of(runs.iter().map(|(_, run)| title(run.object)), 3)
+        list_of(controllers.iter().map(|(_, controller)| title(controller.object)), 3)
     );
     let place = match lowering_container(pod, class) {
         Some(container) => {
@@ -113,19 +118,19 @@ fn finding(context: &Context, namespace: NamespaceId, class: Qos, runs: &[(Objec
         None => Place::new(id, FieldPath::ROOT, format!("is {}", pod.qos())),
     };
     let mut finding = Finding::new(Rule::QosPolicy, place, message);
-    finding.affected = runs.iter().map(|(id, _)| *id).collect();
+    finding.affected = controllers.iter().map(|(id, _)| *id).collect();
     if class < Qos::Guaranteed {
         return finding.with_note("some container needs a request or a limit for cpu or memory");
     }
-    finding.fixes.extend(raise_requests(context, namespace, runs));
+    finding.fixes.extend(raise_requests(context, namespace, controllers));
     finding.with_note("every container, init containers too, needs requests equal to its limits for cpu and memory")
 }
 
 /// Offered only when the LimitRanges accept it, and the quotas have room for the difference.
-fn raise_requests(context: &Context, namespace: NamespaceId, runs: &[(ObjectId, &Run)]) -> Option<Fix> {
+fn raise_requests(context: &Context, namespace: NamespaceId, controllers: &[(ObjectId, &Controller)]) -> Option<Fix> {
     let (mut edits, mut growth) = (Vec::new(), ResourceList::new());
-    for (id, run) in runs {
-        let mut pod = run.blueprint.spec.clone();
+    for (id, controller) in controllers {
+        let mut pod = controller.blueprint.spec.clone();
         for container in pod.all_containers_mut() {
             let values = &mut container.resources;
             for resource in DECIDING {
@@ -133,7 +138,7 @@ fn raise_requests(context: &Context, namespace: NamespaceId, runs: &[(ObjectId, 
                 if values.requests.get(resource) == values.limits.get(resource) {
                     continue;
                 }
-                let path = run.resources_path(&container.name)?;
+                let path = controller.resources_path(&container.name)?;
                 for side in Side::BOTH {
                     edits.push(Edit::set(*id, path.key(side.as_str()).key(resource), &larger));
                     values.side_mut(side).insert(resource, larger.clone());
@@ -143,8 +148,8 @@ fn raise_requests(context: &Context, namespace: NamespaceId, runs: &[(ObjectId, 
         if context.resting.admission(namespace).admit_pod(&mut pod).is_err() || pod.qos() != Qos::Guaranteed {
             return None;
         }
-        growth.add(&context.resting.evaluator().pod_usage(&pod).amounts.times(run.wanted));
-        growth.subtract(&run.blueprint.pod.request.usage.amounts.times(run.wanted));
+        growth.add(&context.resting.evaluator().pod_usage(&pod).amounts.times(controller.wanted));
+        growth.subtract(&controller.blueprint.pod.request.usage.amounts.times(controller.wanted));
     }
     for quota in context.governing(namespace) {
         if quota.spec.hard.iter().any(|(key, hard)| quota.account.used.amount(key) + growth.amount(key) > *hard) {

@@ -108,8 +108,8 @@ fn widest_ratio(context: &Context, quota: Quota, resource: &str) -> Option<u64> 
     };
     let mut widest = 2;
     for namespace in &quota.account.members {
-        for (_, run) in context.resting.runs_in(*namespace) {
-            let request = &run.blueprint.pod.request;
+        for (_, controller) in context.resting.controllers_in(*namespace) {
+            let request = &controller.blueprint.pod.request;
             if request.unspecified.iter().any(|(key, _)| *key == limits) {
                 return None;
             }

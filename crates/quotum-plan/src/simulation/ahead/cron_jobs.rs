@@ -9,14 +9,14 @@ use super::{Event, PodSetId, Prospect};
 use crate::ObjectId;
 use crate::simulation::Simulation;
 use crate::simulation::books::{AccountId, Books};
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::cron::{CronSchedule, Overlaps};
 use crate::simulation::lots::{self, Lots};
 
 /// A CronJob as it is at rest.
 pub struct CronJob<'a> {
     id: PodSetId,
-    run: Run<'a>,
+    controller: Controller<'a>,
     schedule: CronSchedule,
     pods_per_job: u64,
     /// The Jobs that are running and that the next one would start beside.
@@ -28,8 +28,8 @@ pub struct CronJob<'a> {
 impl<'a> CronJob<'a> {
     /// `None` for any other object, and for a CronJob that makes no pods.
     pub(in crate::simulation) fn of(simulation: &Simulation<'a>, id: PodSetId) -> Option<CronJob<'a>> {
-        let run = simulation.records[id.object].runs.get(id.position)?;
-        let (cron, job) = (run.set?.cron()?, run.set?.job()?);
+        let controller = simulation.records[id.object].controllers.get(id.position)?;
+        let (cron, job) = (controller.set?.cron()?, controller.set?.job()?);
         let pods_per_job = job.pods(&WorkloadStatus::default());
         if pods_per_job == 0 {
             return None;
@@ -45,7 +45,7 @@ impl<'a> CronJob<'a> {
             }
         }
         let schedule = CronSchedule::of(cron, job);
-        Some(CronJob { id, run: run.clone(), schedule, pods_per_job, running_jobs, ending })
+        Some(CronJob { id, controller: controller.clone(), schedule, pods_per_job, running_jobs, ending })
     }
 
     /// How many Jobs it has to make for so many to be running.
@@ -54,23 +54,23 @@ impl<'a> CronJob<'a> {
     }
 
     /// Makes Jobs and their pods until so many Jobs are running, and at least one is new.
-    pub fn fire(&self, books: &mut Books, running: u64) -> Run<'a> {
-        let (mut run, jobs) = (self.run.clone(), self.new_jobs(running));
-        books.release(run.namespace, &self.ending);
-        run.wanted = self.pods_per_job.saturating_mul(jobs);
-        run.change_template();
-        if let Some(job) = run.blueprint.revision {
-            job.create(books, run.namespace, &mut Lots::default(), jobs - 1);
+    pub fn fire(&self, books: &mut Books, running: u64) -> Controller<'a> {
+        let (mut controller, jobs) = (self.controller.clone(), self.new_jobs(running));
+        books.release(controller.namespace, &self.ending);
+        controller.wanted = self.pods_per_job.saturating_mul(jobs);
+        controller.change_template();
+        if let Some(job) = controller.blueprint.revision {
+            job.create(books, controller.namespace, &mut Lots::default(), jobs - 1);
         }
-        run.settle(books);
-        run
+        controller.settle(books);
+        controller
     }
 
     /// What one more Job with its pods adds to a quota's use.
     fn adds_to(&self, books: &Books, account: AccountId) -> ResourceList {
         let (spec, mut job) = (books.accounts[account].spec, Lots::default());
-        job.add(&self.run.blueprint.bundle, self.pods_per_job);
-        if let Some(part) = self.run.blueprint.revision {
+        job.add(&self.controller.blueprint.bundle, self.pods_per_job);
+        if let Some(part) = self.controller.blueprint.revision {
             job.add(part.bundle(), 1);
         }
         let mut added = lots::charged(spec, job.iter());
@@ -93,7 +93,7 @@ pub struct Meeting {
 pub fn by_account(books: &Books, cron_jobs: &[CronJob]) -> Vec<(AccountId, Vec<usize>)> {
     let mut by_account: FxHashMap<AccountId, Vec<usize>> = FxHashMap::default();
     for (position, cron_job) in cron_jobs.iter().enumerate() {
-        for account in books.governing(cron_job.run.namespace) {
+        for account in books.governing(cron_job.controller.namespace) {
             by_account.entry(account).or_default().push(position);
         }
     }
@@ -150,7 +150,7 @@ pub(in crate::simulation) fn fire_together(simulation: &mut Simulation, ids: &[P
     }
     let mut prospects: Vec<Prospect> = Vec::new();
     for running in distinct {
-        let namespaces = running.iter().map(|(position, _)| cron_jobs[*position].run.namespace);
+        let namespaces = running.iter().map(|(position, _)| cron_jobs[*position].controller.namespace);
         let objects: std::sync::Arc<[ObjectId]> =
             running.iter().map(|(position, _)| cron_jobs[*position].id.object).collect();
         // Any of them may come last, so those that the report speaks of do.
@@ -160,7 +160,7 @@ pub(in crate::simulation) fn fire_together(simulation: &mut Simulation, ids: &[P
             for (position, count) in in_order {
                 let cron_job = &cron_jobs[position];
                 let prospect = Prospect::of(cron_job.id, Event::CronJobsMeet, cron_job.fire(books, count));
-                if prospect.denial.is_some() {
+                if prospect.refusal.is_some() {
                     prospects.push(Prospect { meets: Some(objects.clone()), ..prospect });
                 }
             }

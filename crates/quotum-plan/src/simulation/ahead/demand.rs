@@ -57,7 +57,7 @@ pub struct Demand {
 impl Demand {
     /// The demand on each of these quotas, in a simulation that admits everything.
     pub(in crate::simulation) fn on(
-        ideal: &mut Simulation,
+        unbounded: &mut Simulation,
         accounts: &BTreeSet<AccountId>,
     ) -> FxHashMap<AccountId, Demand> {
         let mut demands: FxHashMap<AccountId, Demand> = accounts.iter().map(|id| (*id, Demand::default())).collect();
@@ -69,33 +69,35 @@ impl Demand {
                 demand.terms.push(Term { object, stage, amounts });
             }
         };
-        for keeper in keepers::all(ideal) {
-            for account in ideal.books.governing(keeper.namespace) {
-                let growth = lots::charged(ideal.books.accounts[account].spec, keeper.growth.iter());
+        for keeper in keepers::all(unbounded) {
+            for account in unbounded.books.governing(keeper.namespace) {
+                let growth = lots::charged(unbounded.books.accounts[account].spec, keeper.growth.iter());
                 add(account, keeper.id.object, Stage::History, growth);
             }
         }
-        let is_governed = |namespace| ideal.books.governing(namespace).any(|account| accounts.contains(&account));
-        let workloads = ideal.runs().filter(|(_, run)| run.set.is_some() && is_governed(run.namespace));
-        let workloads: Vec<PodSetId> = workloads.map(|(object, run)| PodSetId::of(object, run)).collect();
+        let is_governed = |namespace| unbounded.books.governing(namespace).any(|account| accounts.contains(&account));
+        let workloads = unbounded
+            .controllers()
+            .filter(|(_, controller)| controller.set.is_some() && is_governed(controller.namespace));
+        let workloads: Vec<PodSetId> = workloads.map(|(object, controller)| PodSetId::of(object, controller)).collect();
         for &set in &workloads {
             let separate = Event::SEPARATE.into_iter().zip([Stage::Rollout, Stage::Maximum, Stage::CronJob]);
             // Sets that come together have one peak, which the first of them gives.
-            let later = ideal.records[set.object].runs[set.position].set.and_then(|own| own.later.as_ref());
+            let later = unbounded.records[set.object].controllers[set.position].set.and_then(|own| own.later.as_ref());
             if later.is_some_and(|later| later.together.start != set.position) {
                 continue;
             }
             for (event, stage) in separate.chain(Event::WITH_OTHER_PODS.map(|event| (event, Stage::Later))) {
-                for (account, mut amounts) in event.peaks(ideal, set) {
-                    amounts.subtract(&ideal.books.accounts[account].used);
+                for (account, mut amounts) in event.peaks(unbounded, set) {
+                    amounts.subtract(&unbounded.books.accounts[account].used);
                     add(account, set.object, stage, amounts);
                 }
             }
         }
-        let cron_jobs: Vec<CronJob> = workloads.iter().filter_map(|id| CronJob::of(ideal, *id)).collect();
-        for (account, governed) in cron_jobs::by_account(&ideal.books, &cron_jobs) {
+        let cron_jobs: Vec<CronJob> = workloads.iter().filter_map(|id| CronJob::of(unbounded, *id)).collect();
+        for (account, governed) in cron_jobs::by_account(&unbounded.books, &cron_jobs) {
             if let Some(demand) = demands.get_mut(&account) {
-                demand.meetings = cron_jobs::meetings(&ideal.books, account, &cron_jobs, &governed);
+                demand.meetings = cron_jobs::meetings(&unbounded.books, account, &cron_jobs, &governed);
             }
         }
         demands

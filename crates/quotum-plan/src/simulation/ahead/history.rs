@@ -33,7 +33,7 @@ fn by_account<'k>(books: &Books, keepers: &'k [Keeper]) -> FxHashMap<AccountId, 
 }
 
 fn overruns(prospect: &Prospect) -> &[Overrun] {
-    match prospect.first_denial().map(|denial| &denial.refusal.cause) {
+    match prospect.first_refusal().map(|refusal| &refusal.answer.cause) {
         Some(Cause::Exceeded { overruns, .. }) => overruns,
         _ => &[],
     }
@@ -88,8 +88,8 @@ fn pile_up(books: &Books, account: AccountId, keepers: &[&Keeper], overrun: &Ove
 /// History stops growing when the quota is full, so the server never says that more is used.
 fn stop_at_hard(prospect: &mut Prospect, used_today: &ResourceList) {
     let delay = prospect.rollout.iter_mut().flat_map(|rollout| &mut rollout.delay);
-    for denial in prospect.denial.iter_mut().chain(delay) {
-        let Cause::Exceeded { overruns, .. } = &mut denial.refusal.cause else { continue };
+    for refusal in prospect.refusal.iter_mut().chain(delay) {
+        let Cause::Exceeded { overruns, .. } = &mut refusal.answer.cause else { continue };
         for Overrun { key, used, hard, .. } in overruns {
             *used = (&*used).min((&*hard).max(used_today.amount(key))).clone();
         }
@@ -105,9 +105,9 @@ pub(in crate::simulation) fn look(simulation: &mut Simulation, today: &[Prospect
     let by_account = by_account(&simulation.books, &keepers);
     let is_affected = |namespace| simulation.books.governing(namespace).any(|id| by_account.contains_key(&id));
     let affected: Vec<_> = simulation
-        .runs()
-        .filter(|(_, run)| is_affected(run.namespace))
-        .map(|(object, run)| PodSetId::of(object, run))
+        .controllers()
+        .filter(|(_, controller)| is_affected(controller.namespace))
+        .map(|(object, controller)| PodSetId::of(object, controller))
         .collect();
 
     let full = keepers::with_full_history(&simulation.books, &keepers);
@@ -123,7 +123,7 @@ pub(in crate::simulation) fn look(simulation: &mut Simulation, today: &[Prospect
     let mut pile_ups: FxHashMap<_, Option<PileUp>> = FxHashMap::default();
     let mut caused = Vec::new();
     for mut prospect in prospects {
-        let Some(account) = prospect.first_denial().and_then(|denial| books.account_of(denial.by)) else { continue };
+        let Some(account) = prospect.first_refusal().and_then(|refusal| books.account_of(refusal.by)) else { continue };
         let keepers = by_account.get(&account).map_or(&[][..], Vec::as_slice);
         let lacks_today =
             |key: &Name| super::of_set(today, prospect.set).flat_map(overruns).any(|overrun| overrun.key == *key);

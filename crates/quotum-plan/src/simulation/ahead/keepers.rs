@@ -11,7 +11,7 @@ use crate::ObjectId;
 use crate::cluster::NamespaceId;
 use crate::simulation::Simulation;
 use crate::simulation::books::Books;
-use crate::simulation::controller::{Part, Run};
+use crate::simulation::controller::{Controller, ObjectTemplate};
 use crate::simulation::history::{History, Limits};
 use crate::simulation::lots::{self, Bundle, Lots};
 
@@ -19,7 +19,7 @@ use crate::simulation::lots::{self, Bundle, Lots};
 const HISTORY_MAX_ANNOTATION: &str = "quotum/history-max";
 const DEFAULT_HISTORY_MAX: u64 = 10;
 
-static RELEASE_SECRET: LazyLock<Part> = LazyLock::new(|| Part::counted("Secret", "secrets"));
+static RELEASE_SECRET: LazyLock<ObjectTemplate> = LazyLock::new(|| ObjectTemplate::counted("Secret", "secrets"));
 
 /// A workload or a Helm release, with the old objects that it has and those that are still to come.
 pub struct Keeper {
@@ -27,7 +27,7 @@ pub struct Keeper {
     pub id: PodSetId,
     pub namespace: NamespaceId,
     /// What it makes for each update or firing.
-    pub part: &'static Part,
+    pub part: &'static ObjectTemplate,
     pub present: Lots,
     pub growth: Lots,
     /// After how many updates or firings its history is full.
@@ -49,42 +49,44 @@ impl Keeper {
 }
 
 /// A finished pod is only counted, and keeps the claims of its ephemeral volumes until it is deleted.
-fn finished_pod(run: &Run) -> Bundle {
-    let mut pod = run.blueprint.pod.request.usage.clone();
+fn finished_pod(controller: &Controller) -> Bundle {
+    let mut pod = controller.blueprint.pod.request.usage.clone();
     pod.amounts.retain(|key, _| key == "count/pods");
     let is_claim = |usage: &&Usage| usage.amounts.contains("persistentvolumeclaims");
-    std::iter::once(pod).chain(run.blueprint.bundle.iter().filter(is_claim).cloned()).collect()
+    std::iter::once(pod).chain(controller.blueprint.bundle.iter().filter(is_claim).cloned()).collect()
 }
 
 /// What a workload keeps once its history is full under these limits.
-pub fn kept_under(run: &Run, limits: Limits) -> Option<Lots> {
-    let history = History::under(run.set?, limits)?;
+pub fn kept_under(controller: &Controller, limits: Limits) -> Option<Lots> {
+    let history = History::under(controller.set?, limits)?;
     let mut lots = Lots::default();
-    lots.add(run.blueprint.revision?.bundle(), history.kept + u64::from(includes_update(run)));
+    lots.add(controller.blueprint.revision?.bundle(), history.kept + u64::from(includes_update(controller)));
     if history.finished_pods > 0 {
-        lots.add(&finished_pod(run), history.finished_pods);
+        lots.add(&finished_pod(controller), history.finished_pods);
     }
     Some(lots)
 }
 
 /// Under `OnDelete` an update makes a revision, but there is no rollout to try.
-fn includes_update(run: &Run) -> bool {
-    run.strategy == Strategy::Never && !run.is_scheduled()
+fn includes_update(controller: &Controller) -> bool {
+    controller.strategy == Strategy::Never && !controller.is_scheduled()
 }
 
-fn of_workload(simulation: &Simulation, id: ObjectId, run: &Run) -> Option<Keeper> {
-    let (set, part, books) = (run.set?, run.blueprint.revision?, &simulation.books);
-    let pod = if run.is_scheduled() { finished_pod(run) } else { Arc::default() };
-    if set.is_suspended() || !(books.counts(run.namespace, part.bundle()) || books.counts(run.namespace, &pod)) {
+fn of_workload(simulation: &Simulation, id: ObjectId, controller: &Controller) -> Option<Keeper> {
+    let (set, part, books) = (controller.set?, controller.blueprint.revision?, &simulation.books);
+    let pod = if controller.is_scheduled() { finished_pod(controller) } else { Arc::default() };
+    if set.is_suspended()
+        || !(books.counts(controller.namespace, part.bundle()) || books.counts(controller.namespace, &pod))
+    {
         return None;
     }
     let history = History::under(set, Limits::of(set)?)?;
-    let (mut objects, mut pods) = (run.revisions.count(), 0);
+    let (mut objects, mut pods) = (controller.revisions.count(), 0);
     for job in simulation.jobs_of(id).filter(|job| simulation.scenario[*job].job_outcome().is_some()) {
         objects += 1;
         pods += simulation.records[job].dependents.count();
     }
-    let includes_update = includes_update(run);
+    let includes_update = includes_update(controller);
     let steps = (history.kept + u64::from(includes_update)).saturating_sub(objects);
     let (mut present, mut growth) = (Lots::default(), Lots::default());
     present.add(part.bundle(), objects);
@@ -92,7 +94,15 @@ fn of_workload(simulation: &Simulation, id: ObjectId, run: &Run) -> Option<Keepe
     growth.add(part.bundle(), steps);
     growth.add(&pod, history.finished_pods.saturating_sub(pods));
     let steps = steps.max(u64::from(growth.count() > 0));
-    Some(Keeper { id: PodSetId::of(id, run), namespace: run.namespace, part, present, growth, steps, includes_update })
+    Some(Keeper {
+        id: PodSetId::of(id, controller),
+        namespace: controller.namespace,
+        part,
+        present,
+        growth,
+        steps,
+        includes_update,
+    })
 }
 
 /// Splits the name of Helm's Secret into that of the release and the revision.
@@ -128,7 +138,8 @@ fn of_releases(simulation: &Simulation, namespace: NamespaceId) -> Vec<Keeper> {
 
 /// Those whose history some quota counts.
 pub(in crate::simulation) fn all(simulation: &Simulation) -> Vec<Keeper> {
-    let mut keepers: Vec<Keeper> = simulation.runs().filter_map(|(id, run)| of_workload(simulation, id, run)).collect();
+    let mut keepers: Vec<Keeper> =
+        simulation.controllers().filter_map(|(id, controller)| of_workload(simulation, id, controller)).collect();
     for namespace in simulation.scenario.namespace_ids() {
         if simulation.books.counts(namespace, RELEASE_SECRET.bundle()) {
             keepers.extend(of_releases(simulation, namespace));

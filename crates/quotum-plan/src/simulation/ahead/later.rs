@@ -8,29 +8,29 @@ use quotum_engine::operators::vertical_autoscaler::Extreme;
 use super::PodSetId;
 use crate::simulation::Simulation;
 use crate::simulation::books::Books;
-use crate::simulation::controller::Run;
+use crate::simulation::controller::Controller;
 use crate::simulation::lots::Lots;
 
 /// Pods that come once others have gone.
 pub struct Succession<'a> {
     gone: Lots,
-    runs: Vec<Run<'a>>,
+    controllers: Vec<Controller<'a>>,
 }
 
 impl<'a> Succession<'a> {
     /// The sets that come together with this one, if it is one that comes later.
     pub(in crate::simulation) fn of_later_pods(simulation: &Simulation<'a>, id: PodSetId) -> Option<Succession<'a>> {
-        let all = &simulation.records[id.object].runs;
+        let all = &simulation.records[id.object].controllers;
         let together = all.get(id.position)?.set?.later.as_ref()?.together.clone();
         let mut gone = Lots::default();
-        for run in all.iter().filter(|run| run.set.is_some_and(PodSet::is_job)) {
-            gone.append(&run.pods);
+        for controller in all.iter().filter(|controller| controller.set.is_some_and(PodSet::is_job)) {
+            gone.append(&controller.pods);
         }
-        let mut runs = all.get(together)?.to_vec();
-        for run in &mut runs {
-            run.wanted = simulation.size_when_running(run.set?, None);
+        let mut controllers = all.get(together)?.to_vec();
+        for controller in &mut controllers {
+            controller.wanted = simulation.size_when_running(controller.set?, None);
         }
-        Some(Succession { gone, runs })
+        Some(Succession { gone, controllers })
     }
 
     /// A set's pods, all made again with the values at one end of their vertical autoscaler's range.
@@ -39,7 +39,7 @@ impl<'a> Succession<'a> {
         id: PodSetId,
         extreme: Extreme,
     ) -> Option<Succession<'a>> {
-        let resting = simulation.records[id.object].runs.get(id.position)?;
+        let resting = simulation.records[id.object].controllers.get(id.position)?;
         let autoscaler = simulation.scenario.operated.webhooks.autoscaler_of(resting.object)?;
         let autoscaler = autoscaler.recommending(extreme, &resting.blueprint.spec)?;
         if resting.wanted == 0 {
@@ -47,21 +47,21 @@ impl<'a> Succession<'a> {
         }
         let (set, learned) = (resting.set, resting.learned.as_deref());
         let blueprint = simulation.blueprint_under(Some(&autoscaler), resting.object, set, resting.namespace, learned);
-        let mut run = resting.clone();
-        (run.blueprint, run.rollout) = (Arc::new(blueprint), None);
-        let mut gone = run.pods.split_off(0);
-        gone.append(&run.old_pods.split_off(0));
-        run.ordinals.pods.truncate(0);
-        Some(Succession { gone, runs: vec![run] })
+        let mut controller = resting.clone();
+        (controller.blueprint, controller.rollout) = (Arc::new(blueprint), None);
+        let mut gone = controller.pods.split_off(0);
+        gone.append(&controller.old_pods.split_off(0));
+        controller.ordinals.pods.truncate(0);
+        Some(Succession { gone, controllers: vec![controller] })
     }
 
     /// Returns the first controller that is refused, or else the last.
-    pub fn settle(mut self, books: &mut Books) -> Run<'a> {
-        books.release(self.runs[0].namespace, &self.gone);
-        for run in &mut self.runs {
-            run.settle(books);
+    pub fn settle(mut self, books: &mut Books) -> Controller<'a> {
+        books.release(self.controllers[0].namespace, &self.gone);
+        for controller in &mut self.controllers {
+            controller.settle(books);
         }
-        let position = self.runs.iter().position(Run::is_blocked).unwrap_or(self.runs.len() - 1);
-        self.runs.swap_remove(position)
+        let position = self.controllers.iter().position(Controller::is_blocked).unwrap_or(self.controllers.len() - 1);
+        self.controllers.swap_remove(position)
     }
 }

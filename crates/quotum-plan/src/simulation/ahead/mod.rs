@@ -21,8 +21,8 @@ use self::later::Succession;
 use crate::simulation::Simulation;
 use crate::simulation::books::{AccountId, Books};
 pub use crate::simulation::controller::PodSetId;
-use crate::simulation::controller::{Blueprint, Part, Rollout, Run};
-use crate::{Denial, ObjectId, Pace};
+use crate::simulation::controller::{Blueprint, Controller, ObjectTemplate, Rollout};
+use crate::{ObjectId, Pace, PolicyRefusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
@@ -54,7 +54,7 @@ pub struct Prospect {
     pub admitted: u64,
     /// How many pods a stuck rollout takes away.
     pub lost: u64,
-    pub denial: Option<Denial>,
+    pub refusal: Option<PolicyRefusal>,
     pub rollout: Option<Rollout>,
     /// The CronJobs whose Jobs run at the same time, this one included.
     pub meets: Option<Arc<[ObjectId]>>,
@@ -73,7 +73,7 @@ impl Prospect {
             wanted,
             admitted,
             lost: 0,
-            denial: None,
+            refusal: None,
             rollout: None,
             meets: None,
             pile_up: None,
@@ -81,44 +81,44 @@ impl Prospect {
         }
     }
 
-    fn refused(set: PodSetId, event: Event, denial: Denial) -> Prospect {
-        Prospect { admitted: 0, denial: Some(denial), ..Prospect::admitted(set, event, 1) }
+    fn refused(set: PodSetId, event: Event, refusal: PolicyRefusal) -> Prospect {
+        Prospect { admitted: 0, refusal: Some(refusal), ..Prospect::admitted(set, event, 1) }
     }
 
-    fn of(set: PodSetId, event: Event, run: Run) -> Prospect {
-        let lost = run.lost_pods();
-        let resized = matches!(event, Event::Recommendation(_)).then(|| run.blueprint.clone());
-        let denial = run.shortfall.or(run.unstarted.map(|(_, denial)| denial));
-        let rollout = if event == Event::NextRollout { run.rollout } else { None };
+    fn of(set: PodSetId, event: Event, controller: Controller) -> Prospect {
+        let lost = controller.lost_pods();
+        let resized = matches!(event, Event::Recommendation(_)).then(|| controller.blueprint.clone());
+        let refusal = controller.shortfall.or(controller.unstarted.map(|(_, refusal)| refusal));
+        let rollout = if event == Event::NextRollout { controller.rollout } else { None };
         Prospect {
-            wanted: run.wanted,
+            wanted: controller.wanted,
             lost,
-            denial,
+            refusal,
             rollout,
             resized,
-            ..Prospect::admitted(set, event, run.pods.count())
+            ..Prospect::admitted(set, event, controller.pods.count())
         }
     }
 
     /// The refusal that stops it, or else the one that slows it.
-    pub fn first_denial(&self) -> Option<&Denial> {
-        self.denial.as_ref().or_else(|| self.rollout.as_ref()?.delay.as_ref())
+    pub fn first_refusal(&self) -> Option<&PolicyRefusal> {
+        self.refusal.as_ref().or_else(|| self.rollout.as_ref()?.delay.as_ref())
     }
 }
 
 /// A workload as an event finds it, before its controller acts.
 enum Start<'a> {
-    Workload(Run<'a>),
+    Workload(Controller<'a>),
     CronJob(CronJob<'a>),
     Succession(Succession<'a>),
 }
 
 impl<'a> Start<'a> {
-    fn settle(self, books: &mut Books) -> Run<'a> {
+    fn settle(self, books: &mut Books) -> Controller<'a> {
         match self {
-            Start::Workload(mut run) => {
-                run.settle(books);
-                run
+            Start::Workload(mut controller) => {
+                controller.settle(books);
+                controller
             }
             Start::CronJob(cron_job) => cron_job.fire(books, 1),
             Start::Succession(succession) => succession.settle(books),
@@ -136,7 +136,7 @@ impl Event {
 
     /// `None` if the workload has no such event.
     fn start<'a>(self, simulation: &Simulation<'a>, id: PodSetId) -> Option<Start<'a>> {
-        let resting = simulation.records[id.object].runs.get(id.position)?;
+        let resting = simulation.records[id.object].controllers.get(id.position)?;
         let wanted = match self {
             Event::NextRollout if resting.strategy != Strategy::Never => resting.wanted,
             Event::Maximum | Event::AllMaximums if id.position == 0 => {
@@ -149,12 +149,12 @@ impl Event {
             }
             _ => return None,
         };
-        let mut run = resting.clone();
-        (run.wanted, run.rollout) = (wanted, None);
+        let mut controller = resting.clone();
+        (controller.wanted, controller.rollout) = (wanted, None);
         if self == Event::NextRollout {
-            run.change_template();
+            controller.change_template();
         }
-        Some(Start::Workload(run))
+        Some(Start::Workload(controller))
     }
 
     /// The most that each of its quotas would use while the workload goes through this event, if it has one.
@@ -167,29 +167,29 @@ impl Event {
         else {
             return Vec::new();
         };
-        let renews_pods = matches!(&start, Start::Workload(run) if run.has_unlike(&run.old_pods));
+        let renews_pods = matches!(&start, Start::Workload(controller) if controller.has_unlike(&controller.old_pods));
         simulation.books.peaks_during(namespace, |books| {
-            let mut run = start.settle(books);
+            let mut controller = start.settle(books);
             // New pods that are larger than the old ones make the rollout after this one need more.
             if renews_pods && self == Event::NextRollout {
-                run.change_template();
-                run.needs_revision = false;
-                run.settle(books);
+                controller.change_template();
+                controller.needs_revision = false;
+                controller.settle(books);
             }
         })
     }
 
     fn try_on(self, simulation: &mut Simulation, id: PodSetId) -> Option<Prospect> {
         let (start, namespace) = (self.start(simulation, id)?, simulation.scenario.namespace_of(id.object)?);
-        let run = simulation.books.trial(namespace, |books| start.settle(books));
-        Some(Prospect::of(PodSetId::of(id.object, &run), self, run))
+        let controller = simulation.books.trial(namespace, |books| start.settle(books));
+        Some(Prospect::of(PodSetId::of(id.object, &controller), self, controller))
     }
 }
 
 /// The books with every autoscaler at its maximum, and how each workload fares.
 pub(in crate::simulation) fn at_all_maximums<'a>(simulation: &Simulation<'a>) -> (Books<'a>, Vec<Prospect>) {
     let (mut books, mut prospects) = (simulation.books.clone(), Vec::new());
-    for id in simulation.runs().map(|(object, run)| PodSetId::of(object, run)) {
+    for id in simulation.controllers().map(|(object, controller)| PodSetId::of(object, controller)) {
         if let Some(start) = Event::AllMaximums.start(simulation, id) {
             prospects.push(Prospect::of(id, Event::AllMaximums, start.settle(&mut books)));
         }
@@ -198,15 +198,16 @@ pub(in crate::simulation) fn at_all_maximums<'a>(simulation: &Simulation<'a>) ->
 }
 
 /// Most rollouts need no simulation: the old pods are already short, or a second set of pods fits.
-fn obvious_pace(run: &Run, books: &Books) -> Option<Pace> {
-    if run.is_blocked() {
+fn obvious_pace(controller: &Controller, books: &Books) -> Option<Pace> {
+    if controller.is_blocked() {
         return Some(Pace::Stuck);
     }
-    if run.blueprint.deployer.is_some() || !run.blueprint.dependents.is_empty() {
+    if controller.blueprint.deployer.is_some() || !controller.blueprint.dependents.is_empty() {
         return None;
     }
-    let revision_fits = run.blueprint.revision.is_none_or(|revision| books.room(run.namespace, revision.bundle()) > 0);
-    (revision_fits && run.blueprint.room(books, run.namespace) >= run.wanted).then_some(Pace::Fits)
+    let revision_fits =
+        controller.blueprint.revision.is_none_or(|revision| books.room(controller.namespace, revision.bundle()) > 0);
+    (revision_fits && controller.blueprint.room(books, controller.namespace) >= controller.wanted).then_some(Pace::Fits)
 }
 
 enum Forecast {
@@ -217,22 +218,22 @@ enum Forecast {
 /// What can be told of a workload without touching the books.
 fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
     let (record, mut forecasts) = (&simulation.records[id.object], Vec::new());
-    let run = &record.runs[id.position];
-    if let Some(later) = run.set.and_then(|set| set.later.as_ref()) {
+    let controller = &record.controllers[id.position];
+    if let Some(later) = controller.set.and_then(|set| set.later.as_ref()) {
         if record.is_live && later.together.start == id.position {
             forecasts.push(Forecast::NeedsTrial(id, Event::LaterPods));
         }
-    } else if record.is_live && run.has_containers() {
-        if simulation.scenario.operated.webhooks.autoscaler_of(run.object).is_some() {
+    } else if record.is_live && controller.has_containers() {
+        if simulation.scenario.operated.webhooks.autoscaler_of(controller.object).is_some() {
             forecasts.extend(
                 [Extreme::Least, Extreme::Most].map(|end| Forecast::NeedsTrial(id, Event::Recommendation(end))),
             );
         }
-        if run.strategy != Strategy::Never {
-            forecasts.push(match obvious_pace(run, &simulation.books) {
+        if controller.strategy != Strategy::Never {
+            forecasts.push(match obvious_pace(controller, &simulation.books) {
                 Some(pace) => Forecast::Known(Prospect {
                     rollout: Some(Rollout { pace, ..Rollout::default() }),
-                    ..Prospect::admitted(id, Event::NextRollout, run.wanted)
+                    ..Prospect::admitted(id, Event::NextRollout, controller.wanted)
                 }),
                 None => Forecast::NeedsTrial(id, Event::NextRollout),
             });
@@ -240,42 +241,46 @@ fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
         if record.autoscaler.is_some() && id.position == 0 {
             forecasts.push(Forecast::NeedsTrial(id, Event::Maximum));
         }
-        if run.is_scheduled() {
+        if controller.is_scheduled() {
             forecasts.push(Forecast::NeedsTrial(id, Event::CronJobFires));
         }
-        forecasts.extend(next_pod(simulation, id, run).map(Forecast::Known));
+        forecasts.extend(next_pod(simulation, id, controller).map(Forecast::Known));
     }
-    forecasts.extend(hidden_causes(simulation, id, run).into_iter().map(Forecast::Known));
+    forecasts.extend(hidden_causes(simulation, id, controller).into_iter().map(Forecast::Known));
     forecasts
 }
 
 /// A pod that no other event tries, and that is refused however much room there is.
-fn next_pod(simulation: &Simulation, id: PodSetId, run: &Run) -> Option<Prospect> {
-    let is_untried = if run.wanted == 0 {
-        (run.is_per_node() || run.set?.replicas() == Some(0)) && simulation.records[id.object].autoscaler.is_none()
+fn next_pod(simulation: &Simulation, id: PodSetId, controller: &Controller) -> Option<Prospect> {
+    let is_untried = if controller.wanted == 0 {
+        (controller.is_per_node() || controller.set?.replicas() == Some(0))
+            && simulation.records[id.object].autoscaler.is_none()
     } else {
-        run.strategy == Strategy::Never && !run.set.is_some_and(PodSet::is_job)
+        controller.strategy == Strategy::Never && !controller.set.is_some_and(PodSet::is_job)
     };
-    if !is_untried || run.is_blocked() {
+    if !is_untried || controller.is_blocked() {
         return None;
     }
-    let objections = run.blueprint.pod.objections(&simulation.books, run.namespace, || run.made_up_name());
-    objections.into_iter().next().map(|denial| Prospect::refused(id, Event::NextPod, denial))
+    let objections =
+        controller.blueprint.pod.objections(&simulation.books, controller.namespace, || controller.made_up_name());
+    objections.into_iter().next().map(|refusal| Prospect::refused(id, Event::NextPod, refusal))
 }
 
 /// The server tells only its first objection. These would come next.
-fn hidden_causes(simulation: &Simulation, id: PodSetId, run: &Run) -> Vec<Prospect> {
+fn hidden_causes(simulation: &Simulation, id: PodSetId, controller: &Controller) -> Vec<Prospect> {
     let (record, mut hidden) = (&simulation.records[id.object], Vec::new());
-    if run.wanted == 0 || !simulation.concerns(id.object) {
+    if controller.wanted == 0 || !simulation.concerns(id.object) {
         return hidden;
     }
-    let Some(shown) = record.refusal.as_ref().or(run.shortfall.as_ref()) else { return hidden };
-    let name = |part: &Part| [part.name.as_str(), &run.made_up_name()].join("-").trim_start_matches('-').to_string();
+    let Some(shown) = record.refusal.as_ref().or(controller.shortfall.as_ref()) else { return hidden };
+    let name = |part: &ObjectTemplate| {
+        [part.name.as_str(), &controller.made_up_name()].join("-").trim_start_matches('-').to_string()
+    };
     let mut told = FxHashSet::from_iter([shown.likeness()]);
-    for part in run.blueprint.parts().chain(&run.blueprint.claims) {
-        for denial in part.objections(&simulation.books, run.namespace, || name(part)) {
-            if told.insert(denial.likeness()) {
-                hidden.push(Prospect::refused(id, Event::Unblocked, denial));
+    for part in controller.blueprint.parts().chain(&controller.blueprint.claims) {
+        for refusal in part.objections(&simulation.books, controller.namespace, || name(part)) {
+            if told.insert(refusal.likeness()) {
+                hidden.push(Prospect::refused(id, Event::Unblocked, refusal));
             }
         }
     }
@@ -314,7 +319,7 @@ fn try_events(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
 pub(in crate::simulation) fn look(simulation: &mut Simulation) -> Vec<Prospect> {
     let mut ids = Vec::new();
     for (object, record) in simulation.records.iter() {
-        ids.extend(record.runs.iter().map(|run| PodSetId::of(object, run)));
+        ids.extend(record.controllers.iter().map(|controller| PodSetId::of(object, controller)));
     }
     let mut prospects = try_events(simulation, &ids);
     let later = history::look(simulation, &prospects);

@@ -7,15 +7,15 @@ use quotum_engine::operators::ContainerSource;
 use quotum_engine::{Name, Request, Subject, Usage};
 
 use super::DependentPart;
-use crate::Denial;
+use crate::PolicyRefusal;
 use crate::cluster::NamespaceId;
-use crate::simulation::Fault;
+use crate::simulation::PolicyCause;
 use crate::simulation::books::Books;
 use crate::simulation::injection::Injected;
 use crate::simulation::lots::{Bundle, Lots};
 
 /// An object that a controller creates again and again.
-pub struct Part {
+pub struct ObjectTemplate {
     kind: &'static str,
     resource: &'static str,
     /// Of the volume or claim template that it is made from.
@@ -23,44 +23,66 @@ pub struct Part {
     pub request: Request,
     alone: Bundle,
     /// Why it is refused before any quota sees it.
-    fault: Option<Fault>,
+    policy_cause: Option<PolicyCause>,
 }
 
-impl Part {
-    pub fn new(kind: &'static str, resource: &'static str, name: &str, request: Request, fault: Option<Fault>) -> Part {
-        Part { kind, resource, name: name.into(), alone: Arc::from([request.usage.clone()]), request, fault }
+impl ObjectTemplate {
+    pub fn new(
+        kind: &'static str,
+        resource: &'static str,
+        name: &str,
+        request: Request,
+        policy_cause: Option<PolicyCause>,
+    ) -> ObjectTemplate {
+        ObjectTemplate {
+            kind,
+            resource,
+            name: name.into(),
+            alone: Arc::from([request.usage.clone()]),
+            request,
+            policy_cause,
+        }
     }
 
-    pub fn counted(kind: &'static str, resource: &'static str) -> Part {
-        Part::new(kind, resource, "", Usage::of_counted(resource).into(), None)
+    pub fn counted(kind: &'static str, resource: &'static str) -> ObjectTemplate {
+        ObjectTemplate::new(kind, resource, "", Usage::of_counted(resource).into(), None)
     }
 
     pub fn bundle(&self) -> &Bundle {
         &self.alone
     }
 
-    pub fn is_faulty(&self) -> bool {
-        self.fault.is_some()
+    pub fn is_refused_before_quota(&self) -> bool {
+        self.policy_cause.is_some()
     }
 
     /// Whether room is all that it needs.
     pub fn is_acceptable(&self, books: &Books, namespace: NamespaceId) -> bool {
-        books.unbounded || (self.fault.is_none() && books.check_constraints(namespace, &self.request).is_ok())
+        books.unbounded || (self.policy_cause.is_none() && books.check_constraints(namespace, &self.request).is_ok())
     }
 
     /// What the server would say to one more.
-    pub fn judge(&self, books: &Books, namespace: NamespaceId, name: impl FnOnce() -> String) -> Result<(), Denial> {
-        let verdict = match &self.fault {
-            Some(fault) if !books.unbounded => Err(fault.clone()),
+    pub fn judge(
+        &self,
+        books: &Books,
+        namespace: NamespaceId,
+        name: impl FnOnce() -> String,
+    ) -> Result<(), PolicyRefusal> {
+        let verdict = match &self.policy_cause {
+            Some(policy_cause) if !books.unbounded => Err(policy_cause.clone()),
             _ => books.judge(namespace, &self.request),
         };
-        verdict.map_err(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault))
+        verdict
+            .map_err(|policy_cause| PolicyRefusal::new(Subject::new(self.kind, self.resource, &name()), policy_cause))
     }
 
     /// Each reason for which it is refused however much room there is.
-    pub fn objections(&self, books: &Books, namespace: NamespaceId, name: impl Fn() -> String) -> Vec<Denial> {
-        let faults = self.fault.clone().into_iter().chain(books.check_constraints(namespace, &self.request).err());
-        faults.map(|fault| Denial::new(Subject::new(self.kind, self.resource, &name()), fault)).collect()
+    pub fn objections(&self, books: &Books, namespace: NamespaceId, name: impl Fn() -> String) -> Vec<PolicyRefusal> {
+        let policy_causes =
+            self.policy_cause.clone().into_iter().chain(books.check_constraints(namespace, &self.request).err());
+        policy_causes
+            .map(|policy_cause| PolicyRefusal::new(Subject::new(self.kind, self.resource, &name()), policy_cause))
+            .collect()
     }
 
     /// Creates up to `most`, and returns how many were admitted.
@@ -86,15 +108,15 @@ pub struct Blueprint {
     pub dependents: Vec<DependentPart>,
     /// Of the pod that carries out each rollout.
     pub deployer: Option<Box<Blueprint>>,
-    pub pod: Part,
+    pub pod: ObjectTemplate,
     /// The claims for ephemeral volumes and devices, which a pod needs to start but not to be admitted.
-    pub attachments: Vec<Part>,
+    pub attachments: Vec<ObjectTemplate>,
     /// The pod with its attachments.
     pub bundle: Bundle,
     /// A StatefulSet's claim templates.
-    pub claims: Vec<Part>,
+    pub claims: Vec<ObjectTemplate>,
     /// What the controller makes before any pod: a ReplicaSet, a ControllerRevision, a CronJob's Job.
-    pub revision: Option<&'static Part>,
+    pub revision: Option<&'static ObjectTemplate>,
     pub strategy: Strategy,
 }
 
@@ -104,7 +126,7 @@ impl Blueprint {
     }
 
     /// The pod, then its attachments.
-    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+    pub fn parts(&self) -> impl Iterator<Item = &ObjectTemplate> {
         std::iter::once(&self.pod).chain(&self.attachments)
     }
 

@@ -2,15 +2,15 @@
 
 use quotum_engine::Name;
 
-use super::{Part, Run};
-use crate::Denial;
+use super::{Controller, ObjectTemplate};
+use crate::PolicyRefusal;
 use crate::simulation::books::Books;
 use crate::simulation::lots::Lots;
 
 /// Like objects that an operator makes once, or once for each template.
 pub struct DependentPart {
     /// Named as the first of them is.
-    pub part: Part,
+    pub part: ObjectTemplate,
     pub kind: &'static str,
     pub count: u64,
     pub holds_up_pods: bool,
@@ -26,7 +26,7 @@ pub struct Made {
     is_per_revision: bool,
 }
 
-impl Run<'_> {
+impl Controller<'_> {
     /// False for a set that only carries an operator's other objects.
     pub fn has_containers(&self) -> bool {
         self.set.is_none_or(|set| !set.template.spec.containers.is_empty() || set.source.template.is_some())
@@ -65,7 +65,7 @@ impl Run<'_> {
         self.made.retain(|made| !made.is_per_revision);
     }
 
-    fn make(&mut self, books: &mut Books, dependent: &DependentPart) -> Result<(), Denial> {
+    fn make(&mut self, books: &mut Books, dependent: &DependentPart) -> Result<(), PolicyRefusal> {
         let missing = dependent.count.saturating_sub(*self.made_of(dependent));
         let created = dependent.part.create(books, self.namespace, &mut self.claims, missing);
         *self.made_of(dependent) += created;
@@ -77,13 +77,13 @@ impl Run<'_> {
 
     /// Whether the operator is stuck at an object that comes before all of its pods.
     pub fn is_held_up(&self) -> bool {
-        let Some(Denial { refusal, .. }) = &self.shortfall else { return false };
+        let Some(PolicyRefusal { refusal, .. }) = &self.shortfall else { return false };
         let mut dependents = self.blueprint.dependents.iter();
         dependents.any(|dependent| dependent.holds_up_pods && dependent.part.name == refusal.subject.name)
     }
 
     /// Makes the dependents that the pods wait for, then the pods, then the other dependents.
-    pub(super) fn advance_with_dependents(&mut self, books: &mut Books) -> Result<(), Denial> {
+    pub(super) fn advance_with_dependents(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         if self.blueprint.dependents.is_empty() {
             return self.advance_with_deployer(books);
         }
@@ -102,7 +102,7 @@ impl Run<'_> {
     }
 
     /// A deployer takes its room before any pod does, and holds it until the rollout ends or fails.
-    fn advance_with_deployer(&mut self, books: &mut Books) -> Result<(), Denial> {
+    fn advance_with_deployer(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         let blueprint = self.blueprint.clone();
         self.needs_deployer |= self.needs_revision;
         let (Some(deployer), true) = (&blueprint.deployer, self.needs_deployer) else { return self.advance(books) };
@@ -117,9 +117,9 @@ impl Run<'_> {
     }
 
     /// The blueprint of the pod that a refusal is about.
-    pub fn blueprint_of(&self, denial: &Denial) -> &super::Blueprint {
+    pub fn blueprint_of(&self, refusal: &PolicyRefusal) -> &super::Blueprint {
         match &self.blueprint.deployer {
-            Some(deployer) if denial.refusal.subject.name.ends_with(DEPLOYER_SUFFIX) => deployer,
+            Some(deployer) if refusal.answer.subject.name.ends_with(DEPLOYER_SUFFIX) => deployer,
             _ => &self.blueprint,
         }
     }

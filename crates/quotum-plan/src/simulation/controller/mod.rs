@@ -11,7 +11,7 @@ use std::sync::Arc;
 use quotum_engine::model::{Count, PodSet, PodSpec, RevisionMark, Strategy};
 use quotum_engine::{FieldPath, Object};
 
-pub use blueprint::{Blueprint, Part};
+pub use blueprint::{Blueprint, ObjectTemplate};
 pub use dependents::DependentPart;
 pub use ordinals::{Ordinals, Positions, split_ordinal};
 
@@ -19,7 +19,7 @@ use crate::cluster::NamespaceId;
 use crate::simulation::books::Books;
 use crate::simulation::injection::Learned;
 use crate::simulation::lots::{Bundle, Lots};
-use crate::{Denial, ObjectId, Pace};
+use crate::{ObjectId, Pace, PolicyRefusal};
 
 /// From this grace period on, a rollout that has to wait for terminating pods counts as slowed.
 pub const LONG_GRACE_SECONDS: u64 = 60;
@@ -32,8 +32,8 @@ pub struct PodSetId {
 }
 
 impl PodSetId {
-    pub fn of(object: ObjectId, run: &Run) -> PodSetId {
-        PodSetId { object, position: run.position }
+    pub fn of(object: ObjectId, controller: &Controller) -> PodSetId {
+        PodSetId { object, position: controller.position }
     }
 }
 
@@ -46,7 +46,7 @@ pub enum Age {
 
 /// The controller of one pod set, or of one bare pod, with all that it has made.
 #[derive(Clone)]
-pub struct Run<'a> {
+pub struct Controller<'a> {
     pub object: &'a Object,
     /// `None` for a bare pod.
     pub set: Option<&'a PodSet>,
@@ -75,9 +75,9 @@ pub struct Run<'a> {
     /// For each of the blueprint's attachments, how many pods are without it.
     lacking: Vec<u64>,
     /// What stops the missing pods.
-    pub shortfall: Option<Denial>,
+    pub shortfall: Option<PolicyRefusal>,
     /// What keeps admitted pods from starting, and how many.
-    pub unstarted: Option<(u64, Denial)>,
+    pub unstarted: Option<(u64, PolicyRefusal)>,
     /// Set from the moment that the template changes.
     pub rollout: Option<Rollout>,
     /// How many pods of its template it had before anything was applied.
@@ -98,7 +98,7 @@ pub struct Run<'a> {
 pub struct Rollout {
     pub pace: Pace,
     /// The refusal that slows it.
-    pub delay: Option<Denial>,
+    pub delay: Option<PolicyRefusal>,
     /// A `maxSurge` and `maxUnavailable` with which it would fit.
     pub gentler: Option<(u64, u64)>,
     /// How many pods the workload had when it began.
@@ -109,10 +109,10 @@ pub struct Rollout {
     pub waits_for_termination: bool,
 }
 
-impl<'a> Run<'a> {
-    pub fn new(object: &'a Object, position: usize, namespace: NamespaceId, blueprint: Blueprint) -> Run<'a> {
+impl<'a> Controller<'a> {
+    pub fn new(object: &'a Object, position: usize, namespace: NamespaceId, blueprint: Blueprint) -> Controller<'a> {
         let set = object.pod_sets().get(position);
-        Run {
+        Controller {
             object,
             set,
             position,
@@ -191,8 +191,8 @@ impl<'a> Run<'a> {
     }
 
     /// What stops its missing pods, then what keeps admitted ones from starting.
-    pub fn denials(&self) -> impl Iterator<Item = &Denial> {
-        self.shortfall.iter().chain(self.unstarted.iter().map(|(_, denial)| denial))
+    pub fn refusals(&self) -> impl Iterator<Item = &PolicyRefusal> {
+        self.shortfall.iter().chain(self.unstarted.iter().map(|(_, refusal)| refusal))
     }
 
     pub fn holdings(&self) -> [&Lots; 5] {
@@ -256,8 +256,8 @@ impl<'a> Run<'a> {
     }
 
     /// Takes over what the previous version of the workload has made.
-    pub fn succeed(&mut self, previous: Run<'a>) {
-        Run {
+    pub fn succeed(&mut self, previous: Controller<'a>) {
+        Controller {
             pods: self.pods,
             old_pods: self.old_pods,
             revisions: self.revisions,
@@ -315,7 +315,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn make_revision(&mut self, books: &mut Books) -> Result<(), Denial> {
+    fn make_revision(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         if let Some(revision) = self.blueprint.revision
             && self.needs_revision
         {
@@ -326,7 +326,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn advance(&mut self, books: &mut Books) -> Result<(), Denial> {
+    fn advance(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         if self.strategy == Strategy::Recreate {
             books.release(self.namespace, &self.old_pods.split_off(0));
         }
@@ -345,7 +345,7 @@ impl<'a> Run<'a> {
     }
 
     /// Creates the missing pods, whether or not their attachments fit.
-    pub fn fill(&mut self, books: &mut Books) -> Result<(), Denial> {
+    pub fn fill(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         let missing = self.wanted.saturating_sub(self.pods.count());
         if self.create_pods(books, missing) < missing {
             self.blueprint.pod.judge(books, self.namespace, || self.made_up_name())?;
@@ -376,11 +376,11 @@ impl<'a> Run<'a> {
             self.lacking[index] -= part.create(books, self.namespace, &mut self.claims, most);
             held_up = self.lacking[index].min(self.pods.count());
             if held_up > 0 {
-                let denial = self.unstarted.take().map(|(_, denial)| denial);
-                let denial = denial.or_else(|| {
+                let refusal = self.unstarted.take().map(|(_, refusal)| refusal);
+                let refusal = refusal.or_else(|| {
                     part.judge(books, self.namespace, || format!("{}-{}", self.made_up_name(), part.name)).err()
                 });
-                self.unstarted = denial.map(|denial| (held_up, denial));
+                self.unstarted = refusal.map(|refusal| (held_up, refusal));
             }
         }
     }

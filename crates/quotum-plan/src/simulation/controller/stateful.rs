@@ -5,11 +5,11 @@ use std::ops::Range;
 use quotum_engine::Usage;
 use quotum_engine::model::{PodSet, Strategy};
 
-use super::{Blueprint, Part, Run};
-use crate::Denial;
+use super::{Blueprint, Controller, ObjectTemplate};
+use crate::PolicyRefusal;
 use crate::simulation::books::Books;
 
-impl Run<'_> {
+impl Controller<'_> {
     pub fn first_ordinal(&self) -> u32 {
         self.set.map_or(0, PodSet::first_ordinal)
     }
@@ -34,7 +34,7 @@ impl Run<'_> {
     }
 
     /// Brings the set to its size: missing pods come, then surplus ones go. Both come before any update of those that stay.
-    pub(super) fn scale_in_order(&mut self, books: &mut Books) -> Result<(), Denial> {
+    pub(super) fn scale_in_order(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         let mut surplus = self.ordinals.pods.truncate(self.wanted);
         for lots in [&mut self.old_pods, &mut self.pods] {
             let removed = lots.split_off(lots.count().saturating_sub(surplus));
@@ -53,7 +53,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn create_below(&mut self, books: &mut Books, end: u64) -> Result<(), Denial> {
+    fn create_below(&mut self, books: &mut Books, end: u64) -> Result<(), PolicyRefusal> {
         let blueprint = self.blueprint.clone();
         while let Some(stretch) = self.ordinals.next_to_create(end) {
             let reached = self.create_replicas(books, &blueprint, &stretch);
@@ -67,7 +67,7 @@ impl Run<'_> {
 
     /// Creates whole replicas, and returns the position after the last that fitted.
     fn create_replicas(&mut self, books: &mut Books, blueprint: &Blueprint, stretch: &Range<u64>) -> u64 {
-        let claims: Vec<&Part> =
+        let claims: Vec<&ObjectTemplate> =
             blueprint.claims.iter().filter(|claim| !self.ordinals.has_claim(&claim.name, stretch.start)).collect();
         let parts = || claims.iter().copied().chain([&blueprint.pod]);
         if !parts().all(|part| part.is_acceptable(books, self.namespace)) {
@@ -83,7 +83,7 @@ impl Run<'_> {
     }
 
     /// The replica at `position` does not fit whole. Those of its claims that fit are made, and stay.
-    fn stop_at(&mut self, books: &mut Books, blueprint: &Blueprint, position: u64) -> Result<(), Denial> {
+    fn stop_at(&mut self, books: &mut Books, blueprint: &Blueprint, position: u64) -> Result<(), PolicyRefusal> {
         // `Parallel` works in batches of 1, 2, 4 and so on, and finishes the one that fails.
         let parallel = self.set.and_then(|set| set.ordinals).is_some_and(|ordinals| ordinals.is_parallel);
         let batch_end = if parallel { ((position + 2).next_power_of_two() - 1).min(self.wanted) } else { position + 1 };

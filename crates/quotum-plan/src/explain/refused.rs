@@ -7,8 +7,8 @@ use crate::cluster::NamespaceId;
 use crate::simulation::Likeness;
 use crate::simulation::RestingState;
 use crate::simulation::ahead::{self, Event, PileUp, PodSetId, Prospect};
-use crate::simulation::controller::{Blueprint, Rollout, Run};
-use crate::{Denial, Measure, ObjectId, Pace, Rule};
+use crate::simulation::controller::{Blueprint, Controller, Rollout};
+use crate::{Measure, ObjectId, Pace, PolicyRefusal, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Situation {
@@ -23,13 +23,13 @@ pub enum Situation {
     Ahead(Event),
 }
 
-pub struct Trouble<'s> {
+pub struct RefusedObject<'s> {
     pub object: ObjectId,
     /// The controller of the pod set that is refused. For a refused workload, that of its first set.
-    pub run: Option<&'s Run<'s>>,
+    pub controller: Option<&'s Controller<'s>>,
     pub namespace: Option<NamespaceId>,
     pub situation: Situation,
-    pub denial: &'s Denial,
+    pub refusal: &'s PolicyRefusal,
     pub wanted: u64,
     pub admitted: u64,
     /// How many pods a stuck rollout takes away.
@@ -41,17 +41,17 @@ pub struct Trouble<'s> {
     pub resized: Option<&'s Blueprint>,
 }
 
-impl Trouble<'_> {
+impl RefusedObject<'_> {
     pub fn rule(&self) -> Rule {
         match self.situation {
             _ if self.pile_up.is_some() => Rule::HistoryFillsQuota,
             Situation::Ahead(Event::NextUpdate) => Rule::HistoryFillsQuota,
             Situation::Refused | Situation::Short | Situation::Unstarted | Situation::Ahead(Event::Unblocked) => {
-                match self.denial.refusal.cause {
+                match self.refusal.answer.cause {
                     Cause::Exceeded { .. } => Rule::QuotaExceeded,
                     Cause::MustSpecify { .. } => Rule::MustSpecify,
                     Cause::OutOfBounds { .. } => Rule::OutOfBounds,
-                    Cause::Rejected(_) if self.denial.by.is_some() => Rule::QuotaExceeded,
+                    Cause::Rejected(_) if self.refusal.by.is_some() => Rule::QuotaExceeded,
                     Cause::Invalid(_) | Cause::Rejected(_) => Rule::Invalid,
                 }
             }
@@ -81,7 +81,7 @@ impl Trouble<'_> {
 
     /// Equal for troubles with one cause. What no policy refuses has its cause in the object itself.
     pub fn cause_key(&self) -> (Rule, ObjectId, Likeness) {
-        (self.rule(), self.denial.by.unwrap_or(self.object), self.denial.likeness())
+        (self.rule(), self.refusal.by.unwrap_or(self.object), self.refusal.likeness())
     }
 
     /// How many pods are missing, and what the refused request asks of each key that ran out.
@@ -89,7 +89,7 @@ impl Trouble<'_> {
         let object = self.object;
         let mut measures =
             vec![Measure { object, key: None, amount: self.wanted.saturating_sub(self.admitted).into() }];
-        if let Cause::Exceeded { overruns, .. } = &self.denial.refusal.cause {
+        if let Cause::Exceeded { overruns, .. } = &self.refusal.answer.cause {
             for overrun in overruns {
                 measures.push(Measure { object, key: Some(overrun.key.clone()), amount: overrun.requested.clone() });
             }
@@ -99,28 +99,33 @@ impl Trouble<'_> {
 
     /// Whether an update is refused for changing what is fixed, for which the server blames the whole `spec`.
     pub fn changes_what_is_fixed(&self) -> bool {
-        matches!(&self.denial.refusal.cause, Cause::Invalid(errors) if errors[0].field == "spec")
+        matches!(&self.refusal.answer.cause, Cause::Invalid(errors) if errors[0].field == "spec")
     }
 
     pub fn pod_set(&self) -> PodSetId {
-        PodSetId { object: self.object, position: self.run.map_or(0, |run| run.position) }
+        PodSetId { object: self.object, position: self.controller.map_or(0, |controller| controller.position) }
     }
 }
 
-impl<'s> Trouble<'s> {
+impl<'s> RefusedObject<'s> {
     /// Of the pod that is refused.
     pub fn blueprint(&self) -> Option<&'s Blueprint> {
-        self.resized.or(self.run.map(|run| run.blueprint_of(self.denial)))
+        self.resized.or(self.controller.map(|controller| controller.blueprint_of(self.refusal)))
     }
 
     /// Of one pod or object, with nothing more to say about it.
-    fn new(resting: &'s RestingState, id: PodSetId, situation: Situation, denial: &'s Denial) -> Trouble<'s> {
-        Trouble {
+    fn new(
+        resting: &'s RestingState,
+        id: PodSetId,
+        situation: Situation,
+        refusal: &'s PolicyRefusal,
+    ) -> RefusedObject<'s> {
+        RefusedObject {
             object: id.object,
-            run: resting.record(id.object).runs.get(id.position),
+            controller: resting.record(id.object).controllers.get(id.position),
             namespace: resting.scenario().namespace_of(id.object),
             situation,
-            denial,
+            refusal,
             wanted: 1,
             admitted: 0,
             lost: 0,
@@ -132,45 +137,51 @@ impl<'s> Trouble<'s> {
     }
 }
 
-fn at_rest<'s>(resting: &'s RestingState, object: ObjectId, run: &'s Run) -> Option<Trouble<'s>> {
-    let plain = |situation, denial, wanted, admitted| Trouble {
+fn at_rest<'s>(resting: &'s RestingState, object: ObjectId, controller: &'s Controller) -> Option<RefusedObject<'s>> {
+    let plain = |situation, refusal, wanted, admitted| RefusedObject {
         wanted,
         admitted,
-        ..Trouble::new(resting, PodSetId::of(object, run), situation, denial)
+        ..RefusedObject::new(resting, PodSetId::of(object, controller), situation, refusal)
     };
-    let (wanted, admitted) = (run.wanted, run.pods.count());
-    match (&run.rollout, &run.shortfall, &run.unstarted) {
-        (Some(rollout), Some(denial), _) | (Some(rollout @ Rollout { delay: Some(denial), .. }), None, None) => {
-            let trouble = plain(Situation::Rollout(rollout.pace), denial, wanted, admitted);
-            Some(Trouble { lost: run.lost_pods(), rollout: Some(rollout), ..trouble })
+    let (wanted, admitted) = (controller.wanted, controller.pods.count());
+    match (&controller.rollout, &controller.shortfall, &controller.unstarted) {
+        (Some(rollout), Some(refusal), _) | (Some(rollout @ Rollout { delay: Some(refusal), .. }), None, None) => {
+            let refused = plain(Situation::Rollout(rollout.pace), refusal, wanted, admitted);
+            Some(RefusedObject { lost: controller.lost_pods(), rollout: Some(rollout), ..refused })
         }
-        (None, Some(denial), _) => Some(plain(Situation::Short, denial, wanted, admitted)),
-        (_, None, Some((unstarted, denial))) => {
-            Some(plain(Situation::Unstarted, denial, wanted, wanted.saturating_sub(*unstarted)))
+        (None, Some(refusal), _) => Some(plain(Situation::Short, refusal, wanted, admitted)),
+        (_, None, Some((unstarted, refusal))) => {
+            Some(plain(Situation::Unstarted, refusal, wanted, wanted.saturating_sub(*unstarted)))
         }
         _ => None,
     }
 }
 
-fn ahead<'s>(resting: &'s RestingState, prospects: &'s [Prospect], prospect: &'s Prospect) -> Option<Trouble<'s>> {
+fn ahead<'s>(
+    resting: &'s RestingState,
+    prospects: &'s [Prospect],
+    prospect: &'s Prospect,
+) -> Option<RefusedObject<'s>> {
     let Prospect { set, event, wanted, admitted, lost, .. } = *prospect;
-    let (denial, rollout) = (prospect.first_denial()?, prospect.rollout.as_ref());
-    let run = resting.record(set.object).runs.get(set.position);
-    let is_refused_alone = |event| ahead::find(prospects, set, event).is_some_and(|alone| alone.denial.is_some());
+    let (refusal, rollout) = (prospect.first_refusal()?, prospect.rollout.as_ref());
+    let controller = resting.record(set.object).controllers.get(set.position);
+    let is_refused_alone = |event| ahead::find(prospects, set, event).is_some_and(|alone| alone.refusal.is_some());
     let is_told_already = match event {
         _ if prospect.pile_up.is_some() => false,
-        Event::NextRollout => run?.rollout.as_ref().zip(rollout).is_some_and(|(given, next)| next.pace == given.pace),
+        Event::NextRollout => {
+            controller?.rollout.as_ref().zip(rollout).is_some_and(|(given, next)| next.pace == given.pace)
+        }
         Event::AllMaximums => is_refused_alone(Event::Maximum),
         Event::CronJobsMeet => is_refused_alone(Event::CronJobFires),
-        Event::LaterPods => resting.record(set.object).runs.iter().any(Run::is_blocked),
+        Event::LaterPods => resting.record(set.object).controllers.iter().any(Controller::is_blocked),
         Event::Recommendation(Extreme::Most) => is_refused_alone(Event::Recommendation(Extreme::Least)),
         _ => false,
     };
-    if event != Event::Unblocked && (is_told_already || run.is_some_and(Run::is_blocked)) {
+    if event != Event::Unblocked && (is_told_already || controller.is_some_and(Controller::is_blocked)) {
         return None;
     }
     let situation = rollout.map_or(Situation::Ahead(event), |rollout| Situation::NextRollout(rollout.pace));
-    Some(Trouble {
+    Some(RefusedObject {
         wanted,
         admitted,
         lost,
@@ -178,27 +189,33 @@ fn ahead<'s>(resting: &'s RestingState, prospects: &'s [Prospect], prospect: &'s
         meets: prospect.meets.as_deref(),
         pile_up: prospect.pile_up.as_deref(),
         resized: prospect.resized.as_deref(),
-        ..Trouble::new(resting, set, situation, denial)
+        ..RefusedObject::new(resting, set, situation, refusal)
     })
 }
 
 /// An existing workload that the input leaves alone is spoken of only when a changed policy breaks it.
-pub fn collect<'s>(resting: &'s RestingState, prospects: &'s [Prospect]) -> Vec<Trouble<'s>> {
+pub fn collect<'s>(resting: &'s RestingState, prospects: &'s [Prospect]) -> Vec<RefusedObject<'s>> {
     let scenario = resting.scenario();
-    let mut troubles = Vec::new();
+    let mut refused_objects = Vec::new();
     for object in scenario.all().filter(|id| resting.concerns(*id)) {
         let record = resting.record(object);
-        if let Some(denial) = &record.refusal {
-            troubles.push(Trouble::new(resting, PodSetId { object, position: 0 }, Situation::Refused, denial));
+        if let Some(refusal) = &record.refusal {
+            refused_objects.push(RefusedObject::new(
+                resting,
+                PodSetId { object, position: 0 },
+                Situation::Refused,
+                refusal,
+            ));
         } else {
-            troubles.extend(record.runs.iter().filter_map(|run| at_rest(resting, object, run)));
+            refused_objects
+                .extend(record.controllers.iter().filter_map(|controller| at_rest(resting, object, controller)));
         }
     }
     let later = prospects.iter().filter_map(|prospect| ahead(resting, prospects, prospect));
-    let matters = |trouble: &Trouble| {
-        resting.concerns(trouble.object) || trouble.denial.by.is_some_and(|policy| scenario.changes(policy))
+    let matters = |refused: &RefusedObject| {
+        resting.concerns(refused.object) || refused.refusal.by.is_some_and(|policy| scenario.changes(policy))
     };
-    troubles.extend(later.filter(matters));
-    troubles.sort_by_key(|trouble| resting.options().speaks_first_of.binary_search(&trouble.object).is_err());
-    troubles
+    refused_objects.extend(later.filter(matters));
+    refused_objects.sort_by_key(|refused| resting.options().speaks_first_of.binary_search(&refused.object).is_err());
+    refused_objects
 }
