@@ -1,9 +1,9 @@
 //! What controllers will ask of the quota engine, and what to do about a refusal.
 //!
 //! ```text
-//! Scenario ─► simulation ─► resting state ─► look ahead ─► explain ─► Outcome
-//!             (policies,                     (rollouts,     (findings; their numbers come from a
-//!              controllers)                   autoscalers)   second simulation in which all fits)
+//! Scenario ─► simulation ─► RestingState ─► explain ─► rules ─► Outcome
+//! (cluster)   (policies,    (and what lies  (refusals  (lint)
+//!             controllers)  ahead of it)    and fixes)
 //! ```
 
 mod cluster;
