@@ -40,6 +40,8 @@ pub struct PodSet {
     pub deployer: Option<Box<PodSet>>,
     /// The weights at which a canary holds its rolling update.
     pub canary: Option<Box<CanarySteps>>,
+    /// The limits that its operator gives the first container once a quota caps limits.
+    pub limits_under_quota: crate::ResourceList,
 }
 
 /// When the pods of a set come that is not there at rest. The workload's pods that run until they complete have ended.
@@ -190,6 +192,7 @@ impl PodSet {
             later: None,
             deployer: None,
             canary: None,
+            limits_under_quota: crate::ResourceList::new(),
         }
     }
 

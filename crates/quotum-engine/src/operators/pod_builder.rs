@@ -6,13 +6,14 @@ use crate::model::{
     Claim, Container, Count, JobSettings, Lifetime, Ordinals, PodSet, PodSpec, Portion, RevisionKind, Revisions, Role,
     Source, Strategy, Template,
 };
-use crate::{FieldPath, Meta, Requirements};
+use crate::{FieldPath, Meta, Requirements, ResourceList};
 
 #[derive(Clone)]
 pub(crate) struct PodBuilder {
     software: &'static Software,
     pub template: Template,
     pub source: Source,
+    pub limits_under_quota: ResourceList,
 }
 
 /// A Deployment's default.
@@ -20,7 +21,12 @@ pub(super) const ROLLING: Strategy = Strategy::Rolling { surge: Portion::QUARTER
 
 impl PodBuilder {
     pub fn new(software: &'static Software) -> PodBuilder {
-        PodBuilder { software, template: Template::default(), source: Source::default() }
+        PodBuilder {
+            software,
+            template: Template::default(),
+            source: Source::default(),
+            limits_under_quota: ResourceList::new(),
+        }
     }
 
     /// Starts from what a resource says of its pods, apart from containers.
@@ -90,7 +96,12 @@ impl PodBuilder {
     /// Pods that are not replaced when the template changes.
     pub fn plain(self, name: &str, count: u32) -> PodSet {
         let count = Count::Replicas(Some(i32::try_from(count).unwrap_or(i32::MAX)));
-        PodSet { name: name.into(), source: self.source, ..PodSet::new(count, self.template) }
+        PodSet {
+            name: name.into(),
+            source: self.source,
+            limits_under_quota: self.limits_under_quota,
+            ..PodSet::new(count, self.template)
+        }
     }
 
     /// Pods that end by themselves.

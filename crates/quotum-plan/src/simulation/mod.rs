@@ -79,6 +79,8 @@ struct Simulation<'a> {
     /// Autoscalers that came before their target, by target.
     early_autoscalers: FxHashMap<ObjectId, ObjectId>,
     wanted: Option<&'a [bool]>,
+    /// Whether it measures for a quota that has yet to be written.
+    is_sizing: bool,
 }
 
 impl<'a> Simulation<'a> {
@@ -105,6 +107,7 @@ impl<'a> Simulation<'a> {
             waiting: Waiting::default(),
             early_autoscalers: FxHashMap::default(),
             wanted: unbounded.map(|unbounded| unbounded.wanted),
+            is_sizing: unbounded.is_some_and(|unbounded| unbounded.meter.is_some()),
         };
         simulation.learn_cluster();
         simulation.count_existing();

@@ -58,6 +58,11 @@ impl Simulation<'_> {
             (None, pod) => (&object.meta, &pod.expect("only a pod has no set").spec),
         };
         let mut spec = template.clone();
+        if self.is_sizing
+            && let Some((set, first)) = set.zip(spec.containers.first_mut())
+        {
+            first.resources.limits.fill_from(&set.limits_under_quota);
+        }
         for added in set.iter().flat_map(|set| set.patched_in.iter().rev()) {
             spec.add(added.clone());
         }

@@ -44,6 +44,13 @@ fn use_and_refusals_are_as_recorded() {
 }
 
 #[test]
+fn a_machine_is_sized_with_the_limits_that_the_quota_will_bring_about() {
+    let case = cases().into_iter().find(|case| case["name"] == "kubevirt/quota-has-limits").unwrap();
+    let machine = &items(&case["apply"])[1..];
+    assert_eq!(exact_size(&[], machine, "team", "limits.cpu"), case["used"]["limits.cpu"].as_str().unwrap());
+}
+
+#[test]
 fn each_refusal_has_a_fix_and_every_fix_works() {
     for case in cases().iter().filter(|case| !case["refusal"].is_null()) {
         let (name, input) = (&case["name"], items(&case["apply"]));

@@ -136,7 +136,9 @@ pub(super) fn pod(context: &Context, instance: &Instance, metadata: &Meta, path:
     }
     // The values that are written there are not the container's, since the overhead comes on top.
     let setting = Setting::Elsewhere(format!("`{}`, to which the overhead is added", path.key("spec").key("domain")));
-    pod.add(Role::Container, "compute", compute(context, instance), setting);
+    let capped: Vec<&str> = LIMITED.into_iter().filter(|resource| has_quota_on_limits(context, resource)).collect();
+    pod.add(Role::Container, "compute", compute(context, instance, &capped), setting);
+    pod.limits_under_quota = compute(context, instance, &LIMITED).limits;
 
     let hooks = metadata.annotations.get("hooks.kubevirt.io/hookSidecars").unwrap_or_default();
     for index in 0..serde_json::from_str::<Vec<Value>>(hooks).map_or(0, |hooks| hooks.len()) {
@@ -199,7 +201,8 @@ fn overhead(context: &Context, instance: &Instance) -> Quantity {
     overhead
 }
 
-fn compute(context: &Context, instance: &Instance) -> Requirements {
+/// `capped` are the resources whose limits a quota caps.
+fn compute(context: &Context, instance: &Instance, capped: &[&str]) -> Requirements {
     let domain = &instance.domain;
     let mut values =
         Requirements { requests: domain.resources.requests.clone(), limits: domain.resources.limits.clone() };
@@ -207,8 +210,8 @@ fn compute(context: &Context, instance: &Instance) -> Requirements {
     if let Some(limit) = values.limits.get_mut("ephemeral-storage") {
         *limit += &amount("50M");
     }
-    set_cpu(context, domain, &mut values);
-    set_memory(context, instance, &mut values);
+    set_cpu(context, domain, capped, &mut values);
+    set_memory(context, instance, capped, &mut values);
 
     let devices = &domain.devices;
     let has_default_interface = devices.interfaces.is_empty() && devices.autoattach_pod_interface != Some(false);
@@ -228,14 +231,16 @@ fn compute(context: &Context, instance: &Instance) -> Requirements {
     values
 }
 
-/// KubeVirt gives a pod the limits that a ResourceQuota would demand.
-fn needs_limit(context: &Context, domain: &Domain, resource: &str) -> bool {
+/// KubeVirt gives a pod a limit for these where a ResourceQuota would demand one.
+const LIMITED: [&str; 2] = ["cpu", "memory"];
+
+fn has_quota_on_limits(context: &Context, resource: &str) -> bool {
     let key = format!("limits.{resource}");
     let mut quotas = context.all("", "ResourceQuota").filter_map(|object| object.quota());
-    !domain.resources.limits.contains(resource) && quotas.any(|quota| quota.spec.hard.contains(&key))
+    quotas.any(|quota| quota.spec.hard.contains(&key))
 }
 
-fn set_cpu(context: &Context, domain: &Domain, values: &mut Requirements) {
+fn set_cpu(context: &Context, domain: &Domain, capped: &[&str], values: &mut Requirements) {
     let cpus = domain.virtual_cpus().saturating_add(domain.io_threads.supplemental_pool_thread_count);
     if domain.cpu.dedicated_cpu_placement {
         let cpus = Quantity::from(cpus.saturating_add(domain.cpu.isolate_emulator_thread.into()));
@@ -246,12 +251,12 @@ fn set_cpu(context: &Context, domain: &Domain, values: &mut Requirements) {
     let shared = context.installed.values(&SOFTWARE, "compute").requests.amount("cpu").times(cpus);
     let stated = domain.request("cpu").or(domain.resources.requests.get("cpu"));
     values.requests.insert("cpu", stated.cloned().unwrap_or(shared));
-    if needs_limit(context, domain, "cpu") {
+    if capped.contains(&"cpu") && !domain.resources.limits.contains("cpu") {
         values.limits.insert("cpu", Quantity::from(cpus));
     }
 }
 
-fn set_memory(context: &Context, instance: &Instance, values: &mut Requirements) {
+fn set_memory(context: &Context, instance: &Instance, capped: &[&str], values: &mut Requirements) {
     let (domain, overhead) = (&instance.domain, overhead(context, instance));
     let Memory { guest, hugepages, .. } = &domain.memory;
     let page_size = hugepages.as_ref().and_then(|pages| pages.page_size.parse::<Quantity>().ok());
@@ -272,7 +277,7 @@ fn set_memory(context: &Context, instance: &Instance, values: &mut Requirements)
     }
     if let Some(limit) = limit {
         values.limits.insert("memory", &limit + &overhead);
-    } else if needs_limit(context, domain, "memory") {
+    } else if capped.contains(&"memory") {
         let label = context.namespace.and_then(|meta| meta.labels.get("alpha.kubevirt.io/auto-memory-limits-ratio"));
         let ratio = label.and_then(|ratio| ratio.parse().ok()).filter(|ratio| *ratio >= 1.0).unwrap_or(2.0);
         values.limits.insert("memory", Unit::Whole.scale_roughly(&request, ratio));
