@@ -1,7 +1,6 @@
 //! Which cluster to talk to and as whom, by kubectl's flags and rules.
 
 use std::env;
-use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use http::{HeaderName, HeaderValue};
 use kube::Config;
 use kube::config::{Context, KubeConfigOptions, Kubeconfig, KubeconfigError, NamedCluster, NamedContext};
 
-use crate::Error;
+use crate::{Error, Stdin, proxy};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -51,6 +50,9 @@ pub struct Access {
     /// How long to wait for one answer, such as 10s or 2m; 0 waits for ever [default: 70s]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Cluster")]
     pub request_timeout: Option<Duration>,
+    /// Whether a credential plugin may have standard input.
+    #[arg(skip)]
+    pub stdin: Stdin,
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
@@ -80,11 +82,7 @@ impl Access {
         let access = Access { server: Some(origin.into()), certificate_authority, ..Access::default() };
         let mut config = access.choose(Kubeconfig::default()).await?;
         (config.headers, config.connect_timeout) = (headers, Some(CONNECT_TIMEOUT));
-        if origin.starts_with("http://") {
-            // The proxy is that of $HTTPS_PROXY.
-            config.proxy_url = None;
-        }
-        crate::transport::client(config).map_err(|error| Error::Config(error.to_string()))
+        crate::transport::client(config, access.stdin).await.map_err(|error| Error::Config(error.to_string()))
     }
 
     pub(crate) async fn config(&self) -> Result<Config, Error> {
@@ -145,14 +143,15 @@ impl Access {
         let cluster = kubeconfig.clusters.iter_mut().find(|c| c.name == *cluster_name).and_then(|c| c.cluster.as_mut());
         let cluster = cluster.ok_or_else(|| missing("cluster", cluster_name))?;
         self.override_cluster(cluster);
-        let own_proxy = cluster.proxy_url.is_some();
+        // The library would read the proxy variables by rules of its own, unless the cluster names a proxy.
+        let proxy_url = cluster.proxy_url.replace("http://unused".into());
 
         let options = KubeConfigOptions { context: Some(name), cluster: self.cluster.clone(), user: self.user.clone() };
         let mut config =
             Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| unusable(&error))?;
-        // kubectl never sends loopback traffic to $HTTPS_PROXY.
-        if !own_proxy && config.cluster_url.host().is_some_and(is_loopback) {
-            config.proxy_url = None;
+        config.proxy_url = proxy::choose(&config.cluster_url, proxy_url.as_deref(), |name| env::var(name).ok())?;
+        if let Some(cluster) = config.auth_info.exec.as_mut().and_then(|plugin| plugin.cluster.as_mut()) {
+            cluster.proxy_url = proxy_url;
         }
         Ok(config)
     }
@@ -168,10 +167,6 @@ impl Access {
         }
         cluster.insecure_skip_tls_verify = self.insecure_skip_tls_verify.or(cluster.insecure_skip_tls_verify);
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn unusable(error: &KubeconfigError) -> Error {

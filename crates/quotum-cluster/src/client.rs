@@ -37,7 +37,8 @@ impl Cluster {
         // A URL's user name and password stay out of messages.
         let authority = config.cluster_url.authority().and_then(|a| a.as_str().rsplit('@').next()).unwrap_or_default();
         let server = format!("{}://{authority}", config.cluster_url.scheme_str().unwrap_or("https")).into();
-        let client = crate::transport::client(config)
+        let client = crate::transport::client(config, access.stdin)
+            .await
             .map_err(|error| Error::of_credentials(&*error).unwrap_or_else(|| Error::Config(error.to_string())))?;
         let timeout = access.request_timeout.unwrap_or(REQUEST_TIMEOUT);
         let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };

@@ -39,8 +39,11 @@ impl Error {
         Self::Decode { what: what.to_string(), cause: cause.to_string() }
     }
 
-    /// If getting credentials is what failed. The library's own words would quote a plugin's output, token and all.
+    /// If getting credentials is what failed. The library's own words would quote an auth provider's output, token and all.
     pub(crate) fn of_credentials(error: &(dyn std::error::Error + 'static)) -> Option<Self> {
+        if let Some(of_plugin) = causes(error).find_map(|cause| cause.downcast_ref::<Self>()) {
+            return Some(of_plugin.clone());
+        }
         let cause = match causes(error).find_map(|cause| cause.downcast_ref())? {
             AuthError::AuthExecParse(_) => "the plugin's output is not an ExecCredential".into(),
             AuthError::AuthExecRun { cmd, out } => {

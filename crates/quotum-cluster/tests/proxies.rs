@@ -30,9 +30,16 @@ async fn tunnel(mut stream: impl Stream, tls: &TlsAcceptor) {
 }
 
 async fn socks(mut stream: impl Stream, tls: &TlsAcceptor) {
-    // A greeting that offers no login, then a request for an IPv4 address.
-    for (length, reply) in [(3, &[5, 0][..]), (10, &[5, 0, 0, 1, 127, 0, 0, 1, 0, 0])] {
-        stream.read_exact(&mut vec![0; length]).await.unwrap();
+    let exchanges: [(&[u8], usize, &[u8]); 3] = [
+        (&[5, 1, 2], 0, &[5, 2]),
+        (b"\x01\x03ada\x04p@ss", 0, &[1, 0]),
+        // A request for an IPv4 address, whose port varies.
+        (&[5, 1, 0, 1, 127, 0, 0, 1], 2, &[5, 0, 0, 1, 127, 0, 0, 1, 0, 0]),
+    ];
+    for (expected, further, reply) in exchanges {
+        let mut received = vec![0; expected.len() + further];
+        stream.read_exact(&mut received).await.unwrap();
+        assert!(received.starts_with(expected), "{received:?}");
         stream.write_all(reply).await.unwrap();
     }
     api_server(stream, tls).await;

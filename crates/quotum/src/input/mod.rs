@@ -123,7 +123,11 @@ impl InputArgs {
             config::FILE_NAME
         );
         let from_stdin = self.paths.iter().chain(&self.state).filter(|path| path.as_os_str() == "-");
-        ensure!(from_stdin.count() < 2, "standard input can be read only once");
+        match from_stdin.count() {
+            0 => {}
+            1 => self.access.stdin = quotum_cluster::Stdin::InUse,
+            _ => bail!("standard input can be read only once"),
+        }
         Ok(())
     }
 
