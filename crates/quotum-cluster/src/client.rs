@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{Request, Response, StatusCode, header};
 use kube::client::Body;
+use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscoveryList};
 use quotum_engine::Release;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -66,6 +67,18 @@ impl Cluster {
         let Info { git_version, emulation_minor } = self.get("/version").await?;
         let version = if emulation_minor.is_empty() { git_version } else { format!("1.{emulation_minor}") };
         version.parse().map_err(|error| Error::decode("/version", &error))
+    }
+
+    /// Asks the server once, and keeps the answer.
+    pub async fn discovery(&self) -> Result<&Discovery, Error> {
+        self.discovery.get_or_try_init(|| self.discover()).await
+    }
+
+    /// Asks the server afresh, for a process that outlives the cluster's set of definitions.
+    pub async fn discover(&self) -> Result<Discovery, Error> {
+        let read = |path| self.get_as::<APIGroupDiscoveryList>(path, ACCEPT_AGGREGATED_DISCOVERY_V2);
+        let (core, groups) = futures::try_join!(read("/api"), read("/apis"))?;
+        Discovery::new(core, groups)
     }
 
     /// Reads one JSON document. Build `path` with [`crate::Resource::path`].

@@ -1,8 +1,8 @@
 //! What kinds a cluster serves, from its aggregated discovery documents.
 
-use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscoveryList};
+use kube::core::discovery::v2::APIGroupDiscoveryList;
 
-use crate::{Cluster, Error, Resource};
+use crate::{Error, Resource};
 
 /// Every resource that can be listed, each at its preferred version, core kinds first.
 #[derive(Debug)]
@@ -17,16 +17,9 @@ struct Entry {
     short_names: Vec<String>,
 }
 
-impl Cluster {
-    /// Asks the server once, and keeps the answer.
-    pub async fn discovery(&self) -> Result<&Discovery, Error> {
-        self.discovery.get_or_try_init(|| self.discover()).await
-    }
-
-    /// Asks the server afresh, for a process that outlives the cluster's set of definitions.
-    pub async fn discover(&self) -> Result<Discovery, Error> {
-        let read = |path| self.get_as::<APIGroupDiscoveryList>(path, ACCEPT_AGGREGATED_DISCOVERY_V2);
-        let (core, groups) = futures::try_join!(read("/api"), read("/apis"))?;
+impl Discovery {
+    /// From the answers for `/api` and `/apis`.
+    pub(crate) fn new(core: APIGroupDiscoveryList, groups: APIGroupDiscoveryList) -> Result<Discovery, Error> {
         if core.items.is_empty() {
             return Err(Error::decode("/api", &"it has no aggregated discovery, which came with Kubernetes 1.27"));
         }
@@ -58,9 +51,7 @@ impl Cluster {
         }
         Ok(Discovery { entries, api_versions })
     }
-}
 
-impl Discovery {
     /// Each `GROUP/VERSION` and `GROUP/VERSION/KIND` that is served, as Helm lists them for a chart.
     pub fn api_versions(&self) -> &[String] {
         &self.api_versions
