@@ -2,9 +2,8 @@
 
 use crate::error::{TextError, TextErrorKind};
 use crate::objects::Object;
+use crate::yaml::NO_BREAK_SPACE;
 use crate::{Node, SkipReason};
-
-pub(crate) const NO_BREAK_SPACE: char = '\u{a0}';
 
 const TEMPLATE: &str = "this is an unrendered template: render it first, or name its chart's folder";
 const PATCH: &str = "this is a patch, not a whole object: name the folder of the kustomization that applies it";

@@ -5,12 +5,13 @@ use std::ops::Range;
 use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
 use rustc_hash::FxHashMap;
 
-use crate::classify::NO_BREAK_SPACE;
 use crate::error::{TextError, TextErrorKind};
 use crate::feed::Feed;
 use crate::limits::{self, narrow};
 use crate::tape::{KeyState, Slot, Tape, Text, Value};
 use crate::{Node, comments, panics, repair, scalar};
+
+pub(crate) const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// A parser that keeps its buffers from one document to the next.
 #[derive(Default)]
