@@ -155,11 +155,6 @@ impl Catalog {
         self.countable.iter()
     }
 
-    /// [`Catalog::counts`] in the default release.
-    pub fn tracks(&self, key: &str) -> bool {
-        self.counts(key, Release::default())
-    }
-
     /// Whether the server counts anything for this quota key. If not, the key is accepted and has no entry in `used`.
     pub fn counts(&self, key: &str, release: Release) -> bool {
         resources_counted_by(key, release).any(|resource| self.countable.contains(resource))

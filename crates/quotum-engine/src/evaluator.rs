@@ -184,17 +184,3 @@ impl Evaluator {
         usage
     }
 }
-
-impl Usage {
-    /// [`Evaluator::usage`] in the default release.
-    pub fn of(object: &Object, resource: &str, now: Option<Timestamp>) -> Usage {
-        Evaluator::default().usage(object, resource, now)
-    }
-}
-
-impl Request {
-    /// [`Evaluator::request`] in the default release.
-    pub fn of(object: &Object, resource: &str, now: Option<Timestamp>) -> Request {
-        Evaluator::default().request(object, resource, now)
-    }
-}

@@ -68,13 +68,13 @@ fn cap_quantities(value: &mut Value, in_resource_list: bool) {
 
 #[cfg(test)]
 mod tests {
-    use quotum_engine::{Traits, Usage};
+    use quotum_engine::{Evaluator, Traits, Usage};
     use serde_json::json;
 
     use super::*;
 
     fn usage(kind: &str, resource: &str, object: &Value) -> Usage {
-        Usage::of(&read_stored("v1", kind, &to_raw_value(object).unwrap()).unwrap(), resource, None)
+        Evaluator::default().usage(&read_stored("v1", kind, &to_raw_value(object).unwrap()).unwrap(), resource, None)
     }
 
     #[test]
