@@ -64,6 +64,7 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 impl Access {
+    /// Whether a flag chooses a cluster.
     pub fn names_a_cluster(&self) -> bool {
         self.kubeconfig.is_some() || self.context.is_some() || self.cluster.is_some() || self.server.is_some()
     }

@@ -11,7 +11,9 @@ const NODE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often one cgroup has been held back by its CPU limit since it started.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Throttling {
+    /// The pod's namespace.
     pub namespace: String,
+    /// The pod's name.
     pub pod: String,
     /// Empty for the pod's own cgroup.
     pub container: String,

@@ -46,6 +46,7 @@ impl Cluster {
         Ok(Self { client, server, timeout, discovery: Arc::default() })
     }
 
+    /// Its address, without any login.
     pub fn server(&self) -> &str {
         &self.server
     }

@@ -57,14 +57,17 @@ impl Discovery {
         &self.api_versions
     }
 
+    /// All of them, in that order.
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
         self.entries.iter().map(|entry| &entry.resource)
     }
 
+    /// The resource whose objects are of this kind.
     pub fn by_kind(&self, group: &str, kind: &str) -> Option<&Resource> {
         self.resources().find(|resource| resource.group == group && resource.kind == kind)
     }
 
+    /// The resource of this name.
     pub fn by_plural(&self, group: &str, plural: &str) -> Option<&Resource> {
         self.resources().find(|resource| resource.group == group && resource.plural == plural)
     }

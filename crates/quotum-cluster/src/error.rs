@@ -8,12 +8,23 @@ pub enum Error {
     /// The kubeconfig, the flags or a credential plugin are at fault. Retrying does not help.
     #[error("{0}")]
     Config(String),
+    /// This namespace or name cannot stand in a URL.
     #[error("{0:?} is not a valid name")]
     Name(String),
+    /// No answer came. Trying again may help.
     #[error("cannot reach the cluster at {server}: {cause}")]
-    Unreachable { server: String, cause: String },
+    Unreachable {
+        /// The server's address.
+        server: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// The server does not know who is asking.
     #[error("the cluster at {server} does not accept these credentials (Unauthorized): log in again")]
-    Unauthorized { server: String },
+    Unauthorized {
+        /// The server's address.
+        server: String,
+    },
     /// Holds the server's message, which names the user and the missing permission.
     #[error("{0}")]
     Forbidden(String),
@@ -23,10 +34,22 @@ pub enum Error {
     /// The server no longer has the revision that a list began at. List again.
     #[error("the list took so long that the server dropped it; try again")]
     Expired,
+    /// Any other answer that is no success.
     #[error("the cluster answered {code}: {message}")]
-    Status { code: u16, message: String },
+    Status {
+        /// The HTTP status code.
+        code: u16,
+        /// The server's own words.
+        message: String,
+    },
+    /// The answer is not what was asked for.
     #[error("cannot read the cluster's answer for {what}: {cause}")]
-    Decode { what: String, cause: String },
+    Decode {
+        /// The path or the resource that was asked for.
+        what: String,
+        /// What went wrong.
+        cause: String,
+    },
 }
 
 impl Error {

@@ -1,5 +1,7 @@
 //! Reads a live cluster into the objects of the quota engine, and makes the enforcer's writes.
 
+#![warn(missing_docs)]
+
 mod access;
 mod backoff;
 mod cadvisor;

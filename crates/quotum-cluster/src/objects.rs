@@ -10,15 +10,20 @@ use crate::{Cluster, Error, Query, Resource};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Reading {
+    /// Names the pod or the node.
     pub metadata: Meta,
     /// Only a node has it.
     pub usage: ResourceList,
+    /// Only a pod has them.
     pub containers: Vec<ContainerReading>,
 }
 
+/// What one container uses now.
 #[derive(Debug, Deserialize)]
 pub struct ContainerReading {
+    /// The container's name.
     pub name: Name,
+    /// Its CPU and memory.
     pub usage: ResourceList,
 }
 

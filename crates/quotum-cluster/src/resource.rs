@@ -14,18 +14,24 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 pub struct Resource {
     /// Empty for the core group.
     pub group: String,
+    /// Such as `v1`.
     pub version: String,
+    /// Such as `Deployment`.
     pub kind: String,
+    /// Such as `deployments`.
     pub plural: String,
+    /// Whether its objects live in a namespace.
     pub namespaced: bool,
 }
 
 impl Resource {
+    /// `api_version` is the version, after its group and a slash if it has one.
     pub fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
     }
 
+    /// As in a manifest: `v1`, `apps/v1`.
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
     }
@@ -71,10 +77,13 @@ impl fmt::Display for Resource {
 /// Which objects of a resource to list or watch.
 #[derive(Clone, Debug)]
 pub struct Query {
+    /// What to list.
     pub resource: Resource,
     /// `None` is every namespace.
     pub namespace: Option<String>,
+    /// A label selector.
     pub labels: Option<String>,
+    /// A field selector.
     pub fields: Option<String>,
     metadata_only: bool,
 }
@@ -86,14 +95,17 @@ impl Query {
         Self { resource, namespace: None, labels: None, fields: None, metadata_only }
     }
 
+    /// Only those of one namespace, or with `None` of all.
     pub fn in_namespace(self, namespace: Option<&str>) -> Self {
         Self { namespace: namespace.map(Into::into), ..self }
     }
 
+    /// Only those that a label selector matches.
     pub fn with_labels(self, selector: Option<&str>) -> Self {
         Self { labels: selector.map(Into::into), ..self }
     }
 
+    /// Only those that a field selector matches.
     pub fn with_fields(self, selector: &str) -> Self {
         Self { fields: Some(selector.into()), ..self }
     }
@@ -103,6 +115,7 @@ impl Query {
         Self { metadata_only: true, ..self }
     }
 
+    /// Whether the server is asked for nothing but `metadata`.
     pub fn is_metadata_only(&self) -> bool {
         self.metadata_only
     }

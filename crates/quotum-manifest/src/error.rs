@@ -7,9 +7,11 @@ use serde::de::{Expected, Unexpected};
 /// Input that cannot be read. It never quotes a Secret's or a ConfigMap's value.
 #[derive(Debug, thiserror::Error)]
 pub struct Error {
+    /// The path as the user gave it.
     pub file: String,
     /// Absent when the file as a whole could not be read.
     pub line: Option<u32>,
+    /// What went wrong.
     pub cause: String,
 }
 
@@ -84,10 +86,14 @@ impl serde::de::Error for ReadError {
     }
 }
 
+/// Why a file in a folder is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SkipReason {
+    /// It does not try to be a manifest.
     NotAManifest,
+    /// It has placeholders that something is meant to fill.
     Template,
+    /// It is meant to be merged into another object.
     Patch,
 }
 

@@ -12,9 +12,11 @@ const CONTEXT_BYTES: usize = 60;
 /// One line of a source, or a window of it with `…` where it is cut.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Excerpt {
+    /// The number of the line, from 1.
     pub line: u32,
     /// The character of the source line at which the field begins, from 1.
     pub column: u32,
+    /// The line, or the part of it that may be shown.
     pub text: String,
     /// The bytes of `key: value` in `text`, or of the key alone where the value is private or on other lines.
     pub span: Range<usize>,

@@ -10,6 +10,8 @@
 //! next one reuses. Only the texts are kept: an [`Origin`] finds its object again by parsing that one piece. Of a
 //! long list not even the text is kept, but read again from its file.
 
+#![warn(missing_docs)]
+
 mod classify;
 mod comments;
 mod de;

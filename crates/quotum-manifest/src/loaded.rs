@@ -16,22 +16,28 @@ pub struct Origin {
 /// One object, for as long as the caller's reader runs.
 #[derive(Clone, Copy, Debug)]
 pub struct Item<'a> {
+    /// The object's own, or that of its list.
     pub api_version: &'a str,
+    /// The object's own, or that of its list's items.
     pub kind: &'a str,
     /// An item of a typed list may lack `apiVersion` and `kind` here.
     pub node: Node<'a>,
+    /// Where it was read.
     pub origin: Origin,
 }
 
+/// What was read from some inputs.
 #[derive(Debug)]
 pub struct Loaded<T> {
     /// In input order, with lists flattened.
     pub items: Vec<T>,
     /// Of each item.
     pub origins: Vec<Origin>,
+    /// The files of folders that were left out.
     pub skipped: Vec<Skipped>,
     /// The named inputs that hold nothing but white space.
     pub blank: Vec<String>,
+    /// The text that kubectl would ignore.
     pub oddities: Vec<Oddity>,
 }
 
@@ -60,7 +66,9 @@ impl<T> Loaded<T> {
 /// A file in a folder that was left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
+    /// As it was found.
     pub path: String,
+    /// Why it was left out.
     pub reason: SkipReason,
 }
 
@@ -69,10 +77,13 @@ pub struct Skipped {
 pub struct Oddity {
     /// The object that it is in or follows, or else its document.
     pub origin: Origin,
+    /// The line on which it begins.
     pub line: u32,
+    /// What is ignored.
     pub kind: OddityKind,
 }
 
+/// What kubectl ignores.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OddityKind {
     /// This key overrides one of the same name above it.

@@ -44,6 +44,7 @@ impl<'a> Node<'a> {
         path.iter().try_fold(self, |node, key| node.get(key))
     }
 
+    /// The text of a string or a key.
     pub fn as_str(self) -> Option<&'a str> {
         match self.value() {
             Value::Str(text) | Value::Key(text, _) => Some(self.tape.text(text)),
@@ -51,6 +52,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether it is null, as an empty value is.
     pub fn is_null(self) -> bool {
         matches!(self.value(), Value::Null)
     }

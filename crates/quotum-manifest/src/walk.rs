@@ -19,14 +19,20 @@ pub enum Input {
     Path(PathBuf),
     /// A file that was found in a folder, and is skipped if it is no manifest.
     Found(PathBuf),
+    /// Standard input.
     Stdin,
+    /// Manifests that are in memory already, such as a renderer's output.
     Text {
+        /// What messages call it.
         name: String,
+        /// The manifests.
         text: String,
     },
     /// A text that is skipped if it is no manifest, like a file that was found.
     FoundText {
+        /// What messages call it.
         name: String,
+        /// The manifests.
         text: String,
     },
 }
@@ -66,6 +72,7 @@ impl Input {
         Ok(files.into_iter().map(Self::Found).collect())
     }
 
+    /// What messages call it.
     pub fn name(&self) -> String {
         match self {
             Self::Path(path) | Self::Found(path) => path.to_string_lossy().into_owned(),

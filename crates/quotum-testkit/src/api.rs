@@ -47,10 +47,12 @@ impl Api {
         self.http.send(self.request("GET", path, JSON, Bytes::new())).await
     }
 
+    /// Reads any path.
     pub fn get_path(&self, path: &str) -> Reply {
         self.http.call(self.request("GET", path, JSON, Bytes::new()))
     }
 
+    /// Reads the stored version of an object.
     pub fn get(&self, object: &Value) -> Reply {
         self.get_path(&self.path(object))
     }
@@ -66,10 +68,12 @@ impl Api {
         items
     }
 
+    /// Creates an object.
     pub fn create(&self, object: &Value) -> Reply {
         self.call("POST", &self.collection(object), JSON, object)
     }
 
+    /// Asks whether an object would be created.
     pub fn dry_run(&self, object: &Value) -> Reply {
         self.call("POST", &format!("{}?dryRun=All", self.collection(object)), JSON, object)
     }
@@ -80,6 +84,7 @@ impl Api {
         self.call("PATCH", &path, "application/apply-patch+yaml", object)
     }
 
+    /// Updates an object as a whole.
     pub fn replace(&self, object: &Value) -> Reply {
         self.call("PUT", &self.path(object), JSON, object)
     }
@@ -152,6 +157,7 @@ impl Api {
         wait_until(&path, || self.get_path(&path).is_ok());
     }
 
+    /// The URL path of an object.
     pub fn path(&self, object: &Value) -> String {
         format!("{}/{}", self.collection(object), text(&object["metadata"]["name"]))
     }

@@ -16,6 +16,7 @@ pub struct Balancer {
 }
 
 impl Balancer {
+    /// Listens on a free port, with no replica yet.
     pub fn start() -> Self {
         let port = free_port();
         let listener = std::net::TcpListener::bind(("127.0.0.1", port)).unwrap();
@@ -49,10 +50,12 @@ impl Balancer {
         format!("https://127.0.0.1:{}", self.port)
     }
 
+    /// Begins to send connections to a replica.
     pub fn add(&self, replica: &Enforcer) {
         self.endpoints.lock().unwrap().push(replica.port);
     }
 
+    /// Stops sending new connections to a replica.
     pub fn remove(&self, replica: &Enforcer) {
         self.endpoints.lock().unwrap().retain(|port| *port != replica.port);
     }

@@ -6,15 +6,20 @@ use std::process::Command;
 /// What a command left behind. `code` is `None` when a signal ended it.
 #[derive(Debug)]
 pub struct Finished {
+    /// The exit code, unless a signal ended it.
     pub code: Option<i32>,
+    /// Its standard output.
     pub stdout: String,
+    /// Its standard error.
     pub stderr: String,
 }
 
+/// Short ways to run a command in a test.
 pub trait Run {
     /// Gives the command this text on its standard input.
     fn input(&mut self, text: &str) -> &mut Self;
 
+    /// Runs it to its end, whatever its exit code.
     fn finish(&mut self) -> Finished;
 
     /// The standard output of a command that must succeed.

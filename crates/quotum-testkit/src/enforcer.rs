@@ -12,9 +12,11 @@ use crate::{Api, Http, Identity, Process, free_port, wait_until};
 
 /// One replica on loopback. Dropping it kills it, and leaves its webhook registered.
 pub struct Enforcer {
+    /// The running `quotum serve`.
     pub process: Process,
     /// Of `--listen`.
     pub port: u16,
+    /// The port of its metrics and health checks.
     pub metrics_port: u16,
     command: Command,
     log: PathBuf,
@@ -37,11 +39,13 @@ impl Enforcer {
         Self { process: Process::spawn(&command, &log), port, metrics_port, command, log }
     }
 
+    /// Waits until it is ready, and returns it.
     pub fn ready(mut self) -> Self {
         self.wait_until_ready();
         self
     }
 
+    /// Waits until its readiness check passes.
     pub fn wait_until_ready(&mut self) {
         wait_until("a replica to be ready", || {
             assert_eq!(self.process.exit_status(), None, "serve has ended");
@@ -49,6 +53,7 @@ impl Enforcer {
         });
     }
 
+    /// Whether its readiness check passes now.
     pub fn is_ready(&self) -> bool {
         Http::plain(self.metrics_port).get("/readyz").is_ok()
     }
@@ -59,10 +64,12 @@ impl Enforcer {
         self.process = Process::spawn(&self.command, &self.log);
     }
 
+    /// Where the API server reaches it.
     pub fn url(&self) -> String {
         format!("https://127.0.0.1:{}", self.port)
     }
 
+    /// What Prometheus would scrape now.
     pub fn metrics(&self) -> String {
         Http::plain(self.metrics_port).get("/metrics").text()
     }

@@ -37,14 +37,18 @@ pub(crate) fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
 /// An answer. When none came, `code` is 0 and the body says why.
 #[derive(Clone)]
 pub struct Reply {
+    /// The HTTP status code.
     pub code: u16,
+    /// All of the body.
     pub body: Bytes,
     /// The texts of the `Warning` headers.
     pub warnings: Vec<String>,
+    /// Whether the server asked to close the connection.
     pub closes_connection: bool,
 }
 
 impl Reply {
+    /// Whether the code is a success.
     pub fn is_ok(&self) -> bool {
         (200..300).contains(&self.code)
     }
@@ -61,6 +65,7 @@ impl Reply {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
+    /// The body as text.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into_owned()
     }
@@ -88,6 +93,7 @@ pub struct Http {
 }
 
 impl Http {
+    /// A client for a port on loopback, without TLS.
     pub fn plain(port: u16) -> Self {
         Self { network: Network::default(), host: Ipv4Addr::LOCALHOST, port, tls: None, idle: Arc::default() }
     }
@@ -110,10 +116,12 @@ impl Http {
         Self { tls: Some(Arc::new(config).into()), ..Self::plain(port) }
     }
 
+    /// Sends a GET and waits for its answer.
     pub fn get(&self, path: &str) -> Reply {
         self.call(Request::get(path).body(Bytes::new()).unwrap())
     }
 
+    /// Sends JSON and waits for its answer.
     pub fn post(&self, path: &str, body: &Value) -> Reply {
         self.call(Request::post(path).header("content-type", "application/json").body(body.to_string().into()).unwrap())
     }
@@ -125,6 +133,7 @@ impl Http {
         receiver.recv().unwrap()
     }
 
+    /// Sends any request.
     pub async fn send(&self, request: Request<Bytes>) -> Reply {
         let outcome = tokio::time::timeout(TIMEOUT, self.exchange(request)).await.unwrap_or_else(|e| Err(e.into()));
         outcome.unwrap_or_else(|error| Reply {

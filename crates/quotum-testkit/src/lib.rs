@@ -4,6 +4,8 @@
 //! kubelet and no scheduler: pods stay Pending until [`Api::mark_ready`]. On a [`Node`], which needs root, they run.
 //! Whatever goes wrong here panics with its cause, since every caller is a test.
 
+#![warn(missing_docs)]
+
 mod api;
 mod balancer;
 mod bench;

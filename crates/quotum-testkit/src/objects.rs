@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
 
+/// The `apiVersion` of cluster quotas.
 pub const QUOTA_API: &str = "quota.openshift.io/v1";
 
 /// The image of the pods that are built here.
@@ -36,12 +37,14 @@ pub fn reference(api_version: &str, kind: &str, namespace: &str, name: &str) -> 
     json!({"apiVersion": api_version, "kind": kind, "metadata": metadata})
 }
 
+/// An object of any kind that lives in a namespace.
 pub fn with_spec(api_version: &str, kind: &str, namespace: &str, name: &str, spec: Value) -> Value {
     let mut object = reference(api_version, kind, namespace, name);
     object["spec"] = spec;
     object
 }
 
+/// A Namespace. Labels are written as `a=b,c=d`.
 pub fn namespace(name: &str, labels: &str) -> Value {
     let mut namespace = reference("v1", "Namespace", "", name);
     namespace["metadata"]["labels"] = map(labels);
@@ -54,6 +57,7 @@ pub fn pod_spec(requests: &str, limits: &str) -> Value {
     json!({"containers": [{"name": "app", "image": IMAGE, "resources": resources}]})
 }
 
+/// A pod of one container. Amounts are written as `cpu=1,memory=1Gi`.
 pub fn pod(namespace: &str, name: &str, requests: &str, limits: &str) -> Value {
     with_spec("v1", "Pod", namespace, name, pod_spec(requests, limits))
 }
@@ -65,6 +69,7 @@ pub fn workload(kind: &str, namespace: &str, name: &str, replicas: u32, pod_spec
     with_spec("apps/v1", kind, namespace, name, spec)
 }
 
+/// A ResourceQuota. `hard` is written as `pods=1,cpu=2`.
 pub fn resource_quota(namespace: &str, name: &str, hard: &str) -> Value {
     with_spec("v1", "ResourceQuota", namespace, name, json!({"hard": map(hard)}))
 }

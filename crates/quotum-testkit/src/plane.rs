@@ -32,6 +32,7 @@ const WITHOUT_KUBELETS: &[&str] = &[
     "--disable-admission-plugins=ServiceAccount",
 ];
 
+/// The settings of a control plane that has not started.
 pub struct PlaneBuilder {
     controllers: Vec<String>,
     etcd_flags: Vec<String>,
@@ -52,11 +53,13 @@ impl PlaneBuilder {
         self
     }
 
+    /// Adds a flag for the controller manager.
     pub fn controller_flag(mut self, flag: &str) -> Self {
         self.controller_flags.push(flag.into());
         self
     }
 
+    /// Adds a flag for etcd.
     pub fn etcd_flag(mut self, flag: &str) -> Self {
         self.etcd_flags.push(flag.into());
         self
@@ -119,6 +122,7 @@ pub struct Plane {
 }
 
 impl Plane {
+    /// The default settings, to be changed and started.
     pub fn builder() -> PlaneBuilder {
         let (etcd_flags, api_server_flags, controller_flags) = Default::default();
         PlaneBuilder { controllers: Vec::new(), etcd_flags, api_server_flags, controller_flags }
@@ -136,6 +140,7 @@ impl Plane {
         &self.scratch.path
     }
 
+    /// The API server's port.
     pub fn port(&self) -> u16 {
         self.port
     }
@@ -159,6 +164,7 @@ impl Plane {
         *self.api_server.lock().unwrap() = Some(process);
     }
 
+    /// Ends the API server and starts it again, with the same data and port.
     pub fn restart_api_server(&self) {
         self.stop_api_server();
         self.start_api_server();
@@ -224,10 +230,12 @@ impl Identity {
         Self { api: Api::new(http, headers), kubeconfig, network: network.clone() }
     }
 
+    /// A client with an administrator's rights.
     pub fn api(&self) -> &Api {
         &self.api
     }
 
+    /// The administrator's kubeconfig.
     pub fn kubeconfig(&self) -> &Path {
         &self.kubeconfig
     }
@@ -239,14 +247,17 @@ impl Identity {
         command
     }
 
+    /// `kubectl`, pointed at this plane.
     pub fn kubectl(&self) -> Command {
         self.command(Tool::Kubectl.path())
     }
 
+    /// `helm`, pointed at this plane.
     pub fn helm(&self) -> Command {
         self.command(Tool::Helm.path())
     }
 
+    /// `oc`, pointed at this plane.
     pub fn oc(&self) -> Command {
         self.command(Tool::Oc.path())
     }

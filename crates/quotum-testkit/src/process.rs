@@ -33,6 +33,7 @@ impl Process {
         Self { _lifeline: child.stdin.take(), child, log: log.as_ref().into() }
     }
 
+    /// The operating system's id for it.
     pub fn id(&self) -> u32 {
         self.child.id()
     }
@@ -56,6 +57,7 @@ impl Process {
         self.wait()
     }
 
+    /// Waits until it has ended.
     pub fn wait(&mut self) -> ExitStatus {
         wait_for("a process to end", || self.exit_status())
     }

@@ -18,16 +18,27 @@ pub fn kubernetes_version() -> String {
 /// A program from conda-forge. Each package has a folder of its own under `$XDG_CACHE_HOME/quotum-tests`.
 #[derive(Clone, Copy, Debug)]
 pub enum Tool {
+    /// The API server's store.
     Etcd,
+    /// `kube-apiserver`
     ApiServer,
+    /// `kube-controller-manager`
     ControllerManager,
+    /// `kube-scheduler`
     Scheduler,
+    /// `kubelet`
     Kubelet,
+    /// `kube-proxy`
     KubeProxy,
+    /// `kubectl`
     Kubectl,
+    /// `helm`
     Helm,
+    /// `kustomize`
     Kustomize,
+    /// OpenShift's client.
     Oc,
+    /// `flux`
     Flux,
 }
 
@@ -56,6 +67,7 @@ impl Tool {
         prefix.join("bin").join(program)
     }
 
+    /// A command that runs it.
     pub fn command(self) -> Command {
         Command::new(self.path())
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// How long a wait lasts before its test fails.
 pub const PATIENCE: Duration = Duration::from_mins(2);
 
 /// Polls until `check` gives `Ok`. Past `limit` it gives the last `Err`.

@@ -13,8 +13,10 @@ pub use matching::same_amounts;
 
 use crate::repository;
 
+/// One input, with what a real control plane made of it.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Case {
+    /// Unique among the cases of a release.
     pub name: String,
     /// The release that answered, such as `v1.34.3`.
     pub server: String,
