@@ -95,7 +95,10 @@ impl<'a> Needs<'a> {
             let ahead = self.peaks_ahead(refused, namespace);
             let record = self.unbounded.record(refused.object);
             let parts = record.controllers.iter().flat_map(|controller| {
-                controller.blueprint.parts().chain(&controller.blueprint.claims).chain(controller.blueprint.revision)
+                let blueprint = &controller.blueprint;
+                let dependents = blueprint.dependents.iter().map(|dependent| &dependent.part);
+                let deployer = blueprint.deployer.iter().map(|deployer| &deployer.pod);
+                blueprint.parts().chain(&blueprint.claims).chain(blueprint.revision).chain(dependents).chain(deployer)
             });
             let own = record.own.iter().flat_map(|lot| lot.bundle.iter());
             let range = matches!(refused.refusal.answer.cause, Cause::MustSpecify { .. }).then(defaults::usage);

@@ -117,6 +117,15 @@ fn a_solver_and_a_recommendation_lie_ahead() {
 }
 
 #[test]
+fn an_operator_stops_at_another_object_that_is_refused() {
+    let prometheus =
+        "{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {name: main}, spec: {shards: 2}}";
+    let objects = under("pods=9,secrets=3", prometheus);
+    assert_eq!(check(&objects).used("pods"), "0");
+    assert_eq!(fix_summaries(&mendable(&objects, "quota-exceeded")), ["raise `secrets` to 4 in ResourceQuota team"]);
+}
+
+#[test]
 fn later_tasks_are_a_warning_and_size_leaves_room_for_them() {
     let pipeline = "
 apiVersion: tekton.dev/v1
