@@ -89,11 +89,12 @@ impl<'a> RestingState<'a> {
         self.0.concerns(id)
     }
 
-    /// Of every workload and pod that is there.
-    pub fn controllers(&self) -> impl Iterator<Item = (ObjectId, &Controller<'a>)> {
-        self.0.controllers()
+    /// Whether the refusal of a dry run is one that is foreseen under the cluster's own policies.
+    pub fn is_refused_today(&self, id: ObjectId, controller: &Controller) -> bool {
+        self.0.is_refused_today(id, controller)
     }
 
+    /// Of every workload and pod that is there.
     pub fn controllers_in(&self, namespace: NamespaceId) -> impl Iterator<Item = (ObjectId, &Controller<'a>)> {
         self.0.controllers_in(namespace)
     }
