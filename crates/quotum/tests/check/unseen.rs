@@ -122,7 +122,7 @@ fn an_operator_stops_at_another_object_that_is_refused() {
         "{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {name: main}, spec: {shards: 2}}";
     let objects = under("pods=9,secrets=3", prometheus);
     assert_eq!(check(&objects).used("pods"), "0");
-    assert_eq!(fix_summaries(&mendable(&objects, "quota-exceeded")), ["raise `secrets` to 4 in ResourceQuota team"]);
+    assert_eq!(fix_summaries(&mendable(&objects, "quota-exceeded")), ["raise `secrets` to 4 in ResourceQuota quota"]);
 }
 
 #[test]
