@@ -129,6 +129,7 @@ impl Counter<'_> {
     }
 
     fn apply(&mut self, change: Change<Observed>) {
+        let was_synced = matches!(self.sync_state(&self.cache.state.lock()), Some(SyncState::Synced(_)));
         match change {
             Change::ListStarted => self.list_started(),
             Change::Put(object) => self.put(object),
@@ -142,7 +143,11 @@ impl Counter<'_> {
                 self.set_failure(None);
             }
         }
-        if !self.is_listing {
+        if self.is_listing {
+            return;
+        }
+        self.cache.usage_changed.notify_waiters();
+        if !was_synced {
             self.cache.progress.notify_waiters();
         }
     }

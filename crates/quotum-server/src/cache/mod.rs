@@ -32,8 +32,10 @@ use state::State;
 pub struct Cache {
     pub home: Home,
     pub state: Mutex<State>,
-    /// Wakes whoever waits for the state to change.
+    /// Wakes whoever waits for the state to change, but not for each object that a watch shows.
     pub progress: Notify,
+    /// Wakes whoever waits for reservations to settle.
+    pub usage_changed: Notify,
     /// A review is about a resource that discovery has not shown.
     pub definition_wanted: Notify,
     term_began: Notify,
@@ -44,8 +46,8 @@ impl Cache {
     /// It is empty until [`Cache::run`] fills it.
     pub fn new(home: Home, metrics: Arc<Metrics>) -> Self {
         let state = Mutex::new(State::new(home.release, &home.never_enforced));
-        let (progress, definition_wanted, term_began) = Default::default();
-        Self { home, state, progress, definition_wanted, term_began, metrics }
+        let (progress, usage_changed, definition_wanted, term_began) = Default::default();
+        Self { home, state, progress, usage_changed, definition_wanted, term_began, metrics }
     }
 
     /// Follows the cluster for ever.
@@ -63,6 +65,7 @@ impl Cache {
     pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let outcome = change(&mut self.state.lock());
         self.progress.notify_waiters();
+        self.usage_changed.notify_waiters();
         outcome
     }
 

@@ -137,7 +137,7 @@ impl Term {
         let mut attributes = parsed.attributes(&cache.state.lock(), review);
         let mut provisional_since = None;
         loop {
-            let progress = cache.progress.notified();
+            let (progress, usage_changed) = (cache.progress.notified(), cache.usage_changed.notified());
             let decision = enforcement::decide(&mut cache.state.lock(), review, &attributes, clock::now());
             match decision {
                 Decision::Final(answer) => return Ok(answer),
@@ -145,7 +145,7 @@ impl Term {
                 Decision::Provisional(answer, _) if self.context.mode == Mode::Warn => return Ok(answer),
                 Decision::Provisional(answer, wait) => {
                     let deadline = *provisional_since.get_or_insert_with(Instant::now) + wait;
-                    if Instant::now() >= deadline || timeout_at(deadline, progress).await.is_err() {
+                    if Instant::now() >= deadline || timeout_at(deadline, usage_changed).await.is_err() {
                         return Ok(answer);
                     }
                 }

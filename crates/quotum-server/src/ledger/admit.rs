@@ -143,7 +143,7 @@ impl Ledger {
         if charged.is_empty() {
             return Verdict::Allow;
         }
-        if !self.escrow.try_spend(&charged) {
+        if !self.escrow.try_spend(&attributes.key, &charged) {
             return Verdict::Wait(Wait::Escrow);
         }
         let (write, usage) = (attributes.write, attributes.request.usage.clone());

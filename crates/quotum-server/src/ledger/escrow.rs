@@ -3,11 +3,12 @@
 //! The invariant: whichever of this leader's writes to the Lease is the last to land, it covers every reservation that
 //! was unsettled when that write was made, and every one that was answered since.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use quotum_engine::{Name, ResourceList};
 
+use super::slot::Key;
 use crate::clock::Moment;
 
 /// How long a leader answers after *sending* a renewal that succeeded. A candidate waits a quarter longer, for the drift
@@ -85,6 +86,9 @@ pub struct Escrow {
     spent: ByQuota,
     /// What the newest proposal must cover, once it is confirmed.
     spent_since_proposal: ByQuota,
+    /// The names that have waited for a larger bound since the last confirmed write, and the sum of what they want.
+    waiting: BTreeSet<Key>,
+    wanted: ByQuota,
     /// Of this window and the last.
     peaks: [ByQuota; 2],
     window_ends: Moment,
@@ -117,23 +121,33 @@ impl Escrow {
     }
 
     /// Takes these amounts out of the escrow of each quota, if the Lease covers them all. If not, the next proposal will.
-    pub fn try_spend(&mut self, amounts: &[(Name, ResourceList)]) -> bool {
-        let mut is_covered = true;
-        // Every quota notes its need, so that one renewal is enough.
-        for (quota, amount) in amounts {
-            let mut need = self.spent.get(quota).cloned().unwrap_or_default();
-            need.add(amount);
-            self.peaks[0].entry(quota.clone()).or_default().raise_to(&need);
-            let granted = self.granted.get(quota);
-            is_covered &= granted.is_some_and(|granted| need.iter().all(|(key, need)| need <= granted.amount(key)));
+    pub fn try_spend(&mut self, name: &Key, amounts: &[(Name, ResourceList)]) -> bool {
+        let is_covered = amounts.iter().all(|(quota, amount)| self.covers(quota, amount));
+        // All who wait are added up, so that one renewal is enough for a whole burst.
+        if !is_covered && !self.waiting.insert(name.clone()) {
+            return false;
         }
-        if is_covered {
-            for (quota, amount) in amounts {
+        for (quota, amount) in amounts {
+            if is_covered {
                 self.spent.entry(quota.clone()).or_default().add(amount);
                 self.spent_since_proposal.entry(quota.clone()).or_default().add(amount);
+            } else {
+                self.wanted.entry(quota.clone()).or_default().add(amount);
             }
+            let mut need = self.spent.get(quota).cloned().unwrap_or_default();
+            if let Some(wanted) = self.wanted.get(quota) {
+                need.add(wanted);
+            }
+            self.peaks[0].entry(quota.clone()).or_default().raise_to(&need);
         }
         is_covered
+    }
+
+    fn covers(&self, quota: &Name, amount: &ResourceList) -> bool {
+        let Some(granted) = self.granted.get(quota) else { return false };
+        let mut need = self.spent.get(quota).cloned().unwrap_or_default();
+        need.add(amount);
+        need.iter().all(|(key, need)| need <= granted.amount(key))
     }
 
     /// The next renewal: twice the recent peak, and no less than is reserved.
@@ -180,6 +194,8 @@ impl Escrow {
     /// The newest proposal has been stored.
     pub fn confirm(&mut self, proposal: Proposal) {
         self.granted = proposal.own;
+        self.waiting.clear();
+        self.wanted.clear();
         self.spent.clone_from(&self.spent_since_proposal);
         self.tenure_ends = proposal.made + TENURE;
     }

@@ -94,6 +94,22 @@ fn steady_load_needs_no_write_and_an_idle_quota_leaves_the_lease() {
 }
 
 #[test]
+fn a_whole_burst_waits_for_one_renewal() {
+    let mut ledger = ledger(1000, Bounds::default());
+    renew(&mut ledger, START);
+    let burst: Vec<_> =
+        (0..50).map(|number| number.to_string()).map(|name| attributes(key("a", &name), &name)).collect();
+    // A review asks again whenever it is woken.
+    for write in burst.iter().chain(&burst) {
+        assert_eq!(ledger.admit(write, START), Verdict::Wait(Wait::Escrow));
+    }
+    assert_eq!(renew(&mut ledger, START), Bounds::Known([("team".into(), pods(100))].into()));
+    for write in &burst {
+        assert_eq!(ledger.admit(write, START), Verdict::Allow);
+    }
+}
+
+#[test]
 fn retries_of_one_name_hold_one_place_until_the_last_has_expired() {
     let mut ledger = ledger(2, Bounds::default());
     let stuck = key("a", "stuck");
