@@ -117,7 +117,9 @@ impl ContainerList {
 /// A container that a pod gets although its manifest lacks it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AddedContainer {
+    /// With the values that it comes with.
     pub container: Container,
+    /// Where in the pod it goes.
     pub list: ContainerList,
 }
 
@@ -175,6 +177,8 @@ impl PodSpec {
         self.init_containers.iter_mut().chain(&mut self.containers)
     }
 
+    /// Whether any of its containers, init containers too, has this name.
+    /// Whether a container or an init container has this name.
     pub fn has_container(&self, name: &str) -> bool {
         self.all_containers().any(|container| container.name == name)
     }
