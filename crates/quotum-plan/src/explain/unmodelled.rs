@@ -112,7 +112,7 @@ fn of_dry_run<'a>(resting: &RestingState, id: ObjectId, controller: &Controller)
         Answer::Refused(message) => message.split_once("\" is ").map_or(&**message, |(_, reason)| reason),
     };
     let is_by_a_quota = message.contains("exceeded quota: ") || message.contains("failed quota: ");
-    let shown = if resting.dry_runs.contains_key(&(id, controller.position)) {
+    let shown = if resting.has_dry_run(id, controller) {
         DryRunShows::More
     } else if is_by_a_quota
         || controller.blueprint.pod.is_refused_before_quota()

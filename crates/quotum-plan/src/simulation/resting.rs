@@ -89,6 +89,11 @@ impl<'a> RestingState<'a> {
         self.0.concerns(id)
     }
 
+    /// Whether a dry run showed what webhooks add to the pods of this controller.
+    pub fn has_dry_run(&self, id: ObjectId, controller: &Controller) -> bool {
+        self.0.dry_runs.contains_key(&(id, controller.position))
+    }
+
     /// Whether the refusal of a dry run is one that is foreseen under the cluster's own policies.
     pub fn is_refused_today(&self, id: ObjectId, controller: &Controller) -> bool {
         self.0.is_refused_today(id, controller)

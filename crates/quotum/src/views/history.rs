@@ -14,6 +14,7 @@ fn modelled_moment(line: &Line, scenario: &Scenario) -> String {
         (Stage::History, _) => "history is full".into(),
         (Stage::CronJob, Some(cron_job)) => format!("{cron_job} fires"),
         (Stage::CronJob, None) => "CronJobs fire together".into(),
+        (Stage::Later, workload) => format!("{} gets later pods", workload.as_deref().unwrap_or("a workload")),
         (Stage::Rollout, workload) => format!("{} rolls out", workload.as_deref().unwrap_or("the update")),
     }
 }

@@ -77,9 +77,9 @@ impl Controller<'_> {
 
     /// Whether the operator is stuck at an object that comes before all of its pods.
     pub fn is_held_up(&self) -> bool {
-        let Some(PolicyRefusal { refusal, .. }) = &self.shortfall else { return false };
+        let Some(PolicyRefusal { answer, .. }) = &self.shortfall else { return false };
         let mut dependents = self.blueprint.dependents.iter();
-        dependents.any(|dependent| dependent.holds_up_pods && dependent.part.name == refusal.subject.name)
+        dependents.any(|dependent| dependent.holds_up_pods && dependent.part.name == answer.subject.name)
     }
 
     /// Makes the dependents that the pods wait for, then the pods, then the other dependents.
