@@ -29,7 +29,9 @@ fn a_namespace_shows_three_layers_and_which_binds_first() {
     let tenant = &team().tenant;
     let described = quotum(plane(), "describe namespace shop-web").run();
     assert_snapshot!(described);
-    assert_eq!(quotum(tenant, "describe ns -n shop-web").run(), described);
+    // Here the cluster quota has no status, and the applied copy that the tenant reads has one.
+    let notice = "  This quota is not enforced: it has no status, so no enforcer has seen it.\n\n";
+    assert_eq!(quotum(tenant, "describe ns -n shop-web").run(), described.replace(notice, ""));
 }
 
 #[test]
