@@ -117,6 +117,11 @@ impl AddOns {
         self.0.keys()
     }
 
+    /// The same, with any that are about to be forgotten.
+    pub fn known(&self) -> impl Iterator<Item = &AddOn> {
+        self.0.keys()
+    }
+
     fn forget_old(&mut self, now: Moment) {
         self.0.retain(|_, pods| !pods.running.is_empty() || now < pods.last_seen + REMEMBERED_FOR);
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use quotum_cluster::Resource;
 use quotum_engine::{Name, Release};
 
-use super::add_ons::AddOns;
+use super::add_ons::{AddOn, AddOns};
 use super::devices::Devices;
 use super::directory::Directory;
 use crate::clock::Moment;
@@ -25,6 +25,8 @@ pub struct State {
     pub epoch: u64,
     /// What is proven, in this term, to reach the webhook.
     pub confirmed: Option<Scope>,
+    /// The add-ons that the confirmed registration lets through during an outage.
+    pub confirmed_add_ons: Vec<AddOn>,
     pub webhook: WebhookHealth,
     /// By cluster quota, who has held room in it for more than a moment.
     pub holders: BTreeMap<Name, Holders>,
@@ -69,6 +71,7 @@ impl State {
             terms: 0,
             epoch: 0,
             confirmed: None,
+            confirmed_add_ons: Vec::new(),
             webhook: WebhookHealth::default(),
             holders: BTreeMap::new(),
         }

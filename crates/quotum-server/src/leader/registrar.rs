@@ -231,6 +231,7 @@ impl<'a> Registrar<'a> {
         let was_unreachable = state.update_webhook(|webhook| webhook.unreachable = false);
         if written.registration.fail_closed == wants_closed {
             state.confirm(&written.registration.scope);
+            state.confirmed_add_ons.clone_from(&written.registration.add_ons);
         }
         drop(state);
         self.fail_closed = wants_closed;

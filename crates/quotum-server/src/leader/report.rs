@@ -36,7 +36,10 @@ impl Report {
             let counted = &state.ledger.counted()[resource];
             counted.failure.is_none() && matches!(counted.sync_state, SyncState::Pending | SyncState::Behind)
         });
-        if is_being_counted || (proven.is_none() && !state.webhook.unreachable) {
+        // Once a status lists a namespace, an outage must no longer be able to lock its add-ons out.
+        let mut add_ons = state.add_ons.known().filter(|add_on| account.watched.contains_key(&add_on.namespace));
+        let is_registered = proven.is_some() && add_ons.all(|add_on| state.confirmed_add_ons.contains(add_on));
+        if is_being_counted || (!is_registered && !state.webhook.unreachable) {
             return None;
         }
 

@@ -58,7 +58,6 @@ fn the_network_add_on_gets_its_pods_back_while_the_enforcer_is_down_and_a_look_a
     assert!(api.get(&webhook_configuration()).text().contains("\"Fail\""));
 
     kill_replicas(&node);
-    wait_until("the replicas to be gone", || api.list("v1", "Pod", "quotum-system").is_empty());
     api.create(&idle_pod("storage", "exempt", "")).ok();
     for namespace in ["network", "tenant"] {
         api.create(&role_binding(namespace, "ada", "edit")).ok();

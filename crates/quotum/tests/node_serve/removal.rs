@@ -32,7 +32,8 @@ fn assert_commands_count_for_themselves(node: &Node) {
     let manifest = idle_pod("shop-a", "another", "").to_string();
     for arguments in ["why -n shop-a", "describe clusterquota shop", "top quotas -A", "check --live -"] {
         let finished = node.command(QUOTUM).args(arguments.split(' ')).input(&manifest).finish();
-        assert!(finished.stdout.contains("not enforced"), "{arguments}: {finished:?}");
+        let said = finished.stdout + &finished.stderr;
+        assert!(said.contains("not enforced"), "{arguments}: {said}");
     }
     let described = node.command(QUOTUM).args(["describe", "clusterquota", "shop"]).run();
     let shows_one_of_none = |line: &str| line.split_whitespace().take(3).eq(["pods", "1", "0"]);

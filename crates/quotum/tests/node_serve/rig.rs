@@ -43,6 +43,7 @@ pub fn kill_replicas(node: &Node) {
     for pod in &pods {
         node.signal(pod, "KILL");
     }
+    wait_until("the replicas to be gone", || node.api().list("v1", "Pod", ENFORCER_NAMESPACE).is_empty());
 }
 
 /// Makes the namespaces `TEAM-a` and `TEAM-b`, and gives a quota over them that is in force.
