@@ -91,7 +91,7 @@ impl Report {
             advice: &advice,
             team: self.team.as_ref().and(review.teams.first()).map(|team| team.name),
             source: &tenancy.snapshot.source,
-            taken: tenancy.snapshot.taken,
+            taken: if tenancy.is_dump { None } else { tenancy.snapshot.taken },
             written,
             histories: histories.as_ref(),
             headroom: self.headroom.percent,

@@ -66,6 +66,8 @@ pub struct Tenancy {
     pub options: Options,
     /// What was read and what was not. Its objects are in `scenario`.
     pub snapshot: Snapshot,
+    /// Whether it was read from files, and not from a cluster.
+    pub is_dump: bool,
     /// Whether `-n` named the one namespace, which is then sized even if it is the system's.
     is_named: bool,
 }
@@ -88,13 +90,13 @@ pub fn slug(name: &str) -> String {
 impl Tenancy {
     /// An error when neither quotas nor pods may be read, since nothing could be said.
     pub fn read(mut reader: Reader, choice: Choice, target: &Target, config: &Config) -> anyhow::Result<Tenancy> {
-        let scope = &choice.scope;
+        let (scope, is_dump) = (&choice.scope, !target.state.is_empty());
         let is_read = |kind| match scope {
             Scope::All => reader.snapshot.coverage.has(kind, None),
             Scope::Namespaces(names) => names.iter().any(|name| reader.snapshot.coverage.has(kind, Some(name))),
         };
         if let Some(gap) = reader.snapshot.unread.first()
-            && target.state.is_empty()
+            && !is_dump
             && !is_read(QUOTAS)
             && !is_read(PODS)
         {
@@ -107,7 +109,7 @@ impl Tenancy {
         let mut snapshot = reader.snapshot;
         let scenario = Scenario::new(mem::take(&mut snapshot.objects), Vec::new(), "default");
         let is_named = target.selector.is_none() && matches!(scope, Scope::Namespaces(names) if names.len() == 1);
-        Ok(Tenancy { choice, scenario, options, snapshot, is_named })
+        Ok(Tenancy { choice, scenario, options, snapshot, is_dump, is_named })
     }
 
     pub fn survey(&self) -> Survey<'_> {
@@ -122,10 +124,10 @@ impl Tenancy {
         let is_read = |kind: &str| self.snapshot.coverage.has(kind, Some(namespace));
         let makers = ["deployments.apps", "statefulsets.apps", "daemonsets.apps", "cronjobs.batch", "jobs.batch", PODS];
         // A dump leaves out the kinds of which there are none, but a cluster withholds only what is forbidden.
-        let is_known = if self.snapshot.taken.is_some() {
-            makers.into_iter().chain([QUOTAS, LIMIT_RANGES, "horizontalpodautoscalers.autoscaling"]).all(is_read)
-        } else {
+        let is_known = if self.is_dump {
             makers.into_iter().any(is_read)
+        } else {
+            makers.into_iter().chain([QUOTAS, LIMIT_RANGES, "horizontalpodautoscalers.autoscaling"]).all(is_read)
         };
         if is_known { None } else { Some("workloads or policies could not be read") }
     }
@@ -207,7 +209,7 @@ impl Tenancy {
     /// Whether a dump has the pods of Deployments but no Deployment, so that no rollout can be foreseen.
     pub fn lacks_controllers(&self) -> bool {
         let is_of_a_deployment = |object: &Object| object.meta.labels.get("pod-template-hash").is_some();
-        self.snapshot.taken.is_none()
+        self.is_dump
             && !self.scenario.objects().iter().any(|object| object.workload().is_some() && object.kind != "ReplicaSet")
             && self.scenario.objects().iter().any(is_of_a_deployment)
     }

@@ -72,15 +72,13 @@ fn manifests_are_sized_with_history_too() {
 #[test]
 fn a_label_picks_the_cluster_and_none_is_guessed() {
     let twin = [namespace("twin", ""), resource_quota("twin", "compute", "requests.cpu=10"), web("twin")];
-    let size = |flags: &str| {
-        quotum(&format!("size -o yaml --headroom 0 --since 12h --prometheus {} {flags}", SERVER.url()), &twin)
-    };
-    let mixed = size("").finish();
+    let size = || quotum(&format!("size -o yaml --headroom 0 --since 12h --prometheus {}", SERVER.url()), &twin);
+    let mixed = size().finish();
     assert_eq!(mixed.code, Some(2));
     assert_has(&mixed.stderr, &["several clusters, cluster=prod, cluster=staging", "--prometheus-label"]);
     for (label, cores) in [("cluster=prod", "2"), ("cluster=staging", "7"), (r#"cluster=prod"}or{a="\"#, "10")] {
         assert_eq!(
-            limits(&size("--prometheus-label").arg(label).run())["twin/compute"]["requests.cpu"],
+            limits(&size().args(["--prometheus-label", label]).run())["twin/compute"]["requests.cpu"],
             cores,
             "{label}"
         );

@@ -46,7 +46,7 @@ fn a_shared_quota_changes_only_with_all_of_its_namespaces() {
     let one_team = quotum("size -l team=shop -o yaml", &objects).run();
     assert_has(&one_team, &["# ClusterResourceQuota prod stays as it is, since it also holds blog-prod."]);
     assert_eq!(limits(&one_team)["prod"], Value::Null);
-    assert_eq!(limits(&quotum("size -A -o yaml", &objects).run())["prod"], map("requests.cpu=4"));
+    assert_eq!(limits(&quotum("size -A -o yaml", &objects).run())["prod"], map("requests.cpu=3500m"));
 }
 
 #[test]

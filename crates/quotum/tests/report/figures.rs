@@ -108,7 +108,9 @@ fn a_namespace_that_is_down_is_blocked(browser: &mut Browser) {
     // One asks for more than its quota has, and one for nothing, which its quota does not allow.
     for (name, requests) in [("small", "cpu=2"), ("silent", "")] {
         objects.extend([namespace(name, "team=shop"), quota(name, "requests.cpu=1", "requests.cpu=0")]);
-        objects.push(workload("Deployment", name, "web", 2, &pod_spec(requests, "")));
+        let mut web = workload("Deployment", name, "web", 2, &pod_spec(requests, ""));
+        web["metadata"]["uid"] = name.into();
+        objects.push(web);
     }
     objects.extend([namespace("idle", ""), quota("idle", "requests.cpu=8", "requests.cpu=100m")]);
     show(browser, &objects);
