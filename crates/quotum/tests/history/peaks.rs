@@ -115,10 +115,11 @@ fn the_report_has_each_quotas_history_value_and_patch() {
 
 #[test]
 fn a_quota_that_was_needed_last_week_is_not_called_unused() {
-    let is_unused = |page: &str| {
-        let row = page.lines().find(|line| line.contains(r#"data-name="shop-ci""#)).unwrap();
+    let is_unused = |page: &str, name: &str| {
+        let row = page.lines().find(|line| line.contains(&format!(r#"data-name="{name}""#))).unwrap();
         row.split_once("data-flags=\"").unwrap().1.split('"').next().unwrap().contains("unused")
     };
-    assert!(is_unused(&with_history("report -o - --since 1d")));
-    assert!(!is_unused(&with_history("report -o -")));
+    assert!(is_unused(&with_history("report -o - --since 1d"), "shop-ci"));
+    let page = with_history("report -o -");
+    assert!(!is_unused(&page, "shop-ci") && !is_unused(&page, "unrecorded"));
 }

@@ -26,7 +26,7 @@ pub struct Standings<'a> {
     teams: &'a [Group<'a>],
 }
 
-/// A quota that blocks a workload, or whose need is higher than its present use, has no room to give.
+/// A quota has no room to give if it blocks a workload, if its need is high, or if too little of its history is known.
 fn unused<'a>(quota: &'a QuotaView<'a>, namespaces: &[&str], facts: &Facts) -> Option<&'a Gauge<'a>> {
     if namespaces.iter().any(|namespace| !facts.advice.blocked_in(namespace).is_empty()) {
         return None;
@@ -35,6 +35,9 @@ fn unused<'a>(quota: &'a QuotaView<'a>, namespaces: &[&str], facts: &Facts) -> O
         let Some(key) = facts.advice.of(quota).and_then(|advice| advice.resources.get(gauge.resource)) else {
             continue;
         };
+        if key.history.is_some_and(|history| history.is_short) {
+            return None;
+        }
         let peak = key.history.and_then(|history| history.peak.as_ref()).map(|peak| &peak.amount);
         if key.need.max(peak).and_then(|need| need.percent_of(gauge.hard)) >= Some(QuotaView::UNUSED_PERCENT) {
             return None;
