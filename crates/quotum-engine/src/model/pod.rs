@@ -178,7 +178,6 @@ impl PodSpec {
     }
 
     /// Whether any of its containers, init containers too, has this name.
-    /// Whether a container or an init container has this name.
     pub fn has_container(&self, name: &str) -> bool {
         self.all_containers().any(|container| container.name == name)
     }
