@@ -60,22 +60,20 @@ impl Simulation<'_> {
                 (None, None) => continue,
             };
             let admission: Admission = self.admission(namespace);
-            let mut learned = answer.learn(&template, admission, self.stored_namespace(namespace));
+            let answered = answer.learn(&template, admission, self.stored_namespace(namespace));
+            let from_pods = self.learned_from_pods(id, set).map(Arc::unwrap_or_clone);
+            let foreseen = self.blueprint(object, set, namespace, from_pods.as_ref()).pod;
             let requested = answer.requested();
-            if !requested.is_empty() {
-                let known = self.learned_from_pods(id, set).map(|learned| Learned::clone(&learned));
-                let usage = self.blueprint(object, set, namespace, known.as_ref()).pod.request.usage;
-                learned = known.unwrap_or_default().with_surplus(&requested, &usage.amounts);
-            } else if learned.as_ref().is_some_and(|it| !it.is_whole_answer())
-                && self.learned_from_pods(id, set).is_some()
-            {
-                learned = None;
-            }
-            if self
-                .blueprint(object, set, namespace, self.learned_from_pods(id, set).as_deref())
-                .pod
-                .is_refused_before_quota()
-            {
+            let learned = match (answered, from_pods) {
+                (Some(answered), Some(from_pods)) if answered.is_whole_answer() => {
+                    Some(answered.completed_by(from_pods))
+                }
+                (Some(answered), None) => Some(answered),
+                (_, from_pods) => {
+                    from_pods.unwrap_or_default().with_surplus(&requested, &foreseen.request.usage.amounts)
+                }
+            };
+            if foreseen.is_refused_before_quota() {
                 self.refused_today.insert((id, position));
             }
             self.dry_runs.extend(learned.map(|learned| ((id, position), Arc::new(learned))));

@@ -33,9 +33,6 @@ impl Injector {
 }
 
 pub(super) fn inject(spec: &mut PodSpec, pod: &NewPod, injected: &mut Injected) {
-    if pod.learned.is_some_and(super::Learned::is_whole_answer) {
-        return;
-    }
     for (index, injector) in pod.declared.iter().enumerate().filter(|(_, it)| it.is_asked_for(pod.request)) {
         let container = &injector.added.container;
         if !spec.has_container(&container.name) {

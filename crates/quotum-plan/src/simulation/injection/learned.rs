@@ -23,6 +23,8 @@ pub struct Learned {
 pub(super) struct DryRunFacts {
     /// Whether the pod came back, and not only a refusal.
     pub is_admitted: bool,
+    /// Whether it came back as it was sent, so that all that is known is from existing pods.
+    pub changes_nothing: bool,
     /// The namespace as the webhooks saw it.
     pub namespace: Option<Meta>,
     pub priority_class: Name,
@@ -112,7 +114,26 @@ impl Learned {
         }
     }
 
-    /// Whether a dry run returned the pod, so that nothing else is added to it.
+    /// Adds to a dry run's answer what only the existing pods have, since a webhook may go by a pod's owner or sender.
+    /// The well-known injectors do not, so for their containers the answer stands.
+    pub fn completed_by(mut self, from_pods: Learned) -> Learned {
+        if let Some(facts) = &mut self.dry_run {
+            facts.changes_nothing = self.containers.is_empty() && self.values.is_empty();
+        }
+        for added in from_pods.containers {
+            let name = &added.container.name;
+            let is_answered = self.containers.iter().any(|own| own.container.name == *name);
+            if !is_answered && !KNOWN.iter().any(|injector| (injector.owns)(name)) {
+                self.containers.push(added);
+            }
+        }
+        if self.values.is_empty() {
+            (self.values, self.is_autoscaled) = (from_pods.values, from_pods.is_autoscaled);
+        }
+        self
+    }
+
+    /// Whether a dry run returned the pod, and not only a refusal.
     pub fn is_whole_answer(&self) -> bool {
         self.dry_run.as_ref().is_some_and(|facts| facts.is_admitted)
     }
@@ -135,7 +156,7 @@ impl Learned {
     /// Whether an update asks something else of the injector than the pod got from it.
     fn is_outdated(&self, injector: &KnownInjector, pod: &NewPod) -> bool {
         let (request, is_asked_for) = (pod.request, injector.is_asked_for);
-        if let Some(facts) = &self.dry_run {
+        if let Some(facts) = self.dry_run.as_ref().filter(|facts| facts.is_admitted) {
             return is_asked_for(Request { namespace: facts.namespace.as_ref(), ..request }) && !is_asked_for(request);
         }
         let is_declined = match injector.software.id {
@@ -164,7 +185,8 @@ impl Learned {
                 continue;
             }
             // A refusal only names containers, and a well-known injector says more of its own.
-            let is_only_named = self.dry_run.as_ref().is_some_and(|facts| !facts.is_admitted);
+            let is_only_named =
+                self.dry_run.as_ref().is_some_and(|facts| !facts.is_admitted && facts.surplus.is_empty());
             if is_only_named && injector.is_some_and(|injector| (injector.is_asked_for)(pod.request)) {
                 continue;
             }
@@ -185,7 +207,8 @@ impl Learned {
             }
         }
         if is_changed {
-            injected.sources.push(if self.dry_run.is_some() { Source::DryRun } else { Source::ExistingPods });
+            let is_answered = self.dry_run.as_ref().is_some_and(|facts| !facts.changes_nothing);
+            injected.sources.push(if is_answered { Source::DryRun } else { Source::ExistingPods });
         }
     }
 
