@@ -75,18 +75,21 @@ impl Report {
         });
         let checked = planned.borrow_owner();
         let subject = |failure: &Failure| failure.application.clone().unwrap_or_else(|| failure.file.clone());
-        let mut broken_before = FxHashSet::default();
-        let mut failures = IndexSet::new();
+        let (mut failures, mut known_failures) = (IndexSet::<Failure>::new(), IndexSet::<Failure>::new());
+        // Two clusters may each have an application of one name, so each cluster goes by its own base.
         for model in &checked.models {
-            failures.extend(model.loaded.failures.iter().cloned());
+            let mut broken_before = FxHashSet::default();
             if let Some(change) = &model.change {
                 let before = change.before.as_ref().map_or(&model.loaded.failures, |before| &before.failures);
                 broken_before.extend(before.iter().map(subject));
             }
+            for failure in &model.loaded.failures {
+                let list = if broken_before.contains(&subject(failure)) { &mut known_failures } else { &mut failures };
+                list.insert(failure.clone());
+            }
         }
-        let (known_failures, failures) =
-            failures.into_iter().partition(|failure| broken_before.contains(&subject(failure)));
-        Report { planned, failures, known_failures }
+        let known_failures = known_failures.difference(&failures).cloned().collect();
+        Report { planned, failures: failures.into_iter().collect(), known_failures }
     }
 
     /// Each cluster that the paths deploy to. There is at least one.

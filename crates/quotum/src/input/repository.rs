@@ -48,7 +48,13 @@ fn cache_folder() -> Option<PathBuf> {
 impl Repository {
     /// `base` is a Git revision to read as well. There is a draft for each cluster, and at least one.
     pub fn read(mut args: InputArgs, base: Option<&str>) -> anyhow::Result<(Repository, Vec<Draft>)> {
-        let config = Config::find(args.config.as_deref())?;
+        let mut config = Config::find(args.config.as_deref())?;
+        // A flag replaces its key, in every table.
+        if !args.state.is_empty() {
+            for settings in &mut config.by_path.settings {
+                settings.state.clear();
+            }
+        }
         args.complete(&config)?;
         let has_dumps = !args.state.is_empty() || config.by_path.settings.iter().any(|it| !it.state.is_empty());
         let objects =

@@ -171,3 +171,15 @@ fn the_base_is_rendered_only_where_the_change_reaches() {
     assert_eq!(report.json, repository.check(BASE).json);
     assert_eq!(report.json, repository.check(&format!("--no-cache {BASE}")).json);
 }
+
+#[test]
+fn an_application_that_was_broken_in_one_cluster_does_not_excuse_its_namesake_in_another() {
+    let repository = Repository::new();
+    let deploy = |cluster: &str, path: &str| {
+        repository.objects(&format!("clusters/{cluster}/apps.yaml"), &[kustomization("apps", json!({"path": path}))])
+    };
+    repository.objects("web/web.yaml", &[web("web", 1)]);
+    deploy("production", "./web");
+    assert_eq!(deploy("staging", "./absent").commit().check(BASE).code, 0);
+    assert_eq!(deploy("production", "./absent").check(BASE).code, 2);
+}
