@@ -39,7 +39,7 @@ impl<'a> Selection<'a> {
     pub fn new(subject: Subject<'a>, actual: &RestingState) -> Self {
         let scenario = actual.scenario();
         let ids = |names: &[&str]| -> BTreeSet<NamespaceId> {
-            names.iter().filter_map(|name| scenario.find_namespace(*name)).collect()
+            names.iter().filter_map(|name| scenario.find_namespace(name)).collect()
         };
         let (namespaces, mut teams): (BTreeSet<NamespaceId>, Vec<(&str, Vec<NamespaceId>)>) = match subject {
             Subject::Input { team } => {
