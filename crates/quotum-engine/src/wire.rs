@@ -14,6 +14,7 @@ macro_rules! wire_struct {
     })*) => {$(
         #[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase", expecting = "a mapping")]
+        #[allow(clippy::struct_field_names, reason = "the fields are named as in the API")]
         $(#[$doc])*
         $vis struct $name {
             $($(#[$attribute])* #[serde(deserialize_with = "crate::wire::or_default")] $field_vis $field: $type,)*

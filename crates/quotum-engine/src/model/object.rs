@@ -153,7 +153,7 @@ impl Object {
     }
 
     /// A workload's first pod set, which is the only one of every built-in kind.
-    pub fn pod_set(&self) -> Option<&PodSet> {
+    pub fn first_pod_set(&self) -> Option<&PodSet> {
         self.pod_sets().first()
     }
 

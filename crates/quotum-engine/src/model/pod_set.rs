@@ -7,7 +7,8 @@ use crate::{FieldPath, LabelSelector, Name};
 /// Pods of one template. Most workloads have one such set, and an operator's resource may have several.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodSet {
-    /// What the names of its pods start with. Empty for the workload's own name. Sets of one workload differ in it.
+    /// All that the names of its pods start with, such as `db-leader`. Empty for the workload's own name.
+    /// Sets of one workload differ in it.
     pub name: Name,
     /// How many pods it asks for.
     pub count: Count,

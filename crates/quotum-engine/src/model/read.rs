@@ -48,7 +48,7 @@ impl Object {
 
     /// What applying a manifest of this stored object leaves: fields that others patched in stay, unless it states them.
     pub fn read_update(&self, mut manifest: Value) -> serde_json::Result<Body> {
-        let written = self.pod_set().and_then(|set| set.source.template.as_ref());
+        let written = self.first_pod_set().and_then(|set| set.source.template.as_ref());
         let own = written.and_then(|path| PodSpec::deserialize(manifest.pointer(&path.key("spec").pointer())?).ok());
         if let Some((patches, spec)) = self.meta.patches.as_ref().zip(manifest.get_mut("spec")) {
             patches.keep_in(spec);

@@ -281,9 +281,9 @@ impl Walk<'_> {
         for container in template.container_set.iter().flat_map(|set| &set.containers).chain(&template.sidecars) {
             pod.add_written(Role::Container, container.clone(), in_template());
         }
-        for patch in [&workflow.pod_spec_patch, &template.pod_spec_patch].into_iter().filter(|it| !it.is_empty()) {
-            match (self.context.read_yaml)(patch).and_then(|patch| serde_json::from_value::<PodSpec>(patch).ok()) {
-                Some(patch) => pod.patch(&patch, "its `podSpecPatch`"),
+        for text in [&workflow.pod_spec_patch, &template.pod_spec_patch].into_iter().filter(|it| !it.is_empty()) {
+            match (self.context.read_yaml)(text).and_then(|value| serde_json::from_value::<PodSpec>(value).ok()) {
+                Some(spec) => pod.patch(&spec, "its `podSpecPatch`"),
                 None => self.unknown.push(Unknown("a `podSpecPatch` is known only when it runs".into())),
             }
         }

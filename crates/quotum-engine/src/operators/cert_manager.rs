@@ -168,7 +168,7 @@ fn solver_pod(context: &Context, http01: &Http01, issuer: &str) -> LaterPods {
     if metadata.annotations.get("sidecar.istio.io/inject").is_none() {
         pod.template.metadata.annotations.insert("sidecar.istio.io/inject", "false");
     }
-    pod.template.spec.priority_class_name = spec.priority_class_name.clone();
+    pod.template.spec.priority_class_name.clone_from(&spec.priority_class_name);
     let mut resources = context.installed.values(&SOFTWARE, SOLVER);
     overlay(&mut resources, &spec.resources);
     let setting = Setting::Elsewhere(format!("`podTemplate.spec.resources` of the HTTP-01 solver in {issuer}"));

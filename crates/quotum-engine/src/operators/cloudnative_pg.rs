@@ -99,7 +99,7 @@ pub fn cluster(context: &Context) -> Result<Operation, Unknown> {
 
     let metadata = Some(FieldPath::of("spec.inheritedMetadata"));
     let mut pod = PodBuilder::new(&SOFTWARE).with_metadata(&cluster.inherited_metadata, metadata);
-    pod.template.spec.priority_class_name = cluster.priority_class_name.clone();
+    pod.template.spec.priority_class_name.clone_from(&cluster.priority_class_name);
     pod.add(Role::Init, BOOTSTRAP, cluster.resources.clone(), field("spec.resources"));
     pod.add(Role::Container, "postgres", cluster.resources.clone(), field("spec.resources"));
     let mut claims = vec![cluster.storage.claim("pgdata")];

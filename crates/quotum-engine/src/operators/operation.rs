@@ -108,7 +108,7 @@ impl LaterPods {
         for (index, set) in self.pod_sets.iter().enumerate() {
             let later = Some(Box::new(Later { occasion: self.occasion.clone(), together: together.clone() }));
             let dependents = if index == 0 { self.dependents.clone() } else { Vec::new() };
-            sets.push(PodSet { later, dependents, ..set.clone() });
+            sets.push(PodSet { dependents, later, ..set.clone() });
         }
     }
 }

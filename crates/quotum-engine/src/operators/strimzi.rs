@@ -85,7 +85,10 @@ impl Storage {
         for disk in disks.iter().filter(|disk| disk.r#type == "persistent-claim") {
             let mut spec = ClaimSpec { storage_class_name: disk.class.clone(), ..ClaimSpec::default() };
             spec.resources.requests = disk.size.iter().map(|size| ("storage", size.clone())).collect();
-            let name = disk.id.filter(|_| self.r#type == "jbod").map_or("data".into(), |id| format!("data-{id}"));
+            let name = match disk.id {
+                Some(id) if self.r#type == "jbod" => format!("data-{id}"),
+                _ => "data".into(),
+            };
             claims.push(Claim { spec, ..Claim::default() }.named(&name));
         }
         claims

@@ -5,7 +5,7 @@ use quotum_engine::model::{PodSet, RevisionMark};
 
 /// Whether an object that `owner` controls comes and goes with it. A CronJob's Jobs stand alone: anyone may make one.
 pub fn belongs_to(object: &Object, owner: &Object) -> bool {
-    owner.pod_set().is_some_and(|set| set.cron().is_none())
+    owner.first_pod_set().is_some_and(|set| set.cron().is_none())
         && (object.pod_spec().is_some() || object.kind == "ControllerRevision")
 }
 
@@ -17,7 +17,7 @@ pub fn pod_set_of<'a>(object: &Object, workload: &'a Object) -> Option<&'a PodSe
 /// Whether a pod was made from an earlier template than its workload has. `maker` is the pod's own controller.
 pub fn is_outdated(pod: &Object, maker: &Object, workload: &Object) -> bool {
     // An operator's StatefulSet knows its own revisions.
-    let is_stateful_set = maker.pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Hash);
+    let is_stateful_set = maker.first_pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Hash);
     let workload = if is_stateful_set { maker } else { workload };
     let (Some(set), Some(body)) = (pod_set_of(pod, workload), workload.workload()) else { return false };
     let (own, current) = match set.revision_mark() {

@@ -42,7 +42,7 @@ impl<'a> Cluster<'a> {
         }
         for (id, paths) in edited {
             let Some(subject) = self.subjects.get(&id) else { continue };
-            let limits = trial.update(id).and_then(|object| Limits::of(object.pod_set()?));
+            let limits = trial.update(id).and_then(|object| Limits::of(object.first_pod_set()?));
             let mut doomed = Vec::new();
             if let Some(limits) = limits
                 && paths.iter().any(|path| path.last_key().is_some_and(|key| key.ends_with("HistoryLimit")))
@@ -95,7 +95,7 @@ impl<'a> Cluster<'a> {
         let revision = &self.scenario[revision];
         let name = revision.meta.name.as_str();
         let Some(workload) = subject.workload() else { return true };
-        if let Some((replica_set, set)) = revision.workload().zip(revision.pod_set()) {
+        if let Some((replica_set, set)) = revision.workload().zip(revision.first_pod_set()) {
             return set.replicas() != Some(0) || replica_set.status.replicas > 0 || subject.has_template_of(revision);
         }
         let mut hashes = subject.pods.iter().filter_map(|own| own.object.meta.revision_hash());

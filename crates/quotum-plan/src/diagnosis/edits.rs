@@ -74,11 +74,11 @@ fn set_in_pod_set(set: &mut PodSet, path: &FieldPath, value: &Value) -> Option<(
             cron.successful_jobs_history_limit = read(value)?;
         }
         ([.., Key("failedJobsHistoryLimit")], Lifetime::Scheduled(cron)) => {
-            cron.failed_jobs_history_limit = read(value)?
+            cron.failed_jobs_history_limit = read(value)?;
         }
         ([.., Key("concurrencyPolicy")], Lifetime::Scheduled(cron)) => cron.concurrency_policy = read(value)?,
         ([.., Key("terminationGracePeriodSeconds")], _) => {
-            set.template.spec.termination_grace_period_seconds = read(value)?
+            set.template.spec.termination_grace_period_seconds = read(value)?;
         }
         ([.., Key(field @ ("maxSurge" | "maxUnavailable"))], _) => {
             let Strategy::Rolling { surge, unavailable } = &mut set.strategy else { return None };

@@ -72,7 +72,7 @@ impl Idle {
         if subject.object.meta.deletion_timestamp.is_some() {
             return Some(Idle::Terminating);
         }
-        let Some(set) = subject.object.pod_set() else {
+        let Some(set) = subject.object.first_pod_set() else {
             return match subject.object.pod()?.status.phase.as_str() {
                 "Succeeded" => Some(Idle::Completed),
                 "Failed" => Some(Idle::Failed),

@@ -117,7 +117,7 @@ fn cleanup_time(cluster: &Cluster, job: &Subject) -> Option<Time> {
 /// The oldest Job of a full history goes when a running one completes.
 fn time_of_displacement(cluster: &Cluster, job: &Subject) -> Option<Time> {
     let cron_job = &cluster.subjects[&job.cron_job?];
-    let Limits::Jobs { successful, .. } = Limits::of(cron_job.object.pod_set()?)? else { return None };
+    let Limits::Jobs { successful, .. } = Limits::of(cron_job.object.first_pod_set()?)? else { return None };
     let mut complete = cluster.jobs_of(cron_job).filter(|other| other.condition("Complete", "True").is_some());
     if complete.next()?.id != job.id || complete.count() + 1 < successful as usize {
         return None;

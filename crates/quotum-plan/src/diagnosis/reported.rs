@@ -58,7 +58,8 @@ impl<'a> ReportedRefusal<'a> {
         // A Deployment may show the condition of an old ReplicaSet, which says nothing of its template.
         let mut children = subject.children.iter().map(|id| &cluster.scenario[*id]);
         let current = children.rfind(|child| subject.has_template_of(child));
-        let has_replica_sets = subject.object.pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Owner);
+        let has_replica_sets =
+            subject.object.first_pod_set().and_then(PodSet::revision_mark) == Some(RevisionMark::Owner);
         let reporter = if has_replica_sets { current.unwrap_or(subject.object) } else { subject.object };
         let failure =
             reporter.workload().and_then(|own| find_condition(&own.status.conditions, "ReplicaFailure", "True"));

@@ -207,7 +207,7 @@ impl<'a> Cluster<'a> {
 }
 
 fn is_job(object: &Object) -> bool {
-    object.pod_set().is_some_and(PodSet::is_job)
+    object.first_pod_set().is_some_and(PodSet::is_job)
 }
 
 impl<'a> Subject<'a> {
@@ -224,17 +224,20 @@ impl<'a> Subject<'a> {
     }
 
     pub fn is_cron_job(&self) -> bool {
-        self.object.pod_set().is_some_and(|set| set.cron().is_some())
+        self.object.first_pod_set().is_some_and(|set| set.cron().is_some())
     }
 
     /// Of a Job, or of a CronJob's Jobs.
     pub fn job(&self) -> Option<&'a JobSettings> {
-        self.object.pod_set()?.job()
+        self.object.first_pod_set()?.job()
     }
 
     /// Whether a ReplicaSet of its own records the template that it has now.
     pub fn has_template_of(&self, revision: &Object) -> bool {
-        revision.pod_set().zip(pod_set_of(revision, self.object)).is_some_and(|(made, set)| made.is_revision_of(set))
+        revision
+            .first_pod_set()
+            .zip(pod_set_of(revision, self.object))
+            .is_some_and(|(made, set)| made.is_revision_of(set))
     }
 
     /// Its condition of this type, if that has this status.

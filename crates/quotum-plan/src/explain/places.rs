@@ -8,7 +8,7 @@ use crate::{Place, Scenario};
 /// Where the refused object is wrong, or else the object as a whole.
 pub fn of_victim(scenario: &Scenario, refused: &RefusedObject) -> Place {
     let object = &scenario[refused.object];
-    let claim_templates = object.pod_set().and_then(|set| set.source.claim_templates.clone());
+    let claim_templates = object.first_pod_set().and_then(|set| set.source.claim_templates.clone());
     let path = match (&refused.refusal.answer.cause, claim_templates) {
         (_, Some(path)) if refused.changes_what_is_fixed() => path,
         (Cause::Invalid(errors), _) if refused.situation == Situation::Refused && object.pod().is_none() => {

@@ -69,6 +69,7 @@ pub fn suggest(
     (!limit.default_request.is_empty()).then(|| LimitRange { limits: vec![limit] }.filled_in())
 }
 
+/// The fix that adds this LimitRange to a namespace. `None` if it has nothing for containers.
 pub fn fix(scenario: &Scenario, namespace: NamespaceId, range: &LimitRange) -> Option<Fix> {
     let limit = range.for_containers()?;
     let fields = [("defaultRequest", &limit.default_request), ("default", &limit.default)];

@@ -56,7 +56,7 @@ fn lacks_a_claim(pod: &Object, set: &PodSet) -> bool {
 
 /// The template that a ReplicaSet or a ControllerRevision holds.
 fn recorded_in(revision: &Object) -> Option<&PodSet> {
-    if let Body::Revision(recorded) = &revision.body { Some(recorded) } else { revision.pod_set() }
+    if let Body::Revision(recorded) = &revision.body { Some(recorded) } else { revision.first_pod_set() }
 }
 
 impl<'a> Simulation<'a> {

@@ -109,7 +109,7 @@ impl Simulation<'_> {
                 Some(controller) if object.pod().is_some() => &mut controller.pods,
                 _ => &mut record.own,
             };
-            self.books.release(namespace, &replaced.split_off(0));
+            self.books.release(namespace, &replaced.take_all());
             self.books.charge(namespace, &bundle, 1);
             replaced.add(&bundle, 1);
         }

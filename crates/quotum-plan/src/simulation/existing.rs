@@ -180,7 +180,7 @@ impl Simulation<'_> {
             }
             self.records[owner].controllers[position].receive(id, object, bundle, age);
         } else if set.revisions.is_some_and(|revisions| revisions.kind.as_str() == object.kind) {
-            self.records[owner].controllers[position].receive_revision(object.pod_set(), bundle);
+            self.records[owner].controllers[position].receive_revision(object.first_pod_set(), bundle);
         } else {
             self.records[owner].dependents.add(bundle, 1);
         }

@@ -52,6 +52,11 @@ impl Lots {
         self.count
     }
 
+    /// Leaves none.
+    pub fn take_all(&mut self) -> Lots {
+        self.split_off(0)
+    }
+
     /// Keeps the first `count`, and returns the rest, in a time that goes by the rest.
     pub fn split_off(&mut self, count: u64) -> Lots {
         let mut rest = Lots::default();

@@ -183,7 +183,8 @@ impl<'a> Simulation<'a> {
         account.members.iter().flat_map(objects_in).copied()
     }
 
-    /// Whether a report should speak of this object.
+    /// Whether a report should speak of this object: it is of the input, or the input set its controller to work, or
+    /// all that exists is under review.
     pub fn concerns(&self, id: ObjectId) -> bool {
         self.options.reviews_existing || !self.scenario.exists(id) || self.records[id].prompted_by.is_some()
     }

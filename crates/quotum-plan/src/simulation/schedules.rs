@@ -108,27 +108,29 @@ impl Simulation<'_> {
         let mut pods = Lots::default();
         for controller in &mut self.records[id].controllers {
             controller.ended_pods += controller.pods.count();
-            pods.append(&controller.pods.split_off(0));
-            pods.append(&controller.old_pods.split_off(0));
+            pods.append(&controller.pods.take_all());
+            pods.append(&controller.old_pods.take_all());
             (controller.wanted, controller.old_size) = (0, 0);
         }
         self.free(namespace, &pods);
     }
 
+    /// Deletes an object as its deployer does, and lets waiting controllers have the room. Numbered pods leave their claims.
     fn prune(&mut self, id: ObjectId) {
         let Some(namespace) = self.scenario.namespace_of(id) else { return };
         let mut freed = Lots::default();
         if self.scenario.exists(id) {
             let mut record = std::mem::take(&mut self.records[id]);
             for controller in record.controllers.iter_mut().filter(|controller| controller.has_ordinals()) {
-                self.records[id].dependents.append(&controller.claims.split_off(0));
+                self.records[id].dependents.append(&controller.claims.take_all());
             }
             for lot in record.lots() {
                 freed.add(&lot.bundle, lot.count);
             }
         } else if !self.books.unbounded {
-            // A hook keeps its record, from which the outcome tells how it fared and a fix what it needs.
-            freed = self.records[id].own.split_off(0);
+            // What the input brings and then deletes is a hook. It keeps its record, from which the outcome tells how it
+            // fared, and with unbounded books also its charge, from which a fix learns what it needs.
+            freed = self.records[id].own.take_all();
         }
         self.free(namespace, &freed);
     }

@@ -158,7 +158,9 @@ impl<'a> Simulation<'a> {
     /// A CronJob whose history limits are lowered deletes its oldest finished Jobs at once.
     fn delete_jobs_beyond_history(&mut self, id: ObjectId, namespace: NamespaceId) {
         let scenario = self.scenario;
-        let Some(Limits::Jobs { successful, failed }) = scenario[id].pod_set().and_then(Limits::of) else { return };
+        let Some(Limits::Jobs { successful, failed }) = scenario[id].first_pod_set().and_then(Limits::of) else {
+            return;
+        };
         for (outcome, limit) in [("Complete", successful), ("Failed", failed)] {
             let mut jobs: Vec<_> =
                 self.jobs_of(id).filter(|job| scenario[*job].job_outcome() == Some(outcome)).collect();

@@ -148,7 +148,7 @@ impl<'a> QuotaView<'a> {
 }
 
 impl Group<'_> {
-    /// Whether it may have a quota that is not known.
+    /// Whether ResourceQuotas or cluster quotas could not be read for this namespace or team.
     pub fn has_unknown_quotas(&self) -> bool {
         self.unknown.iter().any(|kind| kind.ends_with("Quota"))
     }

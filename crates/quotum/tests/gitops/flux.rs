@@ -72,10 +72,10 @@ fn what_is_built_agrees_with_flux() {
         }),
     ];
     for spec in specs {
-        let path = spec["path"].as_str().unwrap().to_owned();
+        let folder = spec["path"].as_str().unwrap().to_owned();
         repository.objects("ks.yaml", &[kustomization("web", spec)]);
         let mut flux = repository.command(Tool::Flux.path());
-        flux.args(["build", "kustomization", "web", "--dry-run", "--kustomization-file", "ks.yaml", "--path", &path]);
+        flux.args(["build", "kustomization", "web", "--dry-run", "--kustomization-file", "ks.yaml", "--path", &folder]);
         let mut expected = objects::from_yaml(&flux.run());
         for object in &mut expected {
             // Flux marks what it owns.

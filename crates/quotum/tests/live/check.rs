@@ -29,7 +29,7 @@ fn what_exists_is_updated_and_never_counted_twice() {
         let same = check(user, &[web(name, 3)]);
         assert_eq!(column(&same["quotas"], "/used"), json!([map("requests.cpu=3")]));
         // The tenant may not create pods, not even in a dry run.
-        let rules = if std::ptr::eq(user, &**plane()) { json!([]) } else { json!(["no-dry-run"]) };
+        let rules = if std::ptr::eq(user, &raw const **plane()) { json!([]) } else { json!(["no-dry-run"]) };
         assert_eq!(column(&same["findings"], "/rule"), rules);
         let larger = quotum(user, "check --live -").input(&web(name, 6).to_string()).finish();
         assert!(larger.code == Some(1) && larger.stdout.contains("gets 4 of 6 pods"), "{larger:?}");

@@ -96,7 +96,7 @@ pub(crate) fn has_reference<'de, D: Deserializer<'de>>(document: D) -> bool {
 pub(crate) fn follow_reference(context: &Context) -> Result<Operation, Unknown> {
     let Reference { api_version, kind, name } = context.spec::<Referring>()?.workload_ref.unwrap_or_default();
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
-    let referred = context.find(group, &kind, &name).and_then(|object| object.pod_set());
+    let referred = context.find(group, &kind, &name).and_then(|object| object.first_pod_set());
     let referred = referred.ok_or_else(|| Unknown::missing(&kind, &name))?;
     let own = Rollout::read(context.document()).map_err(|error| Unknown(format!("its spec does not read: {error}")))?;
     let mut pod_sets = own.pod_sets;

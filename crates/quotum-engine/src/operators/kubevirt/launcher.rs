@@ -112,7 +112,7 @@ wire_struct! {
 /// `path` leads to the mapping that has the instance's `metadata` and `spec`.
 pub(super) fn pod(context: &Context, instance: &Instance, metadata: &Meta, path: &FieldPath) -> PodBuilder {
     let mut pod = PodBuilder::new(&SOFTWARE).with_metadata(metadata, Some(path.key("metadata")));
-    pod.template.spec.priority_class_name = instance.priority_class_name.clone();
+    pod.template.spec.priority_class_name.clone_from(&instance.priority_class_name);
     let (domain, is_guaranteed) = (&instance.domain, instance.domain.is_guaranteed());
     let add_support = |pod: &mut PodBuilder, role, name: &str, mut values: Requirements| {
         if is_guaranteed {

@@ -100,7 +100,7 @@ fn resource_of_pod(
 
 /// The controller that exists shows the installation's own defaults, and what the operator has got to so far.
 fn take_after(set: &mut PodSet, controller: &Object) {
-    let Some(actual) = controller.pod_set() else { return };
+    let Some(actual) = controller.first_pod_set() else { return };
     (set.template, set.template_hash) = (actual.template.clone(), actual.template_hash);
     (set.count, set.revisions) = (actual.count, actual.revisions);
     set.claim_templates.clone_from(&actual.claim_templates);

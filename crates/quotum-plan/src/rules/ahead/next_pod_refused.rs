@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     findings: None,
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 Quotas and LimitRanges are not retroactive. The input brings one that the pods of an existing
 workload would not pass, and they keep running. The first to be evicted, or to lose its node, is not
 replaced.
@@ -45,4 +45,4 @@ replaced.
 ```
 
 **To mend it,** change the workload before the policy, or add defaults together with the quota.
-"#;
+";

@@ -17,7 +17,7 @@ pub const DEFINITION: Definition = Definition {
     findings: Some(findings),
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 Every LimitRange of a namespace applies to everything in it. They are not classes to choose from,
 so when the `min` of one is above the `max` of another, every pod or claim is refused.
 
@@ -39,7 +39,7 @@ so when the `min` of one is above the `max` of another, every pod or claim is re
 ```
 
 **To mend it,** keep one LimitRange that spans both, or give all of them the same bounds and defaults.
-"#;
+";
 
 fn findings(context: &Context) -> Vec<Finding> {
     let with_new_ranges = context.defaults().iter().filter(|defaults| defaults.has_input_range);

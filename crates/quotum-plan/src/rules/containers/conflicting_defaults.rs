@@ -18,7 +18,7 @@ pub const DEFINITION: Definition = Definition {
     findings: Some(findings),
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 With several LimitRanges in a namespace, the server takes a default from whichever it meets first,
 and the order varies from request to request. Replicas of one workload can get different values. A
 range that has only `max` or `min` takes part, since those become its defaults.
@@ -43,7 +43,7 @@ range that has only `max` or `min` takes part, since those become its defaults.
 ```
 
 **To mend it,** merge them into one LimitRange, or give all of them the same defaults.
-"#;
+";
 
 /// Two items that give different defaults for one resource.
 #[derive(Clone, Copy)]

@@ -16,7 +16,7 @@ pub const DEFINITION: Definition = Definition {
     findings: Some(findings),
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 A LimitRange's `max` is there to keep one container from crowding out the rest. This one is as large
 as a quota of the namespace, so it does not. `container-share` under `[thresholds]` sets the
 percentage.
@@ -40,7 +40,7 @@ percentage.
 ```
 
 **To mend it,** lower `max` to the largest container that you expect.
-"#;
+";
 
 /// The lowest `max` of a resource in a namespace, and the lowest cap on it.
 struct Ceilings<'a> {

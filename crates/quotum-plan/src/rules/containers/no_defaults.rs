@@ -16,7 +16,7 @@ pub const DEFINITION: Definition = Definition {
     findings: Some(findings),
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 A quota on cpu or memory refuses every container that does not set that value. Everything in the
 input does, but pods from `kubectl run`, from operators and from the hooks of charts often do not.
 
@@ -39,7 +39,7 @@ input does, but pods from `kubectl run`, from operators and from the hooks of ch
 
 **To mend it,** add a LimitRange with defaults. Turn it off if you want every author to choose their
 values.
-"#;
+";
 
 const EFFECT: &str = "a pod from `kubectl run`, an operator or a chart's hook is refused unless it sets them";
 

@@ -90,7 +90,7 @@ fn required_class(context: &Context, namespace: NamespaceId) -> Option<Qos> {
     policies.iter().filter(|policy| labels.includes(&policy.namespace_labels)).map(|policy| policy.class).max()
 }
 
-/// The first container that keeps the pod below a class. Values for the pod as a whole decide alone.
+/// The first container that keeps the pod below a class. `None` if the pod has `spec.resources`, which decide alone.
 fn lowering_container(pod: &PodSpec, class: Qos) -> Option<&Container> {
     if pod.resources.is_some() {
         return None;

@@ -14,7 +14,7 @@ pub const DEFINITION: Definition = Definition {
     findings: Some(findings),
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 Requests decide where pods are placed, and limits how much they may use. With only requests capped,
 a namespace can ask for little and burst into the memory that its neighbours count on. A cap on
 `limits.memory` alone is a common choice, and is not reported.
@@ -38,7 +38,7 @@ a namespace can ask for little and burst into the memory that its neighbours cou
 
 **To mend it,** add `limits.memory`, and `limits.cpu` if you like. Each makes its limit compulsory,
 so give it a default.
-"#;
+";
 
 const RESOURCES: [&str; 2] = ["cpu", "memory"];
 

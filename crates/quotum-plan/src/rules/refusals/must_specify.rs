@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     findings: None,
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 A quota with a key for cpu or memory makes that value compulsory for every container, init
 containers and injected ones too. A pod that lacks it is refused, however empty the quota is. No
 other key does this.
@@ -35,4 +35,4 @@ other key does this.
 
 **To mend it,** set the value in the container, or add a LimitRange with `default` and
 `defaultRequest`, which also covers charts that you cannot edit.
-"#;
+";

@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     findings: None,
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 A container, a pod or a claim breaks the `min`, `max` or `maxLimitRequestRatio` of a LimitRange. The
 bounds apply after defaults, so a small request under a large default limit can break a ratio
 without naming a limit at all.
@@ -37,4 +37,4 @@ without naming a limit at all.
 ```
 
 **To mend it,** bring the values within the bounds, or widen the bounds.
-"#;
+";

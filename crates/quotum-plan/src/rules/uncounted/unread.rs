@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     findings: None,
 };
 
-const PAGE: &str = r#"
+const PAGE: &str = r"
 With `--live`, the cluster refused or failed to list some kind, or a namespace does not exist yet.
 Whatever depends on those objects is left out of the verdict. A tenant commonly may not read Nodes
 or cluster quotas.
@@ -22,4 +22,4 @@ quotum check --live --as auditor app/    # complete, if auditor may
 ```
 
 **To mend it,** use an identity that may list the kind that the finding names.
-"#;
+";

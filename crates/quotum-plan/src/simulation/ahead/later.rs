@@ -49,8 +49,8 @@ impl<'a> Succession<'a> {
         let blueprint = simulation.blueprint_under(Some(&autoscaler), resting.object, set, resting.namespace, learned);
         let mut controller = resting.clone();
         (controller.blueprint, controller.rollout) = (Arc::new(blueprint), None);
-        let mut gone = controller.pods.split_off(0);
-        gone.append(&controller.old_pods.split_off(0));
+        let mut gone = controller.pods.take_all();
+        gone.append(&controller.old_pods.take_all());
         controller.ordinals.pods.truncate(0);
         Some(Succession { gone, controllers: vec![controller] })
     }

@@ -328,7 +328,7 @@ impl<'a> Controller<'a> {
 
     fn advance(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         if self.strategy == Strategy::Recreate {
-            books.release(self.namespace, &self.old_pods.split_off(0));
+            books.release(self.namespace, &self.old_pods.take_all());
         }
         self.make_revision(books)?;
         if self.has_ordinals() {

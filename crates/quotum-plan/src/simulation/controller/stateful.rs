@@ -49,7 +49,7 @@ impl Controller<'_> {
             made?;
         }
         self.create_below(books, self.wanted)?;
-        books.release(self.namespace, &self.condemned.split_off(0));
+        books.release(self.namespace, &self.condemned.take_all());
         Ok(())
     }
 

@@ -35,9 +35,9 @@ impl Answer {
                 let _ = admission.admit_pod(&mut expected);
                 facts.is_admitted = true;
                 if pod.priority_class_name != expected.priority_class_name {
-                    facts.priority_class = pod.priority_class_name.clone();
+                    facts.priority_class.clone_from(&pod.priority_class_name);
                 }
-                facts.runtime_class = pod.runtime_class_name.clone();
+                facts.runtime_class.clone_from(&pod.runtime_class_name);
                 Learned::from_difference(&object.meta, pod, template, &expected).without_defaults_of(admission)
             }
             Answer::Refused(message) => named_containers(message, &template.spec)?,

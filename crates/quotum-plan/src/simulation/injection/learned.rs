@@ -1,6 +1,7 @@
 //! What webhooks did to a workload's pods, told from the difference between a pod and its template.
 
 use quotum_engine::model::{AddedContainer, Container, ContainerList, PodSpec, Template};
+use quotum_engine::operators::vertical_autoscaler::VerticalAutoscaler;
 use quotum_engine::operators::{ContainerSource, Setting};
 use quotum_engine::{Admission, Labels, Meta, Name, Quantity, ResourceList, Side};
 
@@ -175,7 +176,7 @@ impl Learned {
     pub(super) fn apply(&self, spec: &mut PodSpec, pod: &NewPod, admission: Admission, injected: &mut Injected) {
         let mut is_changed = self.surplus().is_some();
         // A known autoscaler's recommendation is newer than what it once wrote into a pod.
-        if !(self.is_autoscaled && pod.autoscaler.is_some_and(|autoscaler| autoscaler.has_recommendation())) {
+        if !(self.is_autoscaled && pod.autoscaler.is_some_and(VerticalAutoscaler::has_recommendation)) {
             is_changed |= self.apply_values(spec, pod.template);
         }
         for added in &self.containers {
@@ -200,10 +201,10 @@ impl Learned {
         }
         if let Some(DryRunFacts { priority_class, runtime_class, .. }) = &self.dry_run {
             if admission.classes.has_priority_class(priority_class) {
-                spec.priority_class_name = priority_class.clone();
+                spec.priority_class_name.clone_from(priority_class);
             }
             if admission.classes.has_runtime_class(runtime_class) {
-                spec.runtime_class_name = runtime_class.clone();
+                spec.runtime_class_name.clone_from(runtime_class);
             }
         }
         if is_changed {
