@@ -38,6 +38,7 @@ fn after_a_crash_the_successor_admits_without_another_list() {
     let mut rig = Rig::new(&[]).with_replicas(2);
     let team = rig.team(1, "pods=100");
     team.add_pod(0).ok();
+    wait_until("both replicas to have listed", || rig.replicas.iter().all(|replica| lists(replica) == Some(1.0)));
     rig.take_replica(rig.leader_index()).process.kill();
     wait_until("admission to resume", || team.add_pod(0).is_ok());
     let log = rig.leader().process.log();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use quotum_testkit::objects::{cluster_quota, namespace};
 use quotum_testkit::{Enforcer, Plane, condition, json, wait_until};
@@ -18,6 +18,8 @@ fn an_unreachable_webhook_is_probed_less_and_less_often() {
     // Nothing stands behind the Service.
     let replica = Enforcer::start(QUOTUM, &rig.account, &["--url", &rig.service.url(), "--owner-cluster-role=quotum"]);
     wait_until("the webhook to count as unreachable", || replica.process.log().contains("cannot reach"));
+    // Long enough for any fixed rate to show, even on a machine that is too busy for a high one.
+    thread::sleep(Duration::from_secs(20));
 
     let metrics = rig.api().get_path("/metrics").text();
     let is_probe = |line: &&str| {
