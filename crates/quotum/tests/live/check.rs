@@ -25,11 +25,10 @@ fn what_exists_is_updated_and_never_counted_twice() {
     let name = &new_namespace("update");
     set_up(&[resource_quota(name, "compute", "requests.cpu=4"), web(name, 3)]);
     wait_for_pods(&web(name, 3), 3);
-    for user in [&**plane(), &tenant_of(name)] {
+    // The tenant may not create pods, not even in a dry run.
+    for (user, rules) in [(&**plane(), json!([])), (&tenant_of(name), json!(["no-dry-run"]))] {
         let same = check(user, &[web(name, 3)]);
         assert_eq!(column(&same["quotas"], "/used"), json!([map("requests.cpu=3")]));
-        // The tenant may not create pods, not even in a dry run.
-        let rules = if std::ptr::eq(user, &raw const **plane()) { json!([]) } else { json!(["no-dry-run"]) };
         assert_eq!(column(&same["findings"], "/rule"), rules);
         let larger = quotum(user, "check --live -").input(&web(name, 6).to_string()).finish();
         assert!(larger.code == Some(1) && larger.stdout.contains("gets 4 of 6 pods"), "{larger:?}");
