@@ -2,7 +2,6 @@
 
 use quotum_engine::model::{AddedContainer, Container, ContainerList, PodSpec, Template};
 use quotum_engine::operators::vertical_autoscaler::VerticalAutoscaler;
-use quotum_engine::operators::vertical_autoscaler::VerticalAutoscaler;
 use quotum_engine::operators::{ContainerSource, Setting};
 use quotum_engine::{Admission, Labels, Meta, Name, Quantity, ResourceList, Side};
 
