@@ -96,7 +96,8 @@ fn an_emulated_version_is_followed() {
     // Pod-level resources came with 1.34, and before that the container has to specify its own.
     let manifests = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {cpu: 9}}}\n---\n\
         {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {resources: {requests: {cpu: 1}}, containers: [{name: c}]}}";
-    let check = |flags: &str| quotum(&plane, &format!("check --live - {flags}")).input(manifests).finish();
-    assert!(check("").stdout.contains("must-specify"));
-    assert_eq!(check("--kube-version 1.34").code, Some(0));
+    let check = |flags: &[&str]| quotum(&plane, "check --live --no-dry-run -").args(flags).input(manifests).finish();
+    let ended = check(&[]);
+    assert!(ended.stdout.contains("must-specify"), "{ended:?}");
+    assert_eq!(check(&["--kube-version", "1.34"]).code, Some(0));
 }
