@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use quotum_engine::{Body, Object, Quantity, ResourceList, Usage};
 use rustc_hash::FxHashSet;
 
-use super::releases::{self, Release};
+use super::releases::{self, Release, ReleaseReason};
 use super::reported::ReportedRefusal;
 use super::subject::{Cluster, Subject};
 use super::what_if::WhatIf;
@@ -75,16 +75,18 @@ impl<'c, 'a> Outlook<'c, 'a> {
             if !namespaces.contains(namespace) && cluster.survey.cluster_quotas_over(namespace).next().is_none() {
                 continue;
             }
-            let releases::ReleaseReason::Deadline(job) = release.reason else {
+            if release.is_deletion() {
                 self.later.delete(release.id);
-                continue;
-            };
-            for quota in cluster.quotas_over(namespace) {
-                self.later.give_back(quota, namespace, &release.frees(cluster, quota));
+            } else {
+                for quota in cluster.quotas_over(namespace) {
+                    self.later.give_back(quota, namespace, &release.frees(cluster, quota));
+                }
             }
-            for id in [release.id, cluster.id_of(job)] {
-                if let Some(object) = self.later.get_mut(id) {
-                    releases::finish(object);
+            if let ReleaseReason::JobDeadline(workload) | ReleaseReason::PodDeadline(workload) = release.reason {
+                for id in [release.id, cluster.id_of(workload)] {
+                    if let Some(object) = self.later.get_mut(id) {
+                        releases::finish(object);
+                    }
                 }
             }
         }

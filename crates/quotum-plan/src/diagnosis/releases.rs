@@ -14,17 +14,22 @@ use crate::simulation::history::Limits;
 #[derive(Clone, Copy, Debug)]
 pub struct Release<'a> {
     pub(super) id: ObjectId,
+    /// A pod, or a finished Job.
     pub object: &'a Object,
+    /// What ends its charge.
     pub reason: ReleaseReason<'a>,
     pub(super) at: Time,
 }
 
+/// What ends an object's charge.
 #[derive(Clone, Copy, Debug)]
 pub enum ReleaseReason<'a> {
     /// A pod is in its grace period.
     Terminating,
-    /// A pod ends by the `activeDeadlineSeconds` of this Job, or by its own.
-    Deadline(&'a Object),
+    /// This Job reaches its `activeDeadlineSeconds`, and deletes its running pods.
+    JobDeadline(&'a Object),
+    /// A pod of this workload fails by its own `activeDeadlineSeconds`.
+    PodDeadline(&'a Object),
     /// This finished Job is deleted with its pods, by its TTL or its CronJob's history limit.
     Cleanup(&'a Object),
     /// This workload no longer needs the pod once its other pods are ready.
@@ -32,9 +37,9 @@ pub enum ReleaseReason<'a> {
 }
 
 impl Release<'_> {
-    /// A pod that ends by a deadline stays, and `count/pods` goes on counting it.
+    /// A pod that ends by its own deadline stays, and `count/pods` goes on counting it.
     pub(super) fn is_deletion(&self) -> bool {
-        !matches!(self.reason, ReleaseReason::Deadline(_))
+        !matches!(self.reason, ReleaseReason::PodDeadline(_))
     }
 
     /// What it gives back to a quota over its namespace.
@@ -81,7 +86,7 @@ pub(super) fn all<'a>(cluster: &Cluster<'a>, wanted: impl Fn(&Subject) -> Option
             } else if wanted.is_some_and(|wanted| is_surplus(subject, own, wanted)) {
                 settles_at.map(|at| (at.saturating_add(grace), ReleaseReason::Surplus(subject.object)))
             } else {
-                deadline(subject, own).map(|at| (at.saturating_add(grace), ReleaseReason::Deadline(subject.object)))
+                deadline(subject, own).map(|(at, reason)| (at.saturating_add(grace), reason))
             };
             releases.extend(end.map(|(at, reason)| Release { id: own.id, object: own.object, reason, at }));
         }
@@ -100,10 +105,12 @@ fn end_of_termination(cluster: &Cluster, own: &OwnedPod) -> Option<Time> {
     time(meta.charged_until()).filter(|until| *until > cluster.now)
 }
 
-fn deadline(subject: &Subject, own: &OwnedPod) -> Option<Time> {
+fn deadline<'a>(subject: &Subject<'a>, own: &OwnedPod) -> Option<(Time, ReleaseReason<'a>)> {
+    let of_job = subject.job_deadline().map(|at| (at, ReleaseReason::JobDeadline(subject.object)));
     let of_pod = time(own.pod.status.start_time).zip(own.pod.spec.active_deadline_seconds);
-    let of_pod = of_pod.map(|(start, seconds)| start.saturating_add(seconds));
-    subject.job_deadline().into_iter().chain(of_pod).min()
+    let of_pod =
+        of_pod.map(|(start, seconds)| (start.saturating_add(seconds), ReleaseReason::PodDeadline(subject.object)));
+    of_job.into_iter().chain(of_pod).min_by_key(|(at, _)| *at)
 }
 
 /// When a finished Job is deleted.

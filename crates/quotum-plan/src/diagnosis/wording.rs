@@ -164,7 +164,9 @@ fn write_release(f: &mut Formatter, release: &Release, others: usize, seconds: i
     let (holder, time) = (format!("{}{}", title(release.object), and_others(others)), duration(seconds));
     match release.reason {
         ReleaseReason::Terminating => write!(f, "{holder}: terminating, and charged for up to {time} more"),
-        ReleaseReason::Deadline(job) => write!(f, "{holder}: ended within {time} by the deadline of {}", title(job)),
+        ReleaseReason::JobDeadline(job) | ReleaseReason::PodDeadline(job) => {
+            write!(f, "{holder}: ended within {time} by the deadline of {}", title(job))
+        }
         ReleaseReason::Cleanup(job) => {
             write!(f, "{holder}: deleted in about {time}, since {} has finished", title(job))
         }

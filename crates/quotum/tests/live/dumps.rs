@@ -137,6 +137,14 @@ fn room_that_comes_back_is_waited_for() {
     expect("why rs/web", &held(&batch), 1, &["room is held by Job batch, running with no deadline"]);
     batch["spec"]["activeDeadlineSeconds"] = 7200.into();
     expect("why rs/web", &held(&batch), 0, &["waiting: ", "ended within 2 hours by the deadline of Job batch"]);
+
+    // A Job's deadline deletes its pods. A pod's own leaves it there, and `count/pods` goes on counting it.
+    let all_pods = quota("count/pods=1", "count/pods=1", "count/pods=1");
+    let of_job = [all_pods.clone(), web.clone(), batch.clone(), owned_by(running_pod("batch-x"), &batch)];
+    expect("why rs/web", &of_job, 0, &["waiting: ", "by the deadline of Job batch"]);
+    let mut bare = running_pod("bare");
+    (bare["spec"]["activeDeadlineSeconds"], bare["status"]["startTime"]) = (7200.into(), at(0));
+    expect("why rs/web", &[all_pods, web, bare], 1, &["blocked: "]);
 }
 
 #[test]
