@@ -18,6 +18,13 @@ countedKinds: []
 # Namespaces that are neither enforced nor counted, besides kube-system and the release's own.
 exemptNamespaces: []
 
+# Lets whoever may relabel a namespace take it out of a cluster quota. Otherwise that needs the right to update the quota.
+allowLeaving: false
+
+namespaceDefaults:
+  # Grants the rights to write LimitRanges and ResourceQuotas in every namespace, which NamespaceDefaults need.
+  enabled: false
+
 certificate:
   # A Secret with tls.crt, tls.key and ca.crt, valid for quotum.NAMESPACE.svc. When empty, quotum makes its own.
   secretName: ""

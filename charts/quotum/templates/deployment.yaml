@@ -67,6 +67,9 @@ spec:
             {{- range .Values.exemptNamespaces }}
             - {{ print "--exempt-namespace=" . | quote }}
             {{- end }}
+            {{- if .Values.allowLeaving }}
+            - --allow-leaving
+            {{- end }}
             {{- with .Values.url }}
             - {{ print "--url=" . | quote }}
             {{- else }}

@@ -19,9 +19,28 @@ rules:
   - apiGroups: [quota.openshift.io]
     resources: [appliedclusterresourcequotas]
     verbs: [list, watch, create, patch, delete]
+  - apiGroups: [quotum.internal]
+    resources: [namespacedefaults]
+    verbs: [list, watch]
+  - apiGroups: [quotum.internal]
+    resources: [namespacedefaults/status]
+    verbs: [patch]
+  {{- /* A release that was upgraded with --reuse-values lacks the whole table. */}}
+  {{- if (.Values.namespaceDefaults).enabled }}
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [create, patch, delete]
+  {{- end }}
+  # To say on a workload what a quota on trial would have refused.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [clusterresourcequotas.quota.openshift.io, appliedclusterresourcequotas.quota.openshift.io]
+    resourceNames:
+      - clusterresourcequotas.quota.openshift.io
+      - appliedclusterresourcequotas.quota.openshift.io
+      - namespacedefaults.quotum.internal
     verbs: [get, create, patch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
@@ -37,7 +56,7 @@ rules:
     resources: [clusterroles]
     resourceNames: [quotum]
     verbs: [get, patch]
-  # To ask whether a user may set a namespace's requester.
+  # To ask whether a user may take a namespace out of a quota, or set its requester.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
@@ -166,6 +185,21 @@ metadata:
     {{- include "quotum.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
+  - apiGroups: [quota.openshift.io]
+    resources: [appliedclusterresourcequotas]
+    verbs: [get, list, watch]
+---
+# Bound in each of a team's namespaces, it lets a lead divide the team's budget. The cluster quota binds whatever they write.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: quotum-lead
+  labels:
+    {{- include "quotum.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [quota.openshift.io]
     resources: [appliedclusterresourcequotas]
     verbs: [get, list, watch]

@@ -33,6 +33,12 @@ rules:
   - apiGroups: [quota.openshift.io]
     resources: [clusterresourcequotas/status, appliedclusterresourcequotas]
     verbs: [patch]
+  - apiGroups: [quotum.internal]
+    resources: [namespacedefaults]
+    verbs: [list]
+  - apiGroups: [quotum.internal]
+    resources: [namespacedefaults/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

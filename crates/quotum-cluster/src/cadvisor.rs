@@ -24,7 +24,7 @@ pub struct Throttling {
 impl Cluster {
     /// Reads one node's counters. It takes the permission to get `nodes/proxy`.
     pub async fn throttling(&self, node: &str) -> Result<Vec<Throttling>, Error> {
-        let path = Resource::new("v1", "Node", "nodes", false).path(None, Some(node))? + "/proxy/metrics/cadvisor";
+        let path = Resource::cluster_wide("v1", "Node", "nodes").path(None, Some(node))? + "/proxy/metrics/cadvisor";
         let text = self.within(NODE_TIMEOUT, self.get_bytes(&path, "text/plain;version=0.0.4,*/*")).await?;
         Ok(parse(&String::from_utf8_lossy(&text)))
     }

@@ -31,6 +31,16 @@ impl Resource {
         Self { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
     }
 
+    /// Of a kind whose objects live in a namespace.
+    pub fn namespaced(api_version: &str, kind: &str, plural: &str) -> Self {
+        Self::new(api_version, kind, plural, true)
+    }
+
+    /// Of a kind whose objects do not.
+    pub fn cluster_wide(api_version: &str, kind: &str, plural: &str) -> Self {
+        Self::new(api_version, kind, plural, false)
+    }
+
     /// As in a manifest: `v1`, `apps/v1`.
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
@@ -138,7 +148,7 @@ mod tests {
     use super::*;
 
     fn pods() -> Resource {
-        Resource::new("v1", "Pod", "pods", true)
+        Resource::namespaced("v1", "Pod", "pods")
     }
 
     #[test]
@@ -160,13 +170,13 @@ mod tests {
 
     #[test]
     fn a_cluster_wide_kind_has_no_namespace() {
-        let classes = Resource::new("storage.k8s.io/v1", "StorageClass", "storageclasses", false);
+        let classes = Resource::cluster_wide("storage.k8s.io/v1", "StorageClass", "storageclasses");
         assert_eq!(classes.path(Some("a"), Some("fast")).unwrap(), "/apis/storage.k8s.io/v1/storageclasses/fast");
     }
 
     #[test]
     fn secrets_come_as_metadata() {
-        assert!(Query::new(Resource::new("v1", "Secret", "secrets", true)).is_metadata_only());
+        assert!(Query::new(Resource::namespaced("v1", "Secret", "secrets")).is_metadata_only());
         assert!(!Query::new(pods()).is_metadata_only());
     }
 }

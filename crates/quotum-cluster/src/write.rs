@@ -43,6 +43,12 @@ impl Cluster {
         }
     }
 
+    /// Deletes an object only while it is still at this resourceVersion, and otherwise fails with a conflict.
+    pub async fn delete_unchanged(&self, path: &str, version: &str) -> Result<(), Error> {
+        let options = serde_json::json!({"preconditions": {"resourceVersion": version}});
+        self.write::<serde::de::IgnoredAny>(Method::DELETE, path, JSON, &options).await.map(drop)
+    }
+
     async fn write<T: DeserializeOwned>(
         &self,
         method: Method,

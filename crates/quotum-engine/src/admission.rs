@@ -4,10 +4,8 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Claim, PodSpec, PriorityClass};
-use crate::{
-    Body, Cause, LimitRange, Name, Object, Release, Requirements, ResourceList, Violation, pod_defaults, validate,
-};
+use crate::model::{Claim, PodSpec, PriorityClass, RuntimeClass};
+use crate::{Body, Cause, LimitRange, Name, Object, Release, Requirements, Violation, pod_defaults, validate};
 
 const DEFAULT_CLASS_ANNOTATIONS: [&str; 2] =
     ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
@@ -17,7 +15,7 @@ const DEFAULT_CLASS_ANNOTATIONS: [&str; 2] =
 pub struct Classes {
     priorities: FxHashMap<Name, PriorityClass>,
     default_priority: Option<Name>,
-    overheads: FxHashMap<Name, ResourceList>,
+    runtimes: FxHashMap<Name, RuntimeClass>,
     /// Whether each StorageClass lets its claims grow.
     expansion: FxHashMap<Name, bool>,
     /// The StorageClasses that are marked as default. The newest wins.
@@ -46,9 +44,9 @@ impl Classes {
                     defaults.min_by_key(|(name, class)| (class.value, *name)).map(|(name, _)| name.clone());
             }
             Body::RuntimeClass(class) => {
-                let mut overhead = class.overhead.pod_fixed.clone();
-                overhead.store();
-                self.overheads.insert(name, overhead);
+                let mut class = class.clone();
+                class.overhead.pod_fixed.store();
+                self.runtimes.insert(name, class);
             }
             Body::StorageClass(class) => {
                 // It is often patched in, and then outlasts a manifest that omits it.
@@ -90,7 +88,7 @@ impl Classes {
 
     /// Whether the class was learned.
     pub fn has_runtime_class(&self, name: &str) -> bool {
-        self.overheads.contains_key(name)
+        self.runtimes.contains_key(name)
     }
 
     /// The class that a claim gets if it names none.
@@ -130,10 +128,14 @@ impl Classes {
         ))
     }
 
-    fn resolve_overhead(&self, spec: &mut PodSpec) -> Result<(), Cause> {
+    fn resolve_runtime(&self, spec: &mut PodSpec) -> Result<(), Cause> {
+        let class = self.runtimes.get(&spec.runtime_class_name);
+        if let Some(class) = class {
+            spec.schedule_by(&class.scheduling);
+        }
         let rejected = |reason: &str| Err(Cause::Rejected(format!("pod rejected: {reason}")));
         let name = &spec.runtime_class_name;
-        match self.overheads.get(name) {
+        match class.map(|class| &class.overhead.pod_fixed) {
             None if !name.is_empty() && self.complete => rejected(&format!("RuntimeClass {name:?} not found")),
             None if !name.is_empty() => Ok(()),
             Some(overhead) if !overhead.is_empty() => {
@@ -187,7 +189,7 @@ impl Admission<'_> {
             pod_defaults::default_pod_level(spec, release);
         }
         self.classes.resolve_priority(spec)?;
-        self.classes.resolve_overhead(spec)?;
+        self.classes.resolve_runtime(spec)?;
         validate::pod(spec, self.release)?;
         self.check_bounds(|range| range.pod_violations(spec))
     }

@@ -9,7 +9,7 @@ use crate::model::Definition;
 use crate::{GroupResource, Meta, Name, Release, names};
 
 /// Group, its kinds that live in a namespace, and its other kinds.
-const BUILT_IN: [(&str, &str, &str); 20] = [
+const BUILT_IN: [(&str, &str, &str); 21] = [
     (
         "",
         "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
@@ -35,6 +35,7 @@ const BUILT_IN: [(&str, &str, &str); 20] = [
     ("node.k8s.io", "", "RuntimeClass"),
     ("policy", "PodDisruptionBudget", "PodSecurityPolicy"),
     ("quota.openshift.io", "", "ClusterResourceQuota"),
+    ("quotum.internal", "", "NamespaceDefaults"),
     ("rbac.authorization.k8s.io", "Role RoleBinding", "ClusterRole ClusterRoleBinding"),
     (
         "resource.k8s.io",
@@ -73,7 +74,7 @@ impl Resource {
     fn guessed(group: &str, kind: &str, namespaced: bool) -> Resource {
         let singular = kind.to_ascii_lowercase();
         let plural = match singular.strip_suffix('y') {
-            _ if singular == "endpoints" => singular,
+            _ if matches!(singular.as_str(), "endpoints" | "namespacedefaults") => singular,
             Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
             _ if singular.ends_with(['s', 'x', 'z']) || singular.ends_with("ch") || singular.ends_with("sh") => {
                 singular + "es"

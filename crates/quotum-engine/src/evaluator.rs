@@ -4,9 +4,9 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 
 use crate::device_classes::DeviceClasses;
-use crate::model::{Body, Claim, Devices, Object, Pod, PodSpec};
+use crate::model::{Body, Claim, Devices, Object, PodSpec};
 use crate::usage::{Request, Usage, unspecified};
-use crate::{Name, Qos, Quantity, Release, ResourceList, Side, Traits, names};
+use crate::{Name, Placement, Qos, Quantity, Release, ResourceList, Side, Traits, names};
 
 /// Works out what objects are charged in one cluster.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,7 +52,10 @@ impl Evaluator {
         match &object.body {
             Body::Pod(pod) => {
                 let is_overdue = now.zip(object.meta.charged_until()).is_some_and(|(now, until)| now > until);
-                let mut usage = self.stored_pod_usage(pod);
+                let is_stored = !object.meta.uid.is_empty();
+                let placement = if is_stored { Placement::of_stored(&pod.spec) } else { Placement::of_new(&pod.spec) };
+                let totals = Side::BOTH.map(|side| pod.total(side, self.release));
+                let mut usage = self.usage_of_totals(&pod.spec, &totals, pod.qos(self.release), placement);
                 if is_overdue || pod.status.is_finished() {
                     usage.amounts.retain(|key, _| key == "count/pods");
                 }
@@ -79,14 +82,16 @@ impl Evaluator {
 
     /// Of a new pod whose spec has passed [`crate::Admission`].
     pub fn pod_usage(&self, spec: &PodSpec) -> Usage {
-        self.usage_of_totals(spec, &Side::BOTH.map(|side| spec.total(side)), spec.qos())
+        self.usage_of_totals(spec, &Side::BOTH.map(|side| spec.total(side)), spec.qos(), Placement::of_new(spec))
     }
 
-    fn stored_pod_usage(&self, pod: &Pod) -> Usage {
-        self.usage_of_totals(&pod.spec, &Side::BOTH.map(|side| pod.total(side, self.release)), pod.qos(self.release))
-    }
-
-    fn usage_of_totals(&self, spec: &PodSpec, [requests, limits]: &[ResourceList; 2], qos: Qos) -> Usage {
+    fn usage_of_totals(
+        &self,
+        spec: &PodSpec,
+        [requests, limits]: &[ResourceList; 2],
+        qos: Qos,
+        placement: Placement,
+    ) -> Usage {
         let mut amounts: Vec<(Name, Quantity)> = Vec::with_capacity(12);
         amounts.extend(["count/pods", "pods"].map(|key| (key.into(), Quantity::from(1))));
         for (name, amount) in requests.iter() {
@@ -109,6 +114,7 @@ impl Evaluator {
             best_effort: qos == Qos::BestEffort,
             cross_namespace_affinity: spec.affinity.as_ref().is_some_and(|affinity| affinity.is_cross_namespace()),
             priority_class: spec.priority_class_name.clone(),
+            placement,
         };
         Usage { amounts: amounts.into_iter().collect(), traits }
     }

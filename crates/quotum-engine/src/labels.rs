@@ -73,6 +73,7 @@ wire_struct! {
     }
 
     /// One term of a label or node selector.
+    #[derive(Eq, Hash)]
     pub struct Expression {
         /// The label that it looks at.
         pub key: Name,

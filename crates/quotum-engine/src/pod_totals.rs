@@ -132,7 +132,7 @@ impl Pod {
 
     /// What the spec asks for, unless the kubelet has said that the node can never give it.
     fn wanted<'a>(&self, container: &'a Container, side: Side) -> Cow<'a, ResourceList> {
-        if self.status.condition("PodResizePending").is_some_and(|condition| condition.reason == "Infeasible") {
+        if self.status.infeasible_resize().is_some() {
             Cow::Owned(ResourceList::new())
         } else {
             Cow::Borrowed(container.resources.side(side))

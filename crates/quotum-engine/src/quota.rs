@@ -1,6 +1,7 @@
 //! The arithmetic of quotas, which ResourceQuota and ClusterResourceQuota share.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use crate::model::QuotaSpec;
 use crate::{
@@ -27,6 +28,25 @@ impl QuotaSpec {
             }
         }
         self.scope_terms().all(|(scope, operator, values)| traits.are_in(scope, operator, values))
+    }
+
+    /// The keys that can never be used in full, because a quota `above` this one counts all that it does and allows less.
+    pub fn unreachable_under<'a>(&'a self, above: &'a QuotaSpec) -> Vec<Unreachable<'a>> {
+        let mut found = Vec::new();
+        if !above.scope_terms().all(|term| self.scope_terms().any(|own| own == term)) {
+            return found;
+        }
+        for (key, hard) in self.hard.iter().filter(|(key, _)| counted_by(key).is_some()) {
+            // `cpu` and `requests.cpu` are one thing.
+            let alike = above.hard.iter().filter(|(other, _)| names::split_key(other) == names::split_key(key));
+            let tightest = alike.filter(|(other, _)| counted_by(other).is_some()).min_by_key(|(_, most)| *most);
+            if let Some((key_above, most)) = tightest
+                && most < hard
+            {
+                found.push(Unreachable { key, hard, key_above, most });
+            }
+        }
+        found
     }
 
     /// The `used` of a quota over nothing: zero for each key that the server counts.
@@ -71,6 +91,25 @@ impl QuotaSpec {
             *total -= &amount.times(count);
             total.store();
         }
+    }
+}
+
+/// A limit that lies beyond that of a quota above it.
+#[derive(Clone, Copy, Debug)]
+pub struct Unreachable<'a> {
+    /// Of the lower quota.
+    pub key: &'a Name,
+    /// What the lower quota says.
+    pub hard: &'a Quantity,
+    /// The same resource, as the quota above names it.
+    pub key_above: &'a Name,
+    /// What the quota above allows.
+    pub most: &'a Quantity,
+}
+
+impl fmt::Display for Unreachable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} ({} against {})", self.key, self.hard, self.most)
     }
 }
 

@@ -227,6 +227,14 @@ wire_struct! {
 }
 
 impl Requirements {
+    /// Sets each value that `written` has, and keeps the others.
+    pub fn overlay(&mut self, written: &Requirements) {
+        let mut merged = written.clone();
+        merged.requests.fill_from(&self.requests);
+        merged.limits.fill_from(&self.limits);
+        *self = merged;
+    }
+
     /// One of the two lists.
     pub fn side(&self, side: Side) -> &ResourceList {
         match side {

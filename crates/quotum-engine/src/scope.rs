@@ -1,7 +1,7 @@
 //! Which objects a scoped quota applies to.
 
-use crate::Name;
 use crate::labels::satisfies;
+use crate::{Name, Placement};
 
 /// A set of objects to which a quota can be restricted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,10 @@ pub enum Scope {
     CrossNamespacePodAffinity,
     /// Claims, by the name of their VolumeAttributesClass.
     VolumeAttributesClass,
+    /// Pods that could run on a node with some label. Only quotum's cluster quotas have it.
+    NodeLabel,
+    /// Pods that could run on a node with some taint. Only quotum's cluster quotas have it.
+    Toleration,
 }
 
 impl Scope {
@@ -36,6 +40,8 @@ impl Scope {
             "PriorityClass" => Scope::PriorityClass,
             "CrossNamespacePodAffinity" => Scope::CrossNamespacePodAffinity,
             "VolumeAttributesClass" => Scope::VolumeAttributesClass,
+            "NodeLabel" => Scope::NodeLabel,
+            "Toleration" => Scope::Toleration,
             _ => return None,
         })
     }
@@ -54,7 +60,7 @@ wire_struct! {
         pub scope_name: Name,
         /// `In`, `NotIn`, `Exists` or `DoesNotExist`.
         pub operator: Name,
-        /// The names of classes. Validation shows an absent list otherwise than an empty one.
+        /// Classes, node labels or taints. Validation shows an absent list otherwise than an empty one.
         pub values: Option<Vec<Name>>,
     }
 }
@@ -75,6 +81,8 @@ pub enum Traits {
         cross_namespace_affinity: bool,
         /// Empty if it has none.
         priority_class: Name,
+        /// Which nodes its spec rules out.
+        placement: Placement,
     },
     /// A PersistentVolumeClaim.
     Claim {
@@ -92,17 +100,21 @@ impl Traits {
     pub(crate) fn are_in(&self, scope: &str, operator: &str, values: &[Name]) -> bool {
         let Some(scope) = Scope::named(scope) else { return false };
         match self {
-            Traits::Pod { terminating, best_effort, cross_namespace_affinity, priority_class } => match scope {
-                Scope::Terminating => *terminating,
-                Scope::NotTerminating => !terminating,
-                Scope::BestEffort => *best_effort,
-                Scope::NotBestEffort => !best_effort,
-                Scope::CrossNamespacePodAffinity => *cross_namespace_affinity,
-                Scope::PriorityClass => {
-                    satisfies(operator, values, Some(priority_class.as_str()).filter(|name| !name.is_empty()))
+            Traits::Pod { terminating, best_effort, cross_namespace_affinity, priority_class, placement } => {
+                match scope {
+                    Scope::Terminating => *terminating,
+                    Scope::NotTerminating => !terminating,
+                    Scope::BestEffort => *best_effort,
+                    Scope::NotBestEffort => !best_effort,
+                    Scope::CrossNamespacePodAffinity => *cross_namespace_affinity,
+                    Scope::PriorityClass => {
+                        satisfies(operator, values, Some(priority_class.as_str()).filter(|name| !name.is_empty()))
+                    }
+                    Scope::NodeLabel => placement.allows_labels(operator, values),
+                    Scope::Toleration => placement.allows_taints(values),
+                    Scope::VolumeAttributesClass => false,
                 }
-                Scope::VolumeAttributesClass => false,
-            },
+            }
             Traits::Claim { attributes_classes } if scope == Scope::VolumeAttributesClass => {
                 match attributes_classes.as_slice() {
                     [] => satisfies(operator, values, None),

@@ -3,7 +3,7 @@
 use compact_str::format_compact;
 
 use crate::model::{Claim, PodSpec, Service};
-use crate::{Name, Quantity, ResourceList, Traits, names};
+use crate::{Name, Placement, Quantity, ResourceList, Traits, names};
 
 /// What one object is charged under each quota key, and what scopes see of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,6 +40,18 @@ impl Usage {
             amounts: amounts.into_iter().collect(),
             traits: Traits::Claim { attributes_classes: claim.attributes_classes() },
         }
+    }
+
+    /// Whether the two differ at most in where a pod may run, which webhooks often add to.
+    pub fn is_like(&self, other: &Usage) -> bool {
+        let unplaced = |traits: &Traits| {
+            let mut traits = traits.clone();
+            if let Traits::Pod { placement, .. } = &mut traits {
+                *placement = Placement::default();
+            }
+            traits
+        };
+        self.amounts == other.amounts && unplaced(&self.traits) == unplaced(&other.traits)
     }
 
     /// Of a Service.

@@ -6,15 +6,20 @@ use serde_json::Value;
 
 use crate::{ObjectId, PolicyRefusal, Rule};
 
+/// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// Worth knowing.
     Note,
+    /// Something will go wrong later, or does not do what was meant.
     Warning,
+    /// Applying the input is refused or stuck.
     Error,
 }
 
 impl Severity {
+    /// In lower case, as in reports.
     pub fn as_str(self) -> &'static str {
         match self {
             Severity::Note => "note",
@@ -24,9 +29,12 @@ impl Severity {
     }
 }
 
+/// One thing that is reported.
 #[derive(Clone, Debug)]
 pub struct Finding {
+    /// Its kind.
     pub rule: Rule,
+    /// The rule's, unless the project or the case sets another.
     pub severity: Severity,
     /// One line that stands on its own.
     pub message: String,
@@ -38,6 +46,7 @@ pub struct Finding {
     pub server_message: Option<String>,
     /// The refusal behind that message.
     pub refusal: Option<PolicyRefusal>,
+    /// Further facts, each a clause.
     pub notes: Vec<String>,
     /// Alternatives, each enough on its own.
     pub fixes: Vec<Fix>,
@@ -51,13 +60,16 @@ pub struct Finding {
 /// One figure of a finding, for one of the objects that it affects. More is worse.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measure {
+    /// The object that it is of.
     pub object: ObjectId,
     /// A quota's key, for what a refused request asks of it or for its use beyond `hard`. `None` for missing pods.
     pub key: Option<Name>,
+    /// The figure.
     pub amount: Quantity,
 }
 
 impl Finding {
+    /// At the rule's own severity, and affecting the object of its place.
     pub fn new(rule: Rule, place: Place, message: String) -> Finding {
         Finding {
             rule,
@@ -74,30 +86,43 @@ impl Finding {
         }
     }
 
+    /// With one more note.
     pub fn with_note(mut self, note: impl Into<String>) -> Finding {
         self.notes.push(note.into());
         self
     }
 }
 
+/// Something that a finding points at.
 #[derive(Clone, Debug)]
 pub struct Place {
+    /// Where it is.
     pub at: At,
     /// A few words to stand under the quoted line.
     pub label: String,
 }
 
+/// Where a place is.
 #[derive(Clone, Debug)]
 pub enum At {
+    /// A field of an object.
     Field(ObjectId, FieldPath),
-    File { name: String, line: Option<u32> },
+    /// Text that gave no object, or a source that is no file.
+    File {
+        /// As the user gave it.
+        name: String,
+        /// Counted from 1.
+        line: Option<u32>,
+    },
 }
 
 impl Place {
+    /// A field of an object.
     pub fn new(object: ObjectId, path: FieldPath, label: impl Into<String>) -> Place {
         Place { at: At::Field(object, path), label: label.into() }
     }
 
+    /// `None` for a place in a file that gave no object.
     pub fn object(&self) -> Option<ObjectId> {
         if let At::Field(object, _) = self.at { Some(object) } else { None }
     }
@@ -108,6 +133,7 @@ impl Place {
 pub struct Fix {
     /// An imperative phrase, such as ``raise `limits.cpu` to 6 in ResourceQuota team``.
     pub summary: String,
+    /// All of them are needed.
     pub edits: Vec<Edit>,
 }
 
@@ -123,16 +149,23 @@ impl Fix {
     }
 }
 
+/// One change to the manifests.
 #[derive(Clone, Debug)]
 pub enum Edit {
     /// Mappings that are missing on the way are made.
     Set {
+        /// The object to change.
         object: ObjectId,
+        /// The field.
         path: FieldPath,
+        /// Its new value.
         value: Value,
     },
+    /// Takes a field out.
     Remove {
+        /// The object to change.
         object: ObjectId,
+        /// The field.
         path: FieldPath,
     },
     /// A new object.
@@ -140,6 +173,7 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// Sets a field to any value that has a JSON form.
     pub fn set(object: ObjectId, path: FieldPath, value: impl Serialize) -> Edit {
         Edit::Set { object, path, value: serde_json::json!(value) }
     }

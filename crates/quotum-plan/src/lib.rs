@@ -6,6 +6,8 @@
 //!             controllers)  ahead of it)    and fixes)
 //! ```
 
+#![warn(missing_docs)]
+
 mod cluster;
 pub mod diagnosis;
 mod explain;
@@ -21,6 +23,7 @@ mod settings;
 mod simulation;
 pub mod size;
 pub mod survey;
+mod templated;
 pub mod units;
 mod wording;
 
@@ -38,6 +41,7 @@ pub use rules::{Chapter, Rule, lint};
 pub use settings::{QosPolicy, Settings, Thresholds};
 pub use simulation::steps::{Schedule, Step};
 pub use simulation::{Pace, PolicyRefusal};
+pub use templated::detaching;
 pub use wording::{count_of, list_of, nearest, title};
 
 use crate::simulation::RestingState;
@@ -45,6 +49,7 @@ use crate::simulation::RestingState;
 /// What is known beyond the objects.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// The release of Kubernetes whose rules apply.
     pub release: Release,
     /// How many nodes DaemonSets run on, when there are no Node objects.
     pub nodes: Option<u32>,
@@ -52,6 +57,8 @@ pub struct Options {
     pub now: Option<Timestamp>,
     /// The existing objects hold every PriorityClass and RuntimeClass, so that a pod which names another is refused.
     pub knows_all_classes: bool,
+    /// The cluster is known to be OpenShift, which has nothing of what `quotum serve` adds to cluster quotas.
+    pub is_openshift: bool,
     /// Reports on every existing workload, and not only on those that the input changes or breaks.
     pub reviews_existing: bool,
     /// A finding that touches several objects is worded for one of these, if it can be. Sorted.
@@ -62,9 +69,11 @@ pub struct Options {
     pub schedules: Vec<Schedule>,
     /// How many pods an existing workload has that is only a manifest, where that is fewer than it asks for.
     pub existing_pods: FxHashMap<ObjectId, u64>,
+    /// Those that quotum.toml declares.
     pub injectors: Vec<Injector>,
     /// What the cluster answered when the input's pods were sent to it as dry runs.
     pub dry_runs: DryRuns,
+    /// The rules' levels and thresholds.
     pub settings: Settings,
 }
 

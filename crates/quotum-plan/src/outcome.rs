@@ -8,10 +8,12 @@ use quotum_engine::{Name, QuotaSpec, ResourceList};
 use crate::simulation::RestingState;
 use crate::simulation::ahead::{self, Event, PodSetId, Prospect};
 use crate::simulation::books::Account;
-use crate::{Finding, Gauge, ObjectId, Pace, PolicyRefusal, Scenario, Severity};
+use crate::{Finding, Gauge, ObjectId, Pace, PolicyRefusal, Scenario, Severity, templated};
 
+/// How many of a workload's pods get in.
 #[derive(Clone, Copy, Debug)]
 pub struct Replicas<'a> {
+    /// How many it asks for.
     pub wanted: u64,
     /// Pods of the current template, and all of a StatefulSet's, which keep their names.
     pub admitted: u64,
@@ -19,6 +21,7 @@ pub struct Replicas<'a> {
     pub refusal: Option<&'a PolicyRefusal>,
 }
 
+/// What becomes of one object.
 #[derive(Clone, Copy, Debug)]
 pub struct Verdict<'a> {
     /// Of the object itself.
@@ -38,6 +41,7 @@ pub struct Verdict<'a> {
 /// A quota that is in force, at rest.
 #[derive(Clone, Copy)]
 pub struct QuotaUse<'a> {
+    /// The quota.
     pub object: ObjectId,
     account: &'a Account<'a>,
     resting: &'a RestingState<'a>,
@@ -52,14 +56,17 @@ impl<'a> QuotaUse<'a> {
             .filter_map(move |account| Some(QuotaUse { object: account.object?, account, resting }))
     }
 
+    /// What the server enforces.
     pub fn spec(self) -> &'a QuotaSpec {
         self.account.spec
     }
 
+    /// By key.
     pub fn used(self) -> &'a ResourceList {
         &self.account.used
     }
 
+    /// One for each key.
     pub fn gauges(self) -> impl Iterator<Item = Gauge<'a>> {
         self.spec()
             .hard
@@ -67,6 +74,7 @@ impl<'a> QuotaUse<'a> {
             .map(move |(key, hard)| Gauge::new(key, self.used().get(key).cloned(), hard, !self.used().contains(key)))
     }
 
+    /// Whether it is a cluster quota.
     pub fn is_cluster_wide(self) -> bool {
         self.account.is_cluster_wide
     }
@@ -97,7 +105,9 @@ impl<'a> QuotaUse<'a> {
     }
 }
 
+/// All that a plan has found.
 pub struct Outcome<'a> {
+    /// The objects that its ids stand for.
     pub scenario: &'a Scenario,
     /// Errors first, then warnings, then notes.
     pub findings: Vec<Finding>,
@@ -126,8 +136,9 @@ impl<'a> Outcome<'a> {
         outcome
     }
 
+    /// Gives each the level that the project wants, and sets aside those that are silenced.
     pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        for mut finding in findings {
+        for mut finding in templated::point_at_templates(findings, self.scenario) {
             self.is_refused |= finding.rule.severity() == Severity::Error;
             self.left_out.extend(finding.left_out.clone());
             let is_shown = self.resting.options().settings.apply(&mut finding, self.scenario);
@@ -141,6 +152,7 @@ impl<'a> Outcome<'a> {
         QuotaUse::all(&self.resting)
     }
 
+    /// What becomes of an object of the scenario.
     pub fn verdict(&self, id: ObjectId) -> Verdict<'_> {
         let record = self.resting.record(id);
         let prospect = |position, event| ahead::find(&self.prospects, PodSetId { object: id, position }, event);

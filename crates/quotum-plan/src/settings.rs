@@ -6,11 +6,14 @@ use rustc_hash::FxHashMap;
 use crate::rules::silencing::is_silenced;
 use crate::{Finding, Level, Rule, Scenario, Severity};
 
+/// What quotum.toml says of the rules.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// `None` turns a rule off.
     pub levels: FxHashMap<Rule, Option<Severity>>,
+    /// From which figures on some rules speak.
     pub thresholds: Thresholds,
+    /// The classes that pods must have.
     pub qos: Vec<QosPolicy>,
 }
 
@@ -34,7 +37,9 @@ impl Default for Thresholds {
 /// The lowest class that pods may have in the namespaces with these labels.
 #[derive(Clone, Debug)]
 pub struct QosPolicy {
+    /// A namespace must have all of them.
     pub namespace_labels: Labels,
+    /// The lowest that is allowed.
     pub class: Qos,
 }
 

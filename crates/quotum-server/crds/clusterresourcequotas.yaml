@@ -131,7 +131,7 @@ spec:
                       items:
                         type: string
                         maxLength: 64
-                        x-kubernetes-validations: &known-scope
+                        x-kubernetes-validations:
                           - rule: >-
                               self in ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort',
                               'PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass']
@@ -156,7 +156,16 @@ spec:
                             type: object
                             required: [operator, scopeName]
                             properties:
-                              scopeName: {type: string, maxLength: 64, x-kubernetes-validations: *known-scope}
+                              scopeName:
+                                description: One of Kubernetes' scopes, or NodeLabel or Toleration for a node pool.
+                                type: string
+                                maxLength: 64
+                                x-kubernetes-validations:
+                                  - rule: >-
+                                      self in ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort',
+                                      'PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass',
+                                      'NodeLabel', 'Toleration']
+                                    message: unsupported scope
                               operator: {type: string, maxLength: 64, x-kubernetes-validations: *known-operator}
                               values: {type: array, items: {type: string}}
                             x-kubernetes-validations:
@@ -175,6 +184,12 @@ spec:
                                   must be 'Exists' when scope is any of ResourceQuotaScopeTerminating,
                                   ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort,
                                   ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity
+                              - rule: "self.scopeName != 'NodeLabel' || self.operator in ['In', 'NotIn']"
+                                fieldPath: .operator
+                                message: must be 'In' or 'NotIn' when scope is NodeLabel
+                              - rule: "self.scopeName != 'Toleration' || self.operator == 'In'"
+                                fieldPath: .operator
+                                message: must be 'In' when scope is Toleration
             status:
               description: What is enforced and used. The enforcer writes it.
               type: object
@@ -199,6 +214,21 @@ spec:
                     properties:
                       namespace: {type: string}
                       status: {type: object, properties: *usage}
+                trial:
+                  description: What a quota with the annotation quotum.internal/mode=warn would have refused.
+                  type: object
+                  properties:
+                    wouldRefuse: {type: integer, format: int64, description: How many requests in all.}
+                    namespaces:
+                      description: The namespaces in which that happened last.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          namespace: {type: string}
+                          wouldRefuse: {type: integer, format: int64}
+                          lastTime: {type: string, format: date-time}
+                          lastMessage: {type: string}
                 summary:
                   description: What `kubectl get` prints.
                   type: object

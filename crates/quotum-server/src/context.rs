@@ -16,6 +16,7 @@ use crate::settings::{Endpoint, Mode};
 pub struct Context {
     pub home: Home,
     pub mode: Mode,
+    pub allows_leaving: bool,
     pub endpoint: Endpoint,
     /// Where other replicas reach this one.
     pub address: SocketAddr,

@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference}
 use parking_lot::Mutex;
 use quotum_cluster::{Cluster, Error, Query, Resource};
 use quotum_engine::Release;
+use quotum_engine::namespace_defaults::NamespaceDefaults;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -32,12 +33,17 @@ pub const CLUSTER_ROLES: &str = "/apis/rbac.authorization.k8s.io/v1/clusterroles
 
 /// The resource of ClusterResourceQuotas.
 pub fn cluster_quotas() -> Resource {
-    Resource::new(QUOTA_API, "ClusterResourceQuota", "clusterresourcequotas", false)
+    Resource::cluster_wide(QUOTA_API, "ClusterResourceQuota", "clusterresourcequotas")
 }
 
 /// The resource of their copies in namespaces.
 pub fn applied_quotas() -> Resource {
-    Resource::new(QUOTA_API, "AppliedClusterResourceQuota", "appliedclusterresourcequotas", true)
+    Resource::namespaced(QUOTA_API, "AppliedClusterResourceQuota", "appliedclusterresourcequotas")
+}
+
+/// The resource of NamespaceDefaults.
+pub fn defaults() -> Resource {
+    Resource::cluster_wide(NamespaceDefaults::API_VERSION, "NamespaceDefaults", "namespacedefaults")
 }
 
 /// One installation: a cluster, and the enforcer's namespace in it.

@@ -14,8 +14,11 @@ use crate::timing::{BACKOFF, TICK, pause_after};
 use crate::webhook::registered::Registered;
 use crate::{Error, Settings};
 
-const DEFINITIONS: [&str; 2] =
-    [include_str!("../crds/clusterresourcequotas.yaml"), include_str!("../crds/appliedclusterresourcequotas.yaml")];
+const DEFINITIONS: [&str; 3] = [
+    include_str!("../crds/clusterresourcequotas.yaml"),
+    include_str!("../crds/appliedclusterresourcequotas.yaml"),
+    include_str!("../crds/namespacedefaults.yaml"),
+];
 const CHECK_EVERY: Duration = Duration::from_secs(5);
 /// Argo CD marks what it manages with one of these annotations or labels.
 const ARGO_MARKS: [&str; 3] =
@@ -41,7 +44,13 @@ pub async fn install(cluster: Cluster, settings: &Settings) -> Result<Home, Erro
     }
     ensure_namespace(&home).await.map_err(Error::step(format!("create the namespace {}", home.namespace)))?;
     for definition in Definition::all() {
-        definition.apply(&home).await.map_err(Error::step(format!("install the definition of {}", definition.name)))?;
+        match definition.apply(&home).await {
+            // Quotas are enforced without this one, so rights that predate it are enough.
+            Err(error @ quotum_cluster::Error::Forbidden(_)) if definition.name == home::defaults().to_string() => {
+                tracing::warn!(%error, "cannot define NamespaceDefaults");
+            }
+            applied => drop(applied.map_err(Error::step(format!("install the definition of {}", definition.name)))?),
+        }
     }
     read_owner(&home, settings)
         .await
@@ -132,7 +141,7 @@ struct Definition {
 }
 
 impl Definition {
-    fn all() -> [Self; 2] {
+    fn all() -> [Self; 3] {
         DEFINITIONS.map(|text| {
             let manifest: Value = serde_saphyr::from_str(text).expect("the built-in definitions are valid YAML");
             Self { name: manifest["metadata"]["name"].as_str().unwrap_or_default().into(), manifest }

@@ -1,6 +1,7 @@
 //! Reads no more of an object than its usage depends on, so that an odd value elsewhere in it changes nothing.
 
-use quotum_engine::{Object, Quantity, QuantityError};
+use quotum_engine::model::Condition;
+use quotum_engine::{Body, Object, Quantity, QuantityError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
@@ -32,6 +33,15 @@ pub fn read_stored(api_version: &str, kind: &str, raw: &RawValue) -> serde_json:
         tracing::warn!(kind, namespace = %object.meta.namespace, name = %object.meta.name, "{outcome}");
         Ok(object)
     })
+}
+
+/// An infeasible resize is not charged. But until the kubelet has judged the next one, it may well get its room.
+pub fn forget_verdict_on_earlier_resize(object: &mut Object, is_being_resized: bool) {
+    let Body::Pod(pod) = &mut object.body else { return };
+    let is_stale = |condition: &Condition| (1..object.meta.generation).contains(&condition.observed_generation);
+    if pod.status.infeasible_resize().is_some_and(|condition| is_being_resized || is_stale(condition)) {
+        pod.status.conditions.retain(|condition| condition.r#type != "PodResizePending");
+    }
 }
 
 fn with_quantities_capped(raw: &RawValue) -> serde_json::Result<Box<RawValue>> {

@@ -49,7 +49,7 @@ impl Reviewer {
         }
         let mut attributes = parsed.attributes(&self.0, review);
         loop {
-            match enforcement::decide(&mut self.0, review, &attributes, NOW) {
+            match enforcement::decide(&mut self.0, review, &parsed, &attributes, NOW) {
                 Decision::Final(answer) | Decision::Provisional(answer, _) => return Ok(answer),
                 // Nothing is ever stored here.
                 Decision::ReadName => attributes.name_is_free = true,

@@ -61,6 +61,7 @@ pub async fn serve(cluster: Cluster, settings: Settings, stop: impl Future<Outpu
         cache: Arc::new(Cache::new(home.clone(), metrics.clone())),
         home,
         mode: settings.mode,
+        allows_leaving: settings.allows_leaving,
         endpoint,
         address,
         metrics,

@@ -17,6 +17,8 @@ pub struct Settings {
     pub metrics_listen: SocketAddr,
     /// What becomes of a request that does not fit.
     pub mode: Mode,
+    /// Whoever may relabel a namespace may take it out of a cluster quota.
+    pub allows_leaving: bool,
     /// Holds the Lease and the Secret, and is never enforced.
     pub namespace: String,
     /// More namespaces that are neither enforced nor counted.
@@ -30,9 +32,10 @@ pub struct Settings {
 }
 
 /// What becomes of a request that does not fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// Refuses it, and fails closed.
+    #[default]
     Enforce,
     /// Counts and warns, but refuses nothing.
     Warn,

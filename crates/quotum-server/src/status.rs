@@ -1,4 +1,4 @@
-//! The status of a cluster quota, as it is stored.
+//! The statuses of cluster quotas and NamespaceDefaults, as they are stored.
 
 use std::sync::Arc;
 
@@ -20,6 +20,44 @@ pub struct Status {
     pub namespaces: Vec<NamespaceStatus>,
     pub conditions: Vec<Condition>,
     pub summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
+}
+
+/// What a quota on trial would have refused.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Trial {
+    pub would_refuse: u64,
+    /// Sorted by name.
+    pub namespaces: Vec<NamespaceTrial>,
+}
+
+/// The same in one namespace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NamespaceTrial {
+    pub namespace: Name,
+    pub would_refuse: u64,
+    pub last_time: Timestamp,
+    pub last_message: String,
+}
+
+/// What has become of a NamespaceDefaults.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DefaultsStatus {
+    pub namespaces: usize,
+    pub left_alone: Vec<LeftAlone>,
+    pub conditions: Vec<Condition>,
+}
+
+/// An object that somebody else wrote or edited, and that a template gives way to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeftAlone {
+    pub namespace: Name,
+    pub kind: Name,
+    pub name: Name,
 }
 
 /// The limits, and what is used of them.
@@ -77,7 +115,7 @@ impl Condition {
             reason: reason.into(),
             message: message.into(),
             observed_generation: generation,
-            last_transition_time: Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default(),
+            last_transition_time: this_second(),
         }
     }
 }
@@ -87,14 +125,42 @@ impl Status {
     pub fn listed(&self) -> impl Iterator<Item = &Name> {
         self.namespaces.iter().map(|entry| &entry.namespace)
     }
+}
 
-    /// A condition that has not flipped keeps its time.
-    pub fn keep_times_of(&mut self, earlier: &Self) {
-        for new in &mut self.conditions {
-            if let Some(same) = earlier.conditions.iter().find(|old| old.kind == new.kind && old.status == new.status) {
-                new.last_transition_time = same.last_transition_time;
-            }
+/// A condition that has not flipped keeps its time.
+pub fn keep_times(conditions: &mut [Condition], earlier: &[Condition]) {
+    for new in conditions {
+        if let Some(same) = earlier.iter().find(|old| old.kind == new.kind && old.status == new.status) {
+            new.last_transition_time = same.last_transition_time;
         }
+    }
+}
+
+/// The time, as precisely as Kubernetes keeps it.
+fn this_second() -> Timestamp {
+    Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default()
+}
+
+impl Trial {
+    /// Counts one request.
+    pub fn record(&mut self, namespace: &Name, message: &str) {
+        let position = self.namespaces.binary_search_by(|entry| entry.namespace.cmp(namespace)).unwrap_or_else(|gap| {
+            self.namespaces.insert(gap, NamespaceTrial { namespace: namespace.clone(), ..NamespaceTrial::default() });
+            gap
+        });
+        let entry = &mut self.namespaces[position];
+        (entry.last_time, entry.last_message) = (this_second(), message.into());
+        entry.would_refuse += 1;
+        self.would_refuse += 1;
+    }
+
+    /// With only the namespaces that had a request last.
+    pub fn latest(&self, most: usize) -> Self {
+        let mut latest: Vec<_> = self.namespaces.iter().collect();
+        latest.sort_by_key(|entry| std::cmp::Reverse(entry.last_time));
+        latest.truncate(most);
+        latest.sort_by_key(|entry| &entry.namespace);
+        Self { would_refuse: self.would_refuse, namespaces: latest.into_iter().cloned().collect() }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt};
-use quotum_cluster::{Cluster, Query};
+use quotum_cluster::{Cluster, Query, Resource};
 use serde_json::json;
 use tokio::time::sleep;
 
@@ -92,21 +92,35 @@ async fn delete(home: &Home, objects: [(&'static str, String); 3]) -> Result<Vec
     Ok(deleted)
 }
 
-/// Replaces every claim in the statuses of the quotas and their applied copies with the fact that nobody keeps them.
+/// Replaces every claim in the statuses that the enforcer wrote with the fact that nobody keeps them.
 async fn mark_quotas(cluster: &Cluster) -> Result<(), Error> {
-    for (resource, subresource) in [(home::cluster_quotas(), "/status"), (home::applied_quotas(), "")] {
-        let failed = || Error::step(format!("say in the status of {resource} that quotum is uninstalled"));
-        let listed = home::list_all::<Stored>(cluster, &Query::new(resource.clone()).metadata_only()).await;
-        let objects = home::none_if_missing(listed).map_err(failed())?.unwrap_or_default();
-        let mark = async |Stored { metadata }| {
-            let namespace = resource.namespaced.then_some(metadata.namespace.as_str());
-            let path = resource.path(namespace, Some(&metadata.name))? + subresource;
-            home::none_if_missing(cluster.patch::<Stored>(&path, &uninstalled(&metadata)).await).map(drop)
-        };
-        let marked = futures::stream::iter(objects).map(mark).buffer_unordered(WRITES_AT_ONCE);
-        marked.try_collect::<()>().await.map_err(failed())?;
-    }
-    Ok(())
+    mark(cluster, &home::cluster_quotas(), "/status", uninstalled).await?;
+    mark(cluster, &home::applied_quotas(), "", uninstalled).await?;
+    mark(cluster, &home::defaults(), "/status", no_longer_applied).await
+}
+
+async fn mark(
+    cluster: &Cluster,
+    resource: &Resource,
+    subresource: &str,
+    patch: fn(&Identity) -> serde_json::Value,
+) -> Result<(), Error> {
+    let failed = || Error::step(format!("say in the status of {resource} that quotum is uninstalled"));
+    let listed = home::list_all::<Stored>(cluster, &Query::new(resource.clone()).metadata_only()).await;
+    let objects = home::none_if_missing(listed).map_err(failed())?.unwrap_or_default();
+    let mark = async |Stored { metadata }| {
+        let namespace = resource.namespaced.then_some(metadata.namespace.as_str());
+        let url = resource.path(namespace, Some(&metadata.name))? + subresource;
+        home::none_if_missing(cluster.patch::<Stored>(&url, &patch(&metadata)).await).map(drop)
+    };
+    let marked = futures::stream::iter(objects).map(mark).buffer_unordered(WRITES_AT_ONCE);
+    marked.try_collect::<()>().await.map_err(failed())
+}
+
+fn no_longer_applied(object: &Identity) -> serde_json::Value {
+    let message = "quotum was uninstalled; the objects that it made stay, and no longer follow the templates";
+    let applied = Condition::new("Applied", ConditionStatus::False, "Uninstalled", message, object.generation);
+    json!({"status": {"conditions": [applied]}})
 }
 
 /// A merge patch. Without its digest, an applied copy is written again by the next leader.

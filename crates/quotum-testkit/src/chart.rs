@@ -35,8 +35,13 @@ impl Plane {
     /// Applies the chart's namespace, RBAC and FlowSchema, but nothing that needs a kubelet, and gives its
     /// ServiceAccount. Run `quotum serve` as that, with `--owner-cluster-role quotum`.
     pub fn install_chart(&self, namespace: &str) -> Identity {
+        self.install_chart_with(namespace, &json!({}))
+    }
+
+    /// The same with these values over the chart's own. It can be called again, as an upgrade.
+    pub fn install_chart_with(&self, namespace: &str, values: &Value) -> Identity {
         self.api().apply(&objects::namespace(namespace, "")).ok();
-        for object in render_chart(namespace, &json!({})) {
+        for object in render_chart(namespace, values) {
             if object["apiVersion"] == "rbac.authorization.k8s.io/v1" || object["kind"] == "FlowSchema" {
                 self.api().apply(&object).ok();
             }

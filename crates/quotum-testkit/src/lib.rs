@@ -25,6 +25,7 @@ mod plane;
 mod ports;
 mod process;
 mod tools;
+pub mod transcript;
 mod wait;
 
 pub use api::Api;

@@ -80,6 +80,16 @@ pub fn cluster_quota(name: &str, labels: &str, hard: &str) -> Value {
     with_spec(QUOTA_API, "ClusterResourceQuota", "", name, spec)
 }
 
+/// Default requests and a quota for the namespaces that have all these labels.
+pub fn namespace_defaults(name: &str, labels: &str, default_request: &str, hard: &str) -> Value {
+    let spec = json!({
+        "selector": {"labels": {"matchLabels": map(labels)}},
+        "limitRange": {"limits": [{"type": "Container", "defaultRequest": map(default_request)}]},
+        "resourceQuota": {"hard": map(hard)},
+    });
+    with_spec("quotum.internal/v1alpha1", "NamespaceDefaults", "", name, spec)
+}
+
 /// Gives a user a ClusterRole, such as `view`, `edit` or `admin`, in one namespace.
 pub fn role_binding(namespace: &str, user: &str, cluster_role: &str) -> Value {
     let group = "rbac.authorization.k8s.io";

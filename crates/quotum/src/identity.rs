@@ -4,7 +4,7 @@ use quotum_engine::{Catalog, Object};
 use quotum_plan::nearest;
 
 /// The kinds whose misspelling would change a verdict.
-const JUDGED: [(&str, &[&str]); 6] = [
+const JUDGED: [(&str, &[&str]); 7] = [
     (
         "v1",
         &[
@@ -24,6 +24,7 @@ const JUDGED: [(&str, &[&str]); 6] = [
     ("autoscaling/v2", &["HorizontalPodAutoscaler"]),
     ("apps.openshift.io/v1", &["DeploymentConfig"]),
     ("quota.openshift.io/v1", &["ClusterResourceQuota"]),
+    ("quotum.internal/v1alpha1", &["NamespaceDefaults"]),
 ];
 
 pub fn check(object: &Object) -> Result<(), String> {

@@ -95,8 +95,10 @@ const SCOPE_SELECTOR: Schema =
 const QUOTA: Schema = complete(&["hard", "scopes"], &[("scopeSelector", &SCOPE_SELECTOR)]);
 const LABEL_SELECTOR: Schema =
     complete(&["matchLabels"], &[("matchExpressions", &complete(&["key", "operator", "values"], &[]))]);
-const CLUSTER_QUOTA: Schema =
-    complete(&[], &[("quota", &QUOTA), ("selector", &complete(&["annotations"], &[("labels", &LABEL_SELECTOR)]))]);
+const NAMESPACE_SELECTOR: Schema = complete(&["annotations"], &[("labels", &LABEL_SELECTOR)]);
+const CLUSTER_QUOTA: Schema = complete(&[], &[("quota", &QUOTA), ("selector", &NAMESPACE_SELECTOR)]);
+const NAMESPACE_DEFAULTS: Schema =
+    complete(&[], &[("limitRange", &LIMIT_RANGE), ("resourceQuota", &QUOTA), ("selector", &NAMESPACE_SELECTOR)]);
 
 /// The schema of a whole object. It is complete if that of its spec is.
 macro_rules! object {
@@ -123,6 +125,7 @@ fn schema_of(api_version: &str, kind: &str) -> Option<&'static Schema> {
         ("batch/v1", "CronJob") => object!(CRON_JOB),
         ("batch/v1", "Job") => object!(JOB),
         ("quota.openshift.io/v1", "ClusterResourceQuota") => object!(CLUSTER_QUOTA),
+        ("quotum.internal/v1alpha1", "NamespaceDefaults") => object!(NAMESPACE_DEFAULTS),
         _ => return None,
     })
 }
@@ -132,7 +135,14 @@ fn resembles(key: &str, name: &str) -> bool {
     // The cheap tests come first, since every key of every container gets here.
     key.len().abs_diff(name.len()) <= 1
         && key.as_bytes().first().map(u8::to_ascii_lowercase) == name.bytes().next()
-        && (key.eq_ignore_ascii_case(name) || strsim::osa_distance(key, name) == 1)
+        && (key.eq_ignore_ascii_case(name) || (differ_in_one_place(key, name) && strsim::osa_distance(key, name) == 1))
+}
+
+/// Whether at most two bytes lie between what the words share at their starts and at their ends.
+fn differ_in_one_place(a: &str, b: &str) -> bool {
+    let start = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let end = a.bytes().rev().zip(b.bytes().rev()).take_while(|(a, b)| a == b).count();
+    start + end + 2 >= a.len().max(b.len())
 }
 
 impl Schema {

@@ -148,3 +148,39 @@ fn every_profile_applies_and_admits_an_ordinary_pod() {
         plane.api().create(&objects::with_spec("v1", "Service", "production", name, spec)).ok();
     }
 }
+
+#[test]
+fn a_whole_team_of_any_size_is_sound_and_keeps_a_share_for_production() {
+    for budget in [
+        "--cpu 1",
+        "--cpu 3 --overcommit 10 --production-share 50",
+        "--memory 24Gi --trial",
+        "--cpu 500 --memory 4Ti --gpus 8 --gpus amd.com/gpu=2 --production-share 75%",
+    ] {
+        let team = init(&format!("--team payments --new-team {budget}"));
+        let report: Value = serde_json::from_str(&quotum("check -o json -").input(&team).run()).unwrap();
+        let rules: BTreeSet<_> = report["findings"].as_array().unwrap().iter().map(|it| it["rule"].as_str()).collect();
+        assert_eq!(rules, BTreeSet::from([Some("not-on-openshift")]), "{budget}: {:#}", report["findings"]);
+    }
+    let printed = from_yaml(&init("--team payments --new-team --cpu 64 --gpus 5 --production-share 60"));
+    let amounts =
+        |hard: &Value| ["cpu", "memory", "nvidia.com/gpu"].map(|name| hard[format!("requests.{name}")].clone());
+    assert_eq!(amounts(&printed[6]["spec"]["quota"]["hard"]), ["64", "128Gi", "5"]);
+    assert_eq!(amounts(&printed[7]["spec"]["quota"]["hard"]), ["25600m", "52428Mi", "2"]);
+    assert_eq!(printed[1]["spec"]["resourceQuota"]["hard"]["requests.cpu"], "40");
+}
+
+#[test]
+fn a_budget_that_makes_no_sense_is_refused() {
+    for (arguments, words) in [
+        ("--cpu 0", "expected"),
+        ("--memory 64", "such as 256Gi"),
+        ("--gpus cpu=1", "expected"),
+        ("--gpus 1 --gpus 2", "twice"),
+        ("--production-share 100", "expected"),
+        ("--cpu 2 --production-share 90", "less than 1 CPU"),
+    ] {
+        let refused = quotum(&format!("init --team payments --new-team {arguments}")).finish();
+        assert!(refused.code == Some(2) && refused.stderr.contains(words), "{arguments}: {refused:?}");
+    }
+}

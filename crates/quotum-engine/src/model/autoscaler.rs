@@ -64,7 +64,7 @@ wire_struct! {
 }
 
 impl Autoscaler {
-    pub(super) fn read_horizontal<'de, D: Deserializer<'de>>(document: D) -> Result<Autoscaler, D::Error> {
+    pub(crate) fn read_horizontal<'de, D: Deserializer<'de>>(document: D) -> Result<Autoscaler, D::Error> {
         let Horizontal { spec, status } = Horizontal::deserialize(document)?;
         Ok(Autoscaler {
             target: spec.scale_target_ref,
@@ -80,7 +80,7 @@ impl Autoscaler {
         })
     }
 
-    pub(super) fn read_keda<'de, D: Deserializer<'de>>(document: D) -> Result<Autoscaler, D::Error> {
+    pub(crate) fn read_keda<'de, D: Deserializer<'de>>(document: D) -> Result<Autoscaler, D::Error> {
         let spec: KedaSpec = spec(document)?;
         let mut target = spec.scale_target_ref;
         if target.kind.is_empty() {

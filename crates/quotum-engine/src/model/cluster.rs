@@ -1,5 +1,6 @@
 //! Cluster-wide objects that bear on what is admitted.
 
+use super::Scheduling;
 use crate::{Name, ResourceList};
 
 wire_struct! {
@@ -48,9 +49,10 @@ wire_struct! {
         pub(crate) allow_volume_expansion: Option<bool>,
     }
 
-    /// A container runtime, as far as it adds overhead to pods.
+    /// A container runtime, as far as it adds overhead to pods and places them.
     pub struct RuntimeClass {
         pub(crate) overhead: Overhead,
+        pub(crate) scheduling: Scheduling,
     }
 
     pub(crate) struct Overhead {

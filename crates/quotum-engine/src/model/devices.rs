@@ -67,10 +67,10 @@ impl ClaimSpec {
     }
 }
 
-pub(super) fn read_claim<'de, D: Deserializer<'de>>(document: D) -> Result<Devices, D::Error> {
+pub(crate) fn read_claim<'de, D: Deserializer<'de>>(document: D) -> Result<Devices, D::Error> {
     Ok(spec::<ClaimSpec, D>(document)?.total())
 }
 
-pub(super) fn read_template<'de, D: Deserializer<'de>>(document: D) -> Result<Devices, D::Error> {
+pub(crate) fn read_template<'de, D: Deserializer<'de>>(document: D) -> Result<Devices, D::Error> {
     Ok(spec::<TemplateSpec, D>(document)?.spec.total())
 }

@@ -61,6 +61,14 @@ impl Meta {
     /// The server gives every namespace this label, with its name.
     pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
+    /// On a cluster quota, `warn` puts it on trial and `enforce` is the default.
+    pub const MODE_ANNOTATION: &str = "quotum.internal/mode";
+
+    /// Whether it has the annotation that puts a cluster quota on trial.
+    pub fn asks_for_trial(&self) -> bool {
+        self.annotations.get(Meta::MODE_ANNOTATION) == Some("warn")
+    }
+
     /// The name, or else the prefix of the one that the server will make up.
     pub fn display_name(&self) -> &Name {
         if self.name.is_empty() { &self.generate_name } else { &self.name }

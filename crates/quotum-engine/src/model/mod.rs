@@ -5,7 +5,8 @@ mod canary;
 mod claim;
 mod cluster;
 mod daemon_nodes;
-mod devices;
+mod dependent;
+pub(crate) mod devices;
 mod event;
 mod job;
 pub(crate) mod kinds;
@@ -16,15 +17,16 @@ mod object;
 mod patches;
 mod placement;
 mod pod;
-mod pod_hints;
+pub(crate) mod pod_builder;
+pub(crate) mod pod_hints;
 mod pod_set;
 mod pod_status;
 mod probe;
 mod quota;
-mod read;
-mod revision;
-mod salvage;
+pub(crate) mod revision;
+pub(crate) mod salvage;
 mod service;
+mod software;
 mod strategy;
 mod workload;
 mod workload_status;
@@ -35,6 +37,7 @@ pub use claim::{Claim, ClaimSpec, ClaimStatus};
 pub use cluster::{
     Definition, DefinitionNames, Node, NodeSpec, NodeStatus, PriorityClass, RuntimeClass, StorageClass, Taint,
 };
+pub use dependent::{Dependent, LaterPods};
 pub use devices::{DeviceClass, Devices};
 pub use event::{Event, InvolvedObject};
 pub use job::{CronSettings, JobSettings};
@@ -42,6 +45,8 @@ pub use limit_range::{Bound, Limit, LimitRange};
 pub use meta::{Meta, Owner};
 pub use object::{Body, Object};
 pub use patches::Patches;
+pub use placement::Scheduling;
+pub(crate) use placement::{Affinity, Toleration};
 pub use pod::{
     AddedContainer, Container, ContainerList, EphemeralVolume, Pod, PodDeviceClaim, PodSpec, Role, Template, Volume,
 };
@@ -50,6 +55,7 @@ pub use pod_status::{Condition, ContainerState, ContainerStatus, PodStatus, Stat
 pub use probe::Probe;
 pub use quota::{NamespaceSelector, Quota, QuotaSpec, QuotaStatus};
 pub use service::{Service, ServicePort};
+pub use software::{ContainerDefault, ContainerSource, Setting, Software, ValueAnnotation};
 pub(crate) use strategy::StrategySpec;
 pub use strategy::{Portion, Strategy};
 pub use workload::Workload;

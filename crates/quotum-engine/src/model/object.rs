@@ -5,7 +5,8 @@ use super::{
     PriorityClass, Quota, RuntimeClass, Service, StorageClass, Workload,
 };
 use crate::groups::group_of;
-use crate::{FieldPath, Name, ResourceList};
+use crate::namespace_defaults::NamespaceDefaults;
+use crate::{FieldPath, Name, NamespaceSelector, ResourceList};
 
 /// Any Kubernetes object, cut down to what quotas depend on or explain.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +50,8 @@ pub enum Body {
     ClusterQuota(Box<Quota>),
     /// A tenant's view of a cluster quota.
     AppliedQuota(Box<Quota>),
+    /// The LimitRange and ResourceQuota that selected namespaces get.
+    NamespaceDefaults(Box<NamespaceDefaults>),
     /// A Namespace, of which only the metadata matters.
     Namespace,
     /// A Node.
@@ -101,6 +104,19 @@ impl Object {
             Body::Quota(quota) | Body::ClusterQuota(quota) | Body::AppliedQuota(quota) => Some(quota),
             _ => None,
         }
+    }
+
+    /// Of a cluster quota or a NamespaceDefaults.
+    pub fn namespace_selector(&self) -> Option<&NamespaceSelector> {
+        match &self.body {
+            Body::NamespaceDefaults(defaults) => Some(&defaults.selector),
+            _ => self.quota()?.selector.as_ref(),
+        }
+    }
+
+    /// Whether it is a cluster quota that only warns.
+    pub fn is_on_trial(&self) -> bool {
+        matches!(self.body, Body::ClusterQuota(_) | Body::AppliedQuota(_)) && self.meta.asks_for_trial()
     }
 
     /// For a ResourceClaim that the scheduler made for a pod's extended resources, that pod.

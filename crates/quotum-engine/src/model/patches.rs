@@ -71,7 +71,7 @@ pub struct Patches {
 
 impl Patches {
     /// Only those that are certain to stay.
-    pub(super) fn read<'de, D: Deserializer<'de> + Copy>(document: D) -> Option<Patches> {
+    pub(crate) fn read<'de, D: Deserializer<'de> + Copy>(document: D) -> Option<Patches> {
         if !managers::share_the_spec(document) {
             return None;
         }
@@ -121,7 +121,7 @@ impl Patches {
     }
 
     /// Puts into a manifest's spec what it omits.
-    pub(super) fn keep_in(&self, spec: &mut Value) {
+    pub(crate) fn keep_in(&self, spec: &mut Value) {
         // On the client's side, a stated strategy clears those of its own fields that it omits.
         let strategy =
             spec["strategy"].as_object().filter(|fields| !fields.is_empty() && !self.is_server_side).cloned();

@@ -33,7 +33,7 @@ wire_struct! {
     }
 }
 
-pub(super) fn are_in<'de, D: Deserializer<'de> + Copy>(document: D) -> bool {
+pub(crate) fn are_in<'de, D: Deserializer<'de> + Copy>(document: D) -> bool {
     let makes_machines = || spec::<MachineSet, D>(document).is_ok_and(|set| set != MachineSet::default());
     (spec::<Hints, D>(document).is_ok_and(|hints| hints != Hints::default()) && !makes_machines())
         || Search { in_containers: false }.deserialize(document).unwrap_or(false)

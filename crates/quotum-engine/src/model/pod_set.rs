@@ -1,7 +1,7 @@
 //! Like pods that one controller keeps: how many, of what, for how long, and how they are replaced.
 
 use super::{AddedContainer, CanarySteps, Claim, CronSettings, JobSettings, Strategy, Template};
-use crate::operators::{ContainerSource, Dependent};
+use super::{ContainerSource, Dependent};
 use crate::{FieldPath, LabelSelector, Name};
 
 /// Pods of one template. Most workloads have one such set, and an operator's resource may have several.

@@ -41,6 +41,8 @@ wire_struct! {
         pub message: Box<str>,
         /// When `status` last changed.
         pub last_transition_time: Option<Timestamp>,
+        /// The generation of the spec that it is about, or 0 if it does not say.
+        pub observed_generation: i64,
     }
 
     /// What the kubelet reports of a container.
@@ -103,6 +105,11 @@ impl PodStatus {
     /// The condition of this type.
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.r#type == kind)
+    }
+
+    /// The condition by which the kubelet says that its node can never give what a resize asks for.
+    pub fn infeasible_resize(&self) -> Option<&Condition> {
+        self.condition("PodResizePending").filter(|condition| condition.reason == "Infeasible")
     }
 
     /// The status of the container or init container of this name.

@@ -119,6 +119,24 @@ impl NamespaceSelector {
         verdict
     }
 
+    /// Whether it selects every namespace that `narrower` does, because that has all of its terms.
+    pub fn covers(&self, narrower: &NamespaceSelector) -> bool {
+        let none = LabelSelector::default();
+        let [own, other] = [self, narrower].map(|selector| selector.labels.as_ref().unwrap_or(&none));
+        narrower.annotations.includes(&self.annotations)
+            && other.match_labels.includes(&own.match_labels)
+            && own.match_expressions.iter().all(|expression| other.match_expressions.contains(expression))
+    }
+
+    /// The label keys that it goes by, each with whether a namespace can also leave by gaining that label.
+    pub fn label_keys(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.labels.iter().flat_map(|labels| {
+            let is_negative = |operator: &str| matches!(operator, "NotIn" | "DoesNotExist");
+            let expressions = labels.match_expressions.iter().map(move |e| (e.key.as_str(), is_negative(&e.operator)));
+            labels.match_labels.iter().map(|(key, _)| (key, false)).chain(expressions)
+        })
+    }
+
     /// Whether a namespace with this metadata is governed.
     pub fn selects(&self, labels: &Labels, annotations: &Labels) -> bool {
         !self.is_empty()

@@ -39,7 +39,7 @@ const DEFAULTS: [(&str, &str, &str); 27] = [
     ("scaleIO", "storageMode", "ThinProvisioned"),
 ];
 
-pub(super) const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+pub(crate) const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
 /// Added by controllers and by `kubectl rollout restart`. A manifest without them is not changed for that.
 const MARKS: [&str; 4] = ["$patch", "pod-template-hash", "rollouts-pod-template-hash", RESTARTED_AT];
@@ -62,7 +62,7 @@ const DROPPED_WHEN_ZERO: [&str; 13] = [
 ];
 
 /// Equal for templates that differ only in what the server fills in, and in the marks of controllers and restarts.
-pub(super) fn hash(mut template: Value) -> u64 {
+pub(crate) fn hash(mut template: Value) -> u64 {
     normalize("template", &mut template);
     FxBuildHasher.hash_one(template)
 }

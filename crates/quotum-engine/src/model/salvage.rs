@@ -25,7 +25,7 @@ const STRUCTURE: [&str; 6] = ["containers", "initContainers", "jobTemplate", "re
 
 /// Who has vouched for the fields outside `status`.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Schema {
+pub(crate) enum Schema {
     /// A server has if the object has a UID. In a manifest a wrong type is a mistake, for which kubectl refuses it.
     BuiltIn,
     /// Its definition, which is not known here.
@@ -33,7 +33,7 @@ pub(super) enum Schema {
 }
 
 /// The document without the fields that `is_readable` fails on, or `None` if one of those is needed.
-pub(super) fn readable_part<'de>(
+pub(crate) fn readable_part<'de>(
     document: impl Deserializer<'de>,
     schema: Schema,
     is_readable: &dyn Fn(&Value) -> bool,

@@ -16,14 +16,6 @@ pub fn requirements(requests: &'static str, limits: &'static str) -> Requirement
     Requirements { requests: list(requests), limits: list(limits) }
 }
 
-/// Sets each value that `written` has, and keeps the others.
-pub fn overlay(values: &mut Requirements, written: &Requirements) {
-    let mut merged = written.clone();
-    merged.requests.fill_from(&values.requests);
-    merged.limits.fill_from(&values.limits);
-    *values = merged;
-}
-
 /// The smallest step in which operators compute a resource.
 #[derive(Clone, Copy)]
 pub enum Unit {

@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
-use super::amounts::overlay;
 use super::graph::{Finished, Graph};
 use super::pod_builder::PodBuilder;
 use super::{ContainerDefault, Context, Dependent, LaterPods, Operation, Setting, Software, Unknown};
-use crate::model::{Claim, Container, Count, PodSet, PodSpec, Role};
+use crate::model::{Claim, Container, Count, PodSet, PodSpec, Role, Scheduling};
 use crate::wire::Present;
 use crate::{FieldPath, Meta, Name};
 
@@ -38,6 +37,8 @@ wire_struct! {
         pod_priority_class_name: Name,
         pod_spec_patch: Box<str>,
         pod_metadata: Meta,
+        #[serde(flatten)]
+        scheduling: Scheduling,
         suspend: bool,
     }
 
@@ -62,6 +63,8 @@ wire_struct! {
         active_deadline_seconds: Option<Present>,
         priority_class_name: Name,
         pod_spec_patch: Box<str>,
+        #[serde(flatten)]
+        scheduling: Scheduling,
     }
 
     struct ContainerSet {
@@ -130,6 +133,7 @@ fn joined(own: Workflow, mut base: Workflow) -> Workflow {
         pod_priority_class_name: or(own.pod_priority_class_name, base.pod_priority_class_name),
         pod_spec_patch: if own.pod_spec_patch.is_empty() { base.pod_spec_patch } else { own.pod_spec_patch },
         pod_metadata: own.pod_metadata.applied_over(&base.pod_metadata),
+        scheduling: own.scheduling.or(&base.scheduling),
         suspend: own.suspend,
         ..base
     }
@@ -256,6 +260,7 @@ impl Walk<'_> {
         let mut pod = PodBuilder::new(&SOFTWARE).with_metadata(&metadata, path.map(|path| path.key("metadata")));
         let spec = &mut pod.template.spec;
         spec.restart_policy = "Never".into();
+        spec.schedule_by(&template.scheduling.clone().or(&workflow.scheduling));
         spec.active_deadline_seconds = workflow.active_deadline_seconds.or(template.active_deadline_seconds.map(|_| 1));
         let classes = [&template.priority_class_name, &workflow.pod_priority_class_name];
         spec.priority_class_name = classes.into_iter().find(|name| !name.is_empty()).cloned().unwrap_or_default();
@@ -270,7 +275,7 @@ impl Walk<'_> {
         if let Some(written) = &template.container {
             let mut resources = installed.values(&SOFTWARE, "main");
             for container in workflow.template_defaults.container.iter().chain([written]) {
-                overlay(&mut resources, &container.resources);
+                resources.overlay(&container.resources);
             }
             let main = Container { name: "main".into(), resources, ..Container::default() };
             pod.add_written(Role::Container, main, in_template());

@@ -1,10 +1,9 @@
 //! cert-manager: the pod, Service and Ingress that answer an ACME HTTP-01 challenge, at each issuance and renewal.
 
-use super::amounts::overlay;
 use super::context::document_of;
 use super::pod_builder::PodBuilder;
 use super::{ContainerDefault, Context, Dependent, LaterPods, Operation, Setting, Software, Unknown};
-use crate::model::Role;
+use crate::model::{Role, Scheduling};
 use crate::wire::Present;
 use crate::{Labels, Meta, Name, Requirements};
 
@@ -83,6 +82,8 @@ wire_struct! {
     struct PodSettings {
         resources: Requirements,
         priority_class_name: Name,
+        #[serde(flatten)]
+        scheduling: Scheduling,
     }
 }
 
@@ -120,6 +121,8 @@ pub fn certificate(context: &Context) -> Result<Operation, Unknown> {
 
 fn issue(context: &Context, certificate: &Certificate, operation: &mut Operation) {
     operation.dependents.push(Dependent::secret(&certificate.secret_name));
+    operation.uncounted =
+        &["certificaterequests.cert-manager.io", "orders.acme.cert-manager.io", "challenges.acme.cert-manager.io"];
     let IssuerReference { group, kind, name } = &certificate.issuer_ref;
     let names = certificate.dns_names.iter().chain([&certificate.common_name]);
     // A wildcard can only be proved through DNS.
@@ -169,8 +172,9 @@ fn solver_pod(context: &Context, http01: &Http01, issuer: &str) -> LaterPods {
         pod.template.metadata.annotations.insert("sidecar.istio.io/inject", "false");
     }
     pod.template.spec.priority_class_name.clone_from(&spec.priority_class_name);
+    pod.template.spec.schedule_by(&spec.scheduling);
     let mut resources = context.installed.values(&SOFTWARE, SOLVER);
-    overlay(&mut resources, &spec.resources);
+    resources.overlay(&spec.resources);
     let setting = Setting::Elsewhere(format!("`podTemplate.spec.resources` of the HTTP-01 solver in {issuer}"));
     pod.add(Role::Container, SOLVER, resources, setting);
 

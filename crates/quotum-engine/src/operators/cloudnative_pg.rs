@@ -2,7 +2,7 @@
 
 use super::pod_builder::{PodBuilder, field, new_item};
 use super::{Context, Dependent, Operation, Software, Unknown};
-use crate::model::{Claim, ClaimSpec, Ordinals, PodSpec, Role, StrategySpec, Template};
+use crate::model::{Affinity, Claim, ClaimSpec, Ordinals, PodSpec, Role, Scheduling, StrategySpec, Template};
 use crate::wire::Present;
 use crate::{FieldPath, Meta, Name, Quantity, Requirements};
 
@@ -22,6 +22,14 @@ wire_struct! {
         inherited_metadata: Meta,
         managed: Managed,
         plugins: Vec<Present>,
+        affinity: ClusterAffinity,
+    }
+
+    struct ClusterAffinity {
+        #[serde(flatten)]
+        scheduling: Scheduling,
+        #[serde(flatten)]
+        nodes: Affinity,
     }
 
     struct Storage {
@@ -100,6 +108,8 @@ pub fn cluster(context: &Context) -> Result<Operation, Unknown> {
     let metadata = Some(FieldPath::of("spec.inheritedMetadata"));
     let mut pod = PodBuilder::new(&SOFTWARE).with_metadata(&cluster.inherited_metadata, metadata);
     pod.template.spec.priority_class_name.clone_from(&cluster.priority_class_name);
+    let ClusterAffinity { scheduling, nodes } = cluster.affinity.clone();
+    pod.template.spec.schedule_by(&scheduling.with_affinity(nodes));
     pod.add(Role::Init, BOOTSTRAP, cluster.resources.clone(), field("spec.resources"));
     pod.add(Role::Container, "postgres", cluster.resources.clone(), field("spec.resources"));
     let mut claims = vec![cluster.storage.claim("pgdata")];

@@ -1,6 +1,6 @@
 //! Elastic Cloud on Kubernetes: a StatefulSet for each node set of an Elasticsearch, and a Deployment for a Kibana.
 
-use super::amounts::{overlay, requirements};
+use super::amounts::requirements;
 use super::pod_builder::{PodBuilder, ROLLING, new_item};
 use super::{Context, Dependent, Operation, Setting, Software, Unknown};
 use crate::model::{Claim, ClaimSpec, Container, Role, Template};
@@ -119,7 +119,7 @@ impl Nodes {
 
         let (mut main_values, mut main_setting) = find(&written.containers, "containers", main);
         if !self.resources.is_empty() {
-            overlay(&mut main_values, &self.resources);
+            main_values.overlay(&self.resources);
             main_setting = Setting::Field(path.key("resources"));
         } else if main_values.is_empty() {
             main_values = requirements("memory=2Gi", "memory=2Gi");

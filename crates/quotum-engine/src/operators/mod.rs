@@ -4,20 +4,20 @@
 //! only keeps its document, and [`operate`] turns that into pod sets once all objects are known.
 
 pub mod amounts;
+mod argo_rollouts;
 mod argo_workflows;
 mod cert_manager;
 mod cloudnative_pg;
 mod context;
 mod elastic;
 mod graph;
+mod installed;
 mod knative;
 mod kubevirt;
 pub mod opentelemetry;
 mod operation;
-pub(crate) mod pod_builder;
 mod prometheus;
 mod quota_systems;
-mod software;
 mod strimzi;
 mod tekton;
 pub mod vertical_autoscaler;
@@ -28,10 +28,11 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 pub use self::context::{Context, Resources};
-pub use self::operation::{Dependent, LaterPods, Operation, Unknown};
+pub use self::installed::{Installed, Override};
+pub use self::operation::{Operation, Unknown};
 pub use self::quota_systems::quota_system;
-pub use self::software::{ContainerDefault, ContainerSource, Installed, Override, Setting, Software, ValueAnnotation};
-use crate::model::kinds::argo_rollout;
+use crate::model::pod_builder;
+pub use crate::model::{ContainerDefault, ContainerSource, Dependent, LaterPods, Setting, Software, ValueAnnotation};
 use crate::{Meta, Object};
 
 /// Works out what an operator makes of one resource.
@@ -41,7 +42,7 @@ type Reconcile = fn(&Context) -> Result<Operation, Unknown>;
 const KINDS: &[(&str, &str, Option<Reconcile>)] = &[
     ("argoproj.io", "ClusterWorkflowTemplate", None),
     ("argoproj.io", "CronWorkflow", Some(argo_workflows::cron_workflow)),
-    ("argoproj.io", "Rollout", Some(argo_rollout::follow_reference)),
+    ("argoproj.io", "Rollout", Some(argo_rollouts::follow_reference)),
     ("argoproj.io", "Workflow", Some(argo_workflows::workflow)),
     ("argoproj.io", "WorkflowTemplate", None),
     ("autoscaling.k8s.io", "VerticalPodAutoscaler", None),
@@ -113,7 +114,7 @@ pub(crate) fn document_of<'de, D: Deserializer<'de> + Copy>(
 ) -> Option<Arc<Value>> {
     let is_operated = match (kind, group) {
         ("Ingress", "networking.k8s.io") => cert_manager::issuer_of_ingress(meta).is_some(),
-        ("Rollout", "argoproj.io") => argo_rollout::has_reference(document),
+        ("Rollout", "argoproj.io") => argo_rollouts::has_reference(document),
         (_, "" | "apps" | "batch") => false,
         _ => entry(group, kind).is_some() || quota_systems::needs_document(group, kind),
     };

@@ -3,7 +3,7 @@
 use super::context::{document_of, spec_of};
 use super::pod_builder::{PodBuilder, ROLLING, field};
 use super::{Context, Dependent, Operation, Setting, Software, Unknown};
-use crate::model::{Claim, ClaimSpec, Ordinals, Role, Strategy};
+use crate::model::{Claim, ClaimSpec, Ordinals, Role, Scheduling, Strategy};
 use crate::wire::Present;
 use crate::{FieldPath, Meta, Name, Object, Quantity, Requirements};
 
@@ -67,6 +67,8 @@ wire_struct! {
     struct PodTemplate {
         metadata: Meta,
         priority_class_name: Name,
+        #[serde(flatten)]
+        scheduling: Scheduling,
     }
 
     struct Storage {
@@ -101,6 +103,7 @@ fn new_pod(templates: &Templates, path: &FieldPath) -> PodBuilder {
     let metadata = Some(path.key("template").key("pod").key("metadata"));
     let mut pod = PodBuilder::new(&SOFTWARE).with_metadata(&template.metadata, metadata);
     pod.template.spec.priority_class_name = template.priority_class_name;
+    pod.template.spec.schedule_by(&template.scheduling);
     pod
 }
 

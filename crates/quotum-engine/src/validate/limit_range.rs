@@ -32,10 +32,10 @@ const RATIO: Field =
     Field { name: "maxLimitRequestRatio", in_words: "ratio", of: |limit| &limit.max_limit_request_ratio };
 
 impl Errors {
-    pub(super) fn check_limit_range(&mut self, range: &LimitRange) {
+    pub(super) fn check_limit_range(&mut self, spec: &str, range: &LimitRange) {
         let mut types = BTreeSet::new();
         for (index, limit) in range.limits.iter().enumerate() {
-            let (path, kind) = (format!("spec.limits[{index}]"), limit.r#type.as_str());
+            let (path, kind) = (format!("{spec}.limits[{index}]"), limit.r#type.as_str());
             let field = format_args!("{path}.type");
             let errors = label_keys::errors(kind, self.release);
             for error in &errors {

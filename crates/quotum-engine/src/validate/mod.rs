@@ -3,6 +3,7 @@
 mod errors;
 mod limit_range;
 mod names;
+mod namespace_defaults;
 mod quota;
 mod requirements;
 mod update;
@@ -35,9 +36,10 @@ impl Object {
     pub fn validate(&self, before: Option<&Object>, release: Release) -> Result<(), Cause> {
         let mut errors = Errors::new(release);
         match &self.body {
-            Body::LimitRange(range) => errors.check_limit_range(range),
+            Body::LimitRange(range) => errors.check_limit_range("spec", range),
             Body::Quota(quota) => errors.check_quota(quota, before.and_then(Object::quota)),
-            Body::ClusterQuota(quota) => errors.check_cluster_quota(quota),
+            Body::ClusterQuota(quota) => errors.check_cluster_quota(&self.meta, quota),
+            Body::NamespaceDefaults(defaults) => errors.check_namespace_defaults(defaults),
             Body::Workload(_) => kinds::validate(self, before.and_then(Object::workload), &mut errors),
             Body::Pod(pod) => {
                 if let Some(before) = before.and_then(Object::pod) {

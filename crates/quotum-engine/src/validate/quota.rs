@@ -6,8 +6,16 @@ use serde_json::json;
 
 use super::Errors;
 use crate::{
-    LabelSelector, Name, NamespaceSelector, Quota, QuotaSpec, Release, Scope, ScopeExpression, ScopeSelector, names,
+    LabelSelector, Meta, Name, NamespaceSelector, Quota, QuotaSpec, Release, Scope, ScopeExpression, ScopeSelector,
+    counted_by, names, pools,
 };
+
+/// Which kind of quota a spec is of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layer {
+    Namespace,
+    Cluster,
+}
 
 const ONLY_EXISTS: &str = "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, \
     ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or \
@@ -18,6 +26,7 @@ fn allows(scope: Scope, key: &str) -> bool {
     match scope {
         Scope::BestEffort => key == "pods",
         Scope::VolumeAttributesClass => matches!(key, "persistentvolumeclaims" | "requests.storage"),
+        Scope::NodeLabel | Scope::Toleration => counted_by(key) == Some("pods"),
         _ => key == "pods" || names::COMPULSORY.contains(&key),
     }
 }
@@ -56,8 +65,13 @@ fn show_selector(selector: &ScopeSelector, release: Release) -> String {
     }
 }
 
+/// Of those that Kubernetes itself has.
 fn known_scope(name: &str, release: Release) -> Option<Scope> {
-    Scope::named(name).filter(|scope| *scope != Scope::VolumeAttributesClass || release.has_volume_attributes_scope())
+    Scope::named(name).filter(|scope| match scope {
+        Scope::VolumeAttributesClass => release.has_volume_attributes_scope(),
+        Scope::NodeLabel | Scope::Toleration => false,
+        _ => true,
+    })
 }
 
 fn has_foreign_key(spec: &QuotaSpec, scope: Scope) -> bool {
@@ -75,19 +89,29 @@ fn listed_scopes(spec: &QuotaSpec) -> BTreeSet<&str> {
 impl Errors {
     pub(super) fn check_quota(&mut self, quota: &Quota, before: Option<&Quota>) {
         let release = self.release;
-        self.check_quota_spec("spec", &quota.spec);
+        self.check_quota_spec("spec", &quota.spec, Layer::Namespace);
         if before.is_some_and(|before| listed_scopes(&before.spec) != listed_scopes(&quota.spec)) {
             self.invalid_as("spec.scopes", show_scopes(&quota.spec, release), "field is immutable");
         }
     }
 
-    pub(super) fn check_cluster_quota(&mut self, quota: &Quota) {
-        match quota.selector.as_ref().filter(|selector| !selector.is_empty()) {
+    pub(super) fn check_cluster_quota(&mut self, meta: &Meta, quota: &Quota) {
+        if let Some(mode) = meta.annotations.get(Meta::MODE_ANNOTATION)
+            && !matches!(mode, "warn" | "enforce")
+        {
+            let field = format_args!("metadata.annotations[{}]", Meta::MODE_ANNOTATION);
+            self.invalid(field, mode, "must be `warn` or `enforce`");
+        }
+        self.check_namespace_selector(quota.selector.as_ref());
+        self.check_quota_spec("spec.quota", &quota.spec, Layer::Cluster);
+    }
+
+    pub(super) fn check_namespace_selector(&mut self, selector: Option<&NamespaceSelector>) {
+        match selector.filter(|selector| !selector.is_empty()) {
             None => self.add("spec.selector", "Required value: must restrict the selected projects"),
             Some(NamespaceSelector { labels: Some(labels), .. }) => self.check_label_selector(labels),
             Some(_) => {}
         }
-        self.check_quota_spec("spec.quota", &quota.spec);
     }
 
     fn check_label_selector(&mut self, selector: &LabelSelector) {
@@ -114,7 +138,7 @@ impl Errors {
         }
     }
 
-    fn check_quota_spec(&mut self, path: &str, spec: &QuotaSpec) {
+    pub(super) fn check_quota_spec(&mut self, path: &str, spec: &QuotaSpec, layer: Layer) {
         let release = self.release;
         for (key, amount) in spec.hard.iter() {
             let field = format_args!("{path}.hard[{key}]");
@@ -136,15 +160,34 @@ impl Errors {
             invalid("conflicting scopes");
         }
         if let Some(selector) = &spec.scope_selector {
-            self.check_scope_selector(&format!("{path}.scopeSelector.matchExpressions"), spec, selector);
+            self.check_scope_selector(&format!("{path}.scopeSelector.matchExpressions"), spec, selector, layer);
         }
     }
 
-    fn check_scope_selector(&mut self, path: &str, spec: &QuotaSpec, selector: &ScopeSelector) {
+    fn check_pool_term(&mut self, path: &str, scope: Scope, term: &ScopeExpression) {
+        match (scope, term.operator.as_str()) {
+            (_, "In") | (Scope::NodeLabel, "NotIn") => {}
+            (Scope::NodeLabel, other) => {
+                self.invalid(format_args!("{path}.operator"), other, "must be 'In' or 'NotIn' when scope is NodeLabel");
+            }
+            (_, other) => self.invalid(format_args!("{path}.operator"), other, "must be 'In' when scope is Toleration"),
+        }
+        for value in term.values.iter().flatten() {
+            if let Some(fault) = pools::fault_in_value(scope, value) {
+                self.invalid(format_args!("{path}.values"), value, fault);
+            }
+        }
+    }
+
+    fn check_scope_selector(&mut self, path: &str, spec: &QuotaSpec, selector: &ScopeSelector, layer: Layer) {
         let release = self.release;
-        for ScopeExpression { scope_name, operator, values } in &selector.match_expressions {
+        for term @ ScopeExpression { scope_name, operator, values } in &selector.match_expressions {
             let operator_field = format_args!("{path}.operator");
-            match known_scope(scope_name, release) {
+            let pool_scope = match (layer, Scope::named(scope_name)) {
+                (Layer::Cluster, Some(scope @ (Scope::NodeLabel | Scope::Toleration))) => Some(scope),
+                _ => None,
+            };
+            match pool_scope.or(known_scope(scope_name, release)) {
                 None => self.invalid(format_args!("{path}.scopeName"), scope_name, "unsupported scope"),
                 Some(scope) => {
                     if has_foreign_key(spec, scope) {
@@ -154,7 +197,11 @@ impl Errors {
                             "unsupported scope applied to resource",
                         );
                     }
-                    if !matches!(scope, Scope::PriorityClass | Scope::VolumeAttributesClass) && operator != "Exists" {
+                    if pool_scope.is_some() {
+                        self.check_pool_term(path, scope, term);
+                    } else if !matches!(scope, Scope::PriorityClass | Scope::VolumeAttributesClass)
+                        && operator != "Exists"
+                    {
                         self.invalid(operator_field, operator, ONLY_EXISTS);
                     }
                 }

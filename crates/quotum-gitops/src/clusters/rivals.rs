@@ -41,6 +41,7 @@ fn is_telling(object: &Object, application: &Application) -> bool {
         | Body::Autoscaler(_)
         | Body::LimitRange(_)
         | Body::Quota(_)
+        | Body::NamespaceDefaults(_)
         | Body::ClusterQuota(_) => !object.meta.name.is_empty(),
         Body::Node(_) | Body::PriorityClass(_) | Body::RuntimeClass(_) | Body::StorageClass(_) => true,
         // Applications that share a namespace often each bring it, with labels of their own.

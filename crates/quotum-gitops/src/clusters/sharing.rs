@@ -17,7 +17,9 @@ impl Sorter<'_> {
         let mut touched: Vec<FxHashSet<Name>> = (0..self.groups.len()).map(|group| self.namespaces_of(group)).collect();
         for (group, namespaces) in touched.iter_mut().enumerate() {
             if quotas == ClusterQuotas::MayExist
-                || self.objects_of(group).any(|(object, _)| matches!(object.body, Body::ClusterQuota(_)))
+                || self
+                    .objects_of(group)
+                    .any(|(object, _)| matches!(object.body, Body::ClusterQuota(_) | Body::NamespaceDefaults(_)))
             {
                 namespaces.insert(ANY.into());
             }

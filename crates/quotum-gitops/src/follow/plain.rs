@@ -54,7 +54,7 @@ impl Follower<'_, '_> {
             });
             let counts = |object: &Object| {
                 object.quota().is_some()
-                    || matches!(object.body, Body::LimitRange(_))
+                    || matches!(object.body, Body::LimitRange(_) | Body::NamespaceDefaults(_))
                     || crate::declares_applications(object)
             };
             self.applications[position].is_dropped = is_stray && !self.objects_of(position).any(counts);

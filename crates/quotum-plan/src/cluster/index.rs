@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use quotum_engine::model::Owner;
 use quotum_engine::{Body, Catalog, Meta, Name, Object};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::kinds::{Kind, Kinds};
 use super::quota_keys::assume_counted_resources;
@@ -60,7 +60,17 @@ impl ClusterIndex {
         ClusterIndex::new(objects, Kinds::of(objects), objects.len())
     }
 
-    pub(super) fn new(objects: &[Object], mut kinds: Kinds, existing: usize) -> ClusterIndex {
+    pub(super) fn new(objects: &[Object], kinds: Kinds, existing: usize) -> ClusterIndex {
+        ClusterIndex::without(objects, kinds, existing, &FxHashSet::default())
+    }
+
+    /// As if the `deleted` objects were not in the list.
+    pub(super) fn without(
+        objects: &[Object],
+        mut kinds: Kinds,
+        existing: usize,
+        deleted: &FxHashSet<ObjectId>,
+    ) -> ClusterIndex {
         assume_counted_resources(&mut kinds.catalog, objects);
         let mut index = ClusterIndex {
             existing,
@@ -71,7 +81,11 @@ impl ClusterIndex {
             repeats: Vec::new(),
         };
         for id in (0..objects.len()).map(ObjectId::at) {
-            index.add_version(objects, id);
+            if deleted.contains(&id) {
+                index.entries.push(Entry { namespace: None, before: None, is_ignored: true });
+            } else {
+                index.add_version(objects, id);
+            }
         }
         for id in (0..objects.len()).map(ObjectId::at) {
             if !index.entries[id].is_ignored {
@@ -189,6 +203,11 @@ impl ClusterIndex {
     pub(super) fn latest_named(&self, id: ObjectId, name: &Name) -> ObjectId {
         let identity = (self.kinds.of_object(id), self.namespace_of(id), name.clone());
         self.latest.get(&identity).copied().unwrap_or(id)
+    }
+
+    /// The last version of the cluster-wide object with this identity.
+    pub(super) fn latest_cluster_wide(&self, group: &str, kind: &str, name: &str) -> Option<ObjectId> {
+        self.latest.get(&(self.kinds.find(group, kind)?, None, name.into())).copied()
     }
 
     /// Each version of the object with this identity, newest first.

@@ -1,5 +1,6 @@
 //! What is in a cluster and what is about to be applied to it: the objects, their index, and who owns whom.
 
+mod defaults;
 pub(crate) mod hooks;
 mod ids;
 mod index;

@@ -8,6 +8,7 @@ use quotum_engine::{Body, LabelSelector, Object, QuotaSpec};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::defaults::Writes;
 use super::kinds::Kinds;
 use super::orphans::Orphans;
 use super::{ClusterIndex, NamespaceId, ObjectId, Owners};
@@ -40,7 +41,7 @@ impl Index<ObjectId> for Scenario {
 }
 
 impl Scenario {
-    /// Objects that name no namespace, and need one, go to `namespace`.
+    /// Objects that name no namespace, and need one, go to `namespace`. What NamespaceDefaults make follows the input.
     pub fn new(existing: Vec<Object>, mut input: Vec<Object>, namespace: &str) -> Scenario {
         let existing_count = existing.len();
         let mut objects = existing;
@@ -51,7 +52,12 @@ impl Scenario {
         }
         let kinds = Kinds::of(&objects);
         kinds.place(&mut objects, namespace);
-        let index = ClusterIndex::new(&objects, kinds, existing_count);
+        let mut index = ClusterIndex::new(&objects, kinds, existing_count);
+        let writes = Writes::of(&objects, &index);
+        if !writes.is_empty() {
+            objects.extend(writes.made);
+            index = ClusterIndex::without(&objects, Kinds::of(&objects), existing_count, &writes.deleted);
+        }
         let mut stale = FxHashMap::default();
         for id in index.existing() {
             if let Some(hard) = objects[id].enforced_hard()

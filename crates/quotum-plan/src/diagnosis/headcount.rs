@@ -10,16 +10,20 @@ use crate::survey::ObjectRef;
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Headcount<'a> {
+    /// Where the workload is.
     pub namespace: &'a str,
+    /// Its kind and name.
     #[serde(flatten)]
     pub workload: ObjectRef<'a>,
     /// Admitted pods of its current template.
     pub pods: Option<u64>,
+    /// How many pods it asks for, if that is known.
     pub wanted: Option<u64>,
     /// Admitted pods that a rollout has yet to replace.
     pub old_pods: u64,
     /// Of the current and the old ones.
     pub ready: Option<u64>,
+    /// Set when it asks for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idle: Option<Idle>,
 }
@@ -28,9 +32,13 @@ pub struct Headcount<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Idle {
+    /// A Job or CronJob with `suspend`.
     Suspended,
+    /// It has no replicas.
     ScaledToZero,
+    /// A Job that has succeeded.
     Completed,
+    /// A Job that has given up.
     Failed,
     /// It is being deleted.
     Terminating,

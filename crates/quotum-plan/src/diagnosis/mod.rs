@@ -58,6 +58,7 @@ pub enum Question<'q> {
 pub struct Observed<'a> {
     /// The objects, with no input. Warning events among them add to the answer.
     pub scenario: &'a Scenario,
+    /// Which kinds were read in full.
     pub coverage: &'a Coverage,
     /// The quotas that were [taken out](Unenforced::take_from) of the objects.
     pub unenforced: &'a [Unenforced],

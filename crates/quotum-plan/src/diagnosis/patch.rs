@@ -11,7 +11,9 @@ use crate::{Edit, Fix, Scenario};
 /// A fix as it can be made in a cluster.
 #[derive(Debug)]
 pub struct Remedy<'a> {
+    /// An imperative phrase.
     pub summary: String,
+    /// The requests that carry it out, in order.
     pub changes: Vec<Change<'a>>,
 }
 
@@ -20,10 +22,14 @@ pub struct Remedy<'a> {
 pub enum Change<'a> {
     /// `style` is as `kubectl patch --type` takes it.
     Patch {
+        /// What is patched.
         object: &'a Object,
+        /// Such as `merge`.
         style: &'static str,
+        /// The patch.
         body: Value,
     },
+    /// A new object, as its manifest.
     Create(Value),
     /// Objects of one kind in one namespace.
     Delete(Vec<&'a Object>),

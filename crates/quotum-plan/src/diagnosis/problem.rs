@@ -22,8 +22,11 @@ pub enum State {
 /// One cause, with all the workloads that it touches.
 #[derive(Debug)]
 pub struct Problem<'a> {
+    /// Whether it will mend itself.
     pub state: State,
+    /// What it is, in short.
     pub headline: Headline<'a>,
+    /// Those that have it.
     pub workloads: Vec<Headcount<'a>>,
     /// The quota or LimitRange that refuses, if one does.
     pub layer: Option<Layer<'a>>,
@@ -31,6 +34,7 @@ pub struct Problem<'a> {
     pub message: Option<String>,
     /// What the next refused object lacks.
     pub shortages: Vec<Shortage>,
+    /// The facts behind the verdict.
     pub evidence: Vec<Evidence<'a>>,
     /// About the longest until the next pod is made or ready, where that can be told.
     pub wait_seconds: Option<i64>,
@@ -43,7 +47,9 @@ pub struct Problem<'a> {
 /// A quota or LimitRange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Layer<'a> {
+    /// Such as `ResourceQuota`.
     pub kind: &'a str,
+    /// The policy's name.
     pub name: &'a str,
     /// Empty for a cluster quota.
     #[serde(skip)]
@@ -79,6 +85,7 @@ pub enum Headline<'a> {
     Troubled,
     /// This autoscaler cannot scale.
     AutoscalerInactive(&'a Object),
+    /// A quota over the workloads refuses nothing.
     Unenforced(&'a Unenforced),
 }
 
@@ -87,12 +94,16 @@ pub enum Headline<'a> {
 pub enum Evidence<'a> {
     /// A note of the plan's finding.
     Note(String),
+    /// What is the matter with some of its pods.
     Pods(PodSymptom<'a>),
     /// From a condition or an event of the workload.
     Controller {
+        /// One word for why.
         reason: &'a str,
+        /// The same, in a sentence.
         message: &'a str,
     },
+    /// A quota does not do what its spec says.
     Quota(&'a Object, Notice),
     /// These Jobs hold room, and nothing says when they will end.
     RunningJobs(Vec<&'a Object>),
@@ -102,8 +113,11 @@ pub enum Evidence<'a> {
     LastJobStarved(&'a Object),
     /// The last of `others + 1` releases of one kind, which is `seconds` away.
     Release {
+        /// That last one.
         release: Release<'a>,
+        /// How many come before it.
         others: usize,
+        /// How long until it comes.
         seconds: i64,
     },
     /// The figures are those for when this many objects have stopped being charged.
@@ -118,12 +132,18 @@ pub enum Evidence<'a> {
     Competitor(ObjectRef<'a>),
     /// The server charges more for its pod than the template and the defaults come to.
     WebhookAdds,
+    /// An autoscaler's maximum does not fit.
     AutoscalerStalled {
+        /// The autoscaler.
         autoscaler: &'a Object,
+        /// How many pods fit.
         fitting: u64,
+        /// How many it asks for now, where that counts.
         desired: Option<u32>,
+        /// Its maximum.
         max: u32,
     },
+    /// From an autoscaler's status.
     Autoscaler(&'a Condition),
 }
 

@@ -9,10 +9,15 @@ use crate::PolicyRefusal;
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Shortage {
+    /// The quota's key.
     pub resource: Name,
+    /// What the refused request adds.
     pub requested: Quantity,
+    /// What is in use before it.
     pub used: Quantity,
+    /// The most that the quota allows.
     pub hard: Quantity,
+    /// How much more the request needs.
     pub short_by: Quantity,
 }
 

@@ -35,40 +35,63 @@ const SETUP_FAILURES: [&str; 6] = [
 pub enum Symptom<'a> {
     /// In the words of a status or an event.
     Reported {
+        /// One word for why.
         reason: &'a str,
+        /// The same, in a sentence.
         message: &'a str,
     },
+    /// A container ran out of memory.
     OomKilled {
+        /// Its name.
         container: &'a str,
+        /// Its memory limit.
         limit: Option<&'a Quantity>,
+        /// How often it has been restarted.
         restarts: u32,
     },
+    /// A container ended with an error.
     Exited {
+        /// Its name.
         container: &'a str,
+        /// Its exit code.
         code: i32,
+        /// How often it has been restarted.
         restarts: u32,
     },
+    /// It is on no node.
     Unscheduled {
+        /// For how long.
         age: i64,
     },
+    /// Its containers have yet to be created.
     Creating {
+        /// For how long.
         age: i64,
     },
+    /// An init container has yet to end.
     Initializing {
+        /// That container.
         container: &'a str,
+        /// For how long.
         age: i64,
     },
+    /// A container runs, and is not ready.
     Unready {
+        /// That container.
         container: &'a str,
+        /// For how long.
         age: i64,
+        /// What its probe last said.
         probe: Option<&'a str>,
     },
     /// Its containers are ready, and it is not.
     Gated {
+        /// For how long.
         age: i64,
     },
     /// It is still there this long after its grace period.
     Undeleted {
+        /// By how long.
         age: i64,
     },
 }
@@ -76,9 +99,13 @@ pub enum Symptom<'a> {
 /// The pods of one workload that have the same symptom.
 #[derive(Debug)]
 pub struct PodSymptom<'a> {
+    /// The name of one of them.
     pub pod: &'a str,
+    /// How many more there are.
     pub others: usize,
+    /// What is the matter.
     pub symptom: Symptom<'a>,
+    /// Whether it will mend itself.
     pub state: State,
     /// When its probes expect it to be ready.
     pub(super) ready_at: Option<Time>,

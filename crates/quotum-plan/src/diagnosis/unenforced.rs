@@ -12,6 +12,7 @@ use crate::title;
 pub struct Unenforced {
     /// Such as `ClusterResourceQuota team`.
     pub title: String,
+    /// Why it refuses nothing.
     pub notice: Notice,
     /// Each key whose use is known, with that use and its limit.
     pub usage: Vec<(Name, Quantity, Quantity)>,

@@ -20,11 +20,11 @@ use crate::simulation::ahead::Prospect;
 use crate::{Finding, Rule, count_of};
 
 pub fn findings(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
-    let (refused, uncounted) = (|| refusals(resting, prospects), || uncounted::findings(resting));
+    let refused = || refusals(resting, prospects);
+    let uncounted = || [unmodelled::findings(resting), uncounted::findings(resting)];
     let (mut findings, gaps) =
         if resting.scenario().is_large() { rayon::join(refused, uncounted) } else { (refused(), uncounted()) };
-    findings.extend(unmodelled::findings(resting));
-    findings.extend(gaps);
+    findings.extend(gaps.into_iter().flatten());
     findings
 }
 

@@ -30,7 +30,9 @@ pub fn for_group(resting: &RestingState, group: &[&RefusedObject]) -> Vec<String
         notes.extend(on_unexplained_use(scenario, account, first, &overruns[0]));
         notes.extend(fixes::note_on_init_containers(resting, first));
     }
+    notes.extend(first.refusal.by.and_then(|policy| scenario[policy].quota()?.spec.way_out_of_pool()));
     notes.extend(fixes::notes_on_added_containers(first));
+    notes.extend(on_scaling_to_zero(&first.refusal.answer.cause));
     notes.extend(on_termination(first));
     notes.extend(on_meeting(scenario, first));
     if scenario.stored(first.object).is_some_and(|stored| stored.meta.patches.is_some()) {
@@ -56,6 +58,13 @@ fn on_history(scenario: &Scenario, refused: &RefusedObject, pile_up: &PileUp) ->
         notes.push("a lower `--history-max` makes Helm keep fewer Secrets".into());
     }
     notes
+}
+
+fn on_scaling_to_zero(cause: &Cause) -> Option<String> {
+    let Cause::Invalid(errors) = cause else { return None };
+    let note = "Kubernetes 1.37 allows that, as does the feature gate HPAScaleToZero; for such a cluster, pass \
+                `--kube-version 1.37`";
+    errors.iter().any(|error| error.field == "spec.minReplicas").then(|| note.into())
 }
 
 fn on_termination(refused: &RefusedObject) -> Option<String> {

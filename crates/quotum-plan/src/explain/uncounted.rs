@@ -1,14 +1,15 @@
 //! What could not be counted or had to be assumed, so that no verdict says more than it knows.
 
-use quotum_engine::{Body, FieldPath, Object};
+use quotum_engine::{Body, FieldPath, NamespaceSelector, Object};
 
 use super::wording::title_beside;
 use crate::cluster::NamespaceId;
 use crate::rules::silencing::Groups;
 use crate::simulation::RestingState;
+use crate::simulation::books::Account;
 use crate::simulation::controller::Controller;
 use crate::simulation::injection::Source;
-use crate::{Finding, ObjectId, Place, Rule, count_of, list_of};
+use crate::{Finding, ObjectId, Place, Rule, Scenario, count_of, list_of};
 
 /// One reason for which objects are not fully counted.
 #[derive(PartialEq, Eq, Hash)]
@@ -37,6 +38,7 @@ impl Gap<'_> {
 pub fn findings<'a>(resting: &RestingState<'a>) -> Vec<Finding> {
     let scenario = resting.scenario();
     let mut gaps: Groups<Gap, ObjectId> = Groups::new(scenario);
+    let defaults = selectors_of_defaults(scenario);
     let mut is_labels_told = vec![false; scenario.namespace_count()];
     for id in scenario.input().filter(|id| resting.record(*id).is_live || !resting.record(*id).controllers.is_empty()) {
         let (object, Some(namespace)) = (&scenario[id], scenario.namespace_of(id)) else { continue };
@@ -46,7 +48,8 @@ pub fn findings<'a>(resting: &RestingState<'a>) -> Vec<Finding> {
                 objects.push(id);
             }
         };
-        if !std::mem::replace(&mut is_labels_told[namespace], true) && has_unknown_labels(resting, namespace) {
+        if !std::mem::replace(&mut is_labels_told[namespace], true) && has_unknown_labels(resting, namespace, &defaults)
+        {
             note(Gap::Labels);
         }
         if matches!(object.body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
@@ -59,17 +62,22 @@ pub fn findings<'a>(resting: &RestingState<'a>) -> Vec<Finding> {
     gaps.into_groups().map(|(gap, objects)| finding(resting, &gap, objects)).collect()
 }
 
-fn has_unknown_labels(resting: &RestingState, namespace: NamespaceId) -> bool {
+fn has_unknown_labels(resting: &RestingState, namespace: NamespaceId, defaults: &[&NamespaceSelector]) -> bool {
     let scenario = resting.scenario();
     // Cluster quotas are opened first.
     let mut cluster_quotas = resting.books().accounts.iter().take_while(|account| account.is_cluster_wide);
+    let name = scenario.namespace_name(namespace);
+    let depends_on_labels = |selector: &NamespaceSelector| selector.selects_by_name(name).is_none();
+    let may_select = |account: &Account| {
+        account.object.and_then(|id| scenario[id].quota()?.selector.as_ref()).is_some_and(depends_on_labels)
+            && account.members.binary_search(&namespace).is_err()
+    };
     scenario.namespace_meta(namespace).is_none()
-        && cluster_quotas.any(|account| {
-            let selector = account.object.and_then(|id| scenario[id].quota()?.selector.as_ref());
-            let depends_on_labels =
-                selector.is_some_and(|selector| selector.selects_by_name(scenario.namespace_name(namespace)).is_none());
-            depends_on_labels && account.members.binary_search(&namespace).is_err()
-        })
+        && (cluster_quotas.any(may_select) || defaults.iter().copied().any(depends_on_labels))
+}
+
+fn selectors_of_defaults(scenario: &Scenario) -> Vec<&NamespaceSelector> {
+    scenario.all().filter_map(|id| Some(&scenario[id].namespace_defaults()?.selector)).collect()
 }
 
 fn gaps_of_pods<'a>(resting: &RestingState<'a>, id: ObjectId, controller: &Controller<'a>) -> Vec<Gap<'a>> {
@@ -128,6 +136,12 @@ fn finding(resting: &RestingState, gap: &Gap, affected: Vec<ObjectId>) -> Findin
                 }
             ),
             Some(format!("{kind} {name}")),
+        ),
+        Gap::Labels if !selectors_of_defaults(resting.scenario()).is_empty() => (
+            "is in a namespace whose labels are unknown",
+            format!("NamespaceDefaults or a cluster quota may select {}, whose labels are unknown", namespaces()),
+            "add the Namespace to the input, or pass it with `--state`".into(),
+            Some(format!("defaults and cluster quotas on {}", namespaces())),
         ),
         Gap::Labels => (
             "is in a namespace whose labels are unknown",

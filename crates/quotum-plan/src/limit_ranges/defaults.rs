@@ -1,6 +1,7 @@
 //! A LimitRange for a namespace whose containers lack values.
 
 use quotum_engine::model::PodSpec;
+use quotum_engine::namespace_defaults::OBJECT_NAME;
 use quotum_engine::{Limit, LimitRange, Quantity, Side, Usage, names};
 use serde_json::{Value, json};
 
@@ -95,17 +96,29 @@ pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
 
 pub fn manifest(scenario: &Scenario, namespace: NamespaceId, range: &LimitRange) -> Value {
     let name = unused_name(RANGE_NAME, |name| scenario.versions("", "LimitRange", namespace, name).next().is_some());
-    let item = |limit: &Limit| {
-        let mut item = json!({"type": limit.r#type, "defaultRequest": limit.default_request});
-        if !limit.default.is_empty() {
-            item["default"] = json!(limit.default);
+    let mut limits = displaced_limits(scenario, namespace);
+    for limit in &range.limits {
+        let position = limits.iter().position(|item| item["type"] == limit.r#type.as_str()).unwrap_or(limits.len());
+        if position == limits.len() {
+            limits.push(json!({"type": limit.r#type}));
         }
-        item
-    };
+        for (field, values) in [("defaultRequest", &limit.default_request), ("default", &limit.default)] {
+            for (resource, value) in values.iter() {
+                limits[position][field][resource.as_str()] = json!(value);
+            }
+        }
+    }
     json!({
         "apiVersion": "v1",
         "kind": "LimitRange",
         "metadata": {"name": name, "namespace": scenario.namespace_name(namespace)},
-        "spec": {"limits": range.limits.iter().map(item).collect::<Vec<_>>()},
+        "spec": {"limits": limits},
     })
+}
+
+/// The LimitRange of a NamespaceDefaults gives way to a new one, which therefore has to take over its bounds.
+fn displaced_limits(scenario: &Scenario, namespace: NamespaceId) -> Vec<Value> {
+    let latest = scenario.versions("", "LimitRange", namespace, OBJECT_NAME).next();
+    let written = latest.and_then(|id| scenario[id].unedited_defaults()).unwrap_or_default();
+    written["limits"].as_array().cloned().unwrap_or_default()
 }

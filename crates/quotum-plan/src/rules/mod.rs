@@ -89,11 +89,15 @@ rules! {
         uncapped_limits::UncappedLimits,
         stale_status::StaleStatus,
         not_enforced::NotEnforced,
+        trial_exceeded::TrialExceeded,
+        unreachable_quota::UnreachableQuota,
+        leaves_quota::LeavesQuota,
         quota_overdrawn::QuotaOverdrawn,
         quota_nearly_full::QuotaNearlyFull,
         quotas_exceed_nodes::QuotasExceedNodes,
         selects_nothing::SelectsNothing,
         no_own_quota::NoOwnQuota,
+        not_on_openshift::NotOnOpenshift,
     }
     containers "The values that containers get" {
         no_defaults::NoDefaults,

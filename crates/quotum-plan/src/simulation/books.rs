@@ -21,6 +21,8 @@ pub struct Account<'a> {
     pub name: &'a str,
     pub spec: &'a QuotaSpec,
     pub is_cluster_wide: bool,
+    /// It counts, and refuses nothing.
+    pub is_on_trial: bool,
     pub members: Vec<NamespaceId>,
     pub used: ResourceList,
     /// The most that was used at any time. Kept only while the books are unbounded.
@@ -125,6 +127,11 @@ impl<'a> Books<'a> {
         self.governing[namespace].all.iter().flatten().copied()
     }
 
+    /// The same without those on trial.
+    fn enforced(&self, namespace: NamespaceId) -> impl Iterator<Item = &Account<'a>> {
+        self.governing(namespace).map(|id| &self.accounts[id]).filter(|account| !account.is_on_trial)
+    }
+
     /// Whether some quota of the namespace charges for this bundle.
     pub fn counts(&self, namespace: NamespaceId, bundle: &[Usage]) -> bool {
         let mut specs = self.governing(namespace).map(|id| self.accounts[id].spec);
@@ -137,20 +144,22 @@ impl<'a> Books<'a> {
             return Ok(());
         }
         for layer in self.governing[namespace].of(std::slice::from_ref(&request.usage)) {
-            let accounts = layer.iter().map(|id| &self.accounts[*id]);
+            let accounts = layer.iter().map(|id| &self.accounts[*id]).filter(|account| !account.is_on_trial);
             for account in accounts.clone().filter(|account| !account.uncounted.is_empty()) {
                 let verdict = account.standing().check_specified(request).and_then(|()| account.check_counted(request));
                 verdict.map_err(|cause| PolicyCause { cause, by: account.object })?;
             }
-            judge(accounts.map(Account::standing), request)
-                .map_err(|(position, cause)| PolicyCause { cause, by: self.accounts[layer[position]].object })?;
+            judge(accounts.clone().map(Account::standing), request).map_err(|(position, cause)| PolicyCause {
+                cause,
+                by: accounts.clone().nth(position).and_then(|account| account.object),
+            })?;
         }
         Ok(())
     }
 
     /// Whether every quota could admit the request, were there room: it has the values that they need, and they a status.
     pub fn check_constraints(&self, namespace: NamespaceId, request: &Request) -> Result<(), PolicyCause> {
-        for account in self.governing(namespace).map(|id| &self.accounts[id]) {
+        for account in self.enforced(namespace) {
             let verdict = account.standing().check_specified(request).and_then(|()| account.check_counted(request));
             verdict.map_err(|cause| PolicyCause { cause, by: account.object })?;
         }
@@ -162,7 +171,7 @@ impl<'a> Books<'a> {
         if self.unbounded {
             return u64::MAX;
         }
-        self.governing(namespace).map(|id| self.accounts[id].standing().room_for(bundle)).min().unwrap_or(u64::MAX)
+        self.enforced(namespace).map(|account| account.standing().room_for(bundle)).min().unwrap_or(u64::MAX)
     }
 
     pub fn charge(&mut self, namespace: NamespaceId, bundle: &[Usage], count: u64) {

@@ -113,6 +113,7 @@ impl Simulation<'_> {
             dependents: set
                 .iter()
                 .flat_map(|set| &set.dependents)
+                .chain(&injection::dapr_service(&object.kind, meta))
                 .map(|it| self.dependent_part(namespace, it))
                 .collect(),
             deployer: set

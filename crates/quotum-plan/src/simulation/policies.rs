@@ -11,6 +11,7 @@ use crate::limit_ranges::defaults;
 use crate::simulation::books::Account;
 use crate::simulation::lots;
 use crate::simulation::lots::Lots;
+use crate::survey::Notice;
 
 /// The versions of one cluster quota.
 #[derive(Default)]
@@ -223,6 +224,7 @@ impl<'a> Simulation<'a> {
             spec,
             // A meter over several namespaces stands for a cluster quota.
             is_cluster_wide: object.map_or(members.len() > 1, |object| !matches!(object.body, Body::Quota(_))),
+            is_on_trial: !self.options.is_openshift && object.is_some_and(Notice::is_on_trial),
             members,
             peak: if self.books.unbounded { used.clone() } else { ResourceList::new() },
             used,

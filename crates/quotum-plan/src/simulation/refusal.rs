@@ -45,9 +45,11 @@ impl PolicyRefusal {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pace {
+    /// Nothing is refused on the way.
     #[default]
     Fits,
     /// It completes, but a refusal lasts until a further pod is ready.
     Slowed,
+    /// It never completes.
     Stuck,
 }

@@ -1,6 +1,7 @@
 //! A sized quota as an object to apply. One that is in place keeps its name, scopes, selector and keys.
 
-use quotum_engine::{Body, Meta, NamespaceSelector, QuotaSpec};
+use quotum_engine::namespace_defaults::is_mark;
+use quotum_engine::{Body, Labels, Meta, NamespaceSelector, QuotaSpec};
 use serde_json::{Value, json};
 
 use super::Line;
@@ -16,6 +17,11 @@ fn pruned(mut value: Value) -> Value {
         fields.retain(|_, field| !(field.is_null() || *field == json!([]) || *field == json!({})));
     }
     value
+}
+
+/// A quota that is sized for one namespace is no longer what a NamespaceDefaults made.
+fn without_marks(labels: &Labels) -> Labels {
+    labels.iter().filter(|(key, value)| !is_mark(key, value)).collect()
 }
 
 fn spec(old: &QuotaSpec, is_in_place: bool, lines: &[Line]) -> Value {
@@ -59,9 +65,9 @@ pub fn quota(scenario: &Scenario, account: &Account, lines: &[Line], team: &str)
             scenario.versions("", "ResourceQuota", account.members[0], name).next().is_some()
         }),
     };
-    let mut metadata = pruned(
-        json!({"name": name, "labels": old.map(|old| &old.meta.labels), "annotations": old.map(|old| &old.meta.annotations)}),
-    );
+    let (labels, annotations) =
+        (old.map(|old| without_marks(&old.meta.labels)), old.map(|old| without_marks(&old.meta.annotations)));
+    let mut metadata = pruned(json!({"name": name, "labels": labels, "annotations": annotations}));
     if !account.is_cluster_wide {
         metadata["namespace"] = json!(namespaces.next());
         return json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec});

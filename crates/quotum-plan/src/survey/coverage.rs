@@ -11,6 +11,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    /// Notes that a resource was read in full, in one namespace or with `None` in all.
     pub fn add(&mut self, resource: &str, namespace: Option<&str>) {
         match namespace {
             Some(namespace) => self.within.entry(resource.into()).or_default().insert(namespace.into()),
@@ -18,6 +19,7 @@ impl Coverage {
         };
     }
 
+    /// Whether it was, in this namespace or with `None` in all.
     pub fn has(&self, resource: &str, namespace: Option<&str>) -> bool {
         self.everywhere.contains(resource)
             || namespace.zip(self.within.get(resource)).is_some_and(|(namespace, read)| read.contains(namespace))

@@ -5,15 +5,20 @@ use std::collections::BTreeMap;
 use quotum_engine::{Body, Object, Quantity, names};
 use serde::Serialize;
 
-use super::{QuotaView, Survey};
+use super::{FromDefaults, Notice, QuotaView, Survey};
 use crate::Gauge;
 
+/// All the policies over one namespace.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Layers<'a> {
+    /// The namespace.
     pub name: &'a str,
+    /// Its LimitRanges.
     pub limit_ranges: Vec<RangeView<'a>>,
+    /// Its ResourceQuotas.
     pub quotas: Vec<QuotaView<'a>>,
+    /// Those that select it, each with this namespace's share.
     pub cluster_quotas: Vec<QuotaView<'a>>,
     /// For each resource the quota with the least left, in the order in which a growing namespace meets them.
     pub bottlenecks: Vec<Bottleneck<'a>>,
@@ -22,10 +27,17 @@ pub struct Layers<'a> {
     pub unknown: Vec<&'static str>,
 }
 
+/// A LimitRange as a table.
 #[derive(Debug, Serialize)]
 pub struct RangeView<'a> {
+    /// Where it is.
     pub namespace: &'a str,
+    /// Its name.
     pub name: &'a str,
+    /// Set if it was made from a template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub defaults: Option<FromDefaults<'a>>,
+    /// One line for each type and resource.
     pub limits: Vec<RangeLine<'a>>,
 }
 
@@ -41,13 +53,19 @@ pub struct RangeLine<'a> {
     pub max_limit_request_ratio: Option<&'a Quantity>,
 }
 
+/// The quota that has the least left of one resource.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Bottleneck<'a> {
+    /// That quota's key.
     pub resource: &'a str,
+    /// Its scopes, in words.
     pub scopes: Vec<String>,
+    /// Its kind.
     pub kind: &'static str,
+    /// Its name.
     pub quota: &'a str,
+    /// What it still has room for.
     pub left: Quantity,
     /// By how many per cent the namespace's own use can grow. Using none, it has no such figure.
     pub growth_percent: Option<u64>,
@@ -64,6 +82,7 @@ pub struct Largest<'a> {
 }
 
 impl<'a> RangeView<'a> {
+    /// `None` for an object of another kind.
     pub fn of(object: &'a Object) -> Option<Self> {
         let Body::LimitRange(range) = &object.body else { return None };
         let mut limits = Vec::new();
@@ -87,11 +106,17 @@ impl<'a> RangeView<'a> {
                 }
             }));
         }
-        Some(RangeView { namespace: &object.meta.namespace, name: &object.meta.name, limits })
+        Some(RangeView {
+            namespace: &object.meta.namespace,
+            name: &object.meta.name,
+            defaults: FromDefaults::of(object),
+            limits,
+        })
     }
 }
 
 impl<'a> Survey<'a> {
+    /// For each of these namespaces.
     pub fn layers(&self, namespaces: &[&'a str]) -> Vec<Layers<'a>> {
         let mut views = BTreeMap::new();
         let mut seen_from = |name: &str, quota: &'a Object| {
@@ -121,7 +146,8 @@ impl<'a> Survey<'a> {
         let limit_ranges: Vec<_> = self.objects_in(name).filter_map(RangeView::of).collect();
         let quotas: Vec<_> = self.quotas_in(name).map(|quota| self.quota_with_consumers(quota)).collect();
         let mut tightest: BTreeMap<_, Bottleneck<'a>> = BTreeMap::new();
-        for quota in quotas.iter().chain(&cluster_quotas) {
+        let binds = |quota: &&QuotaView| !quota.notices.iter().any(|notice| matches!(notice, Notice::OnTrial(_)));
+        for quota in quotas.iter().chain(&cluster_quotas).filter(binds) {
             for found in quota.resources.iter().filter_map(|gauge| bottleneck(quota, gauge, &limit_ranges)) {
                 // `cpu` and `requests.cpu` are one thing.
                 let key = (&quota.scopes, names::split_key(found.resource));

@@ -35,7 +35,7 @@ pub use notices::Notice;
 pub(crate) use pods::was_oom_killed;
 pub use pods::{ContainerLoad, Eviction, Load, PodLoad, rank_for_eviction};
 pub(crate) use quotas::scope_texts;
-pub use quotas::{Consumer, NamespaceUse, QuotaView};
+pub use quotas::{Consumer, FromDefaults, NamespaceUse, QuotaView};
 pub use review::{Footprint, Group, Part, Review};
 pub use teams::Team;
 
@@ -169,15 +169,18 @@ impl<'a> Survey<'a> {
         self.cluster_quotas.values().map(|quota| (quota.object, quota.members.as_slice()))
     }
 
+    /// Those that govern a namespace, by name.
     pub fn cluster_quotas_over(&self, namespace: &str) -> impl Iterator<Item = &'a Object> {
         let names = self.namespaces.get(namespace).into_iter().flat_map(|contents| &contents.cluster_quotas);
         names.map(|name| self.cluster_quotas[name].object)
     }
 
+    /// A namespace's ResourceQuotas.
     pub fn quotas_in(&self, namespace: &str) -> impl Iterator<Item = &'a Object> {
         self.objects_in(namespace).filter(|object| matches!(object.body, Body::Quota(_)))
     }
 
+    /// All that was read in a namespace.
     pub fn objects_in(&self, namespace: &str) -> impl Iterator<Item = &'a Object> {
         let objects = self.objects;
         self.ids_in(namespace).iter().map(move |id| &objects[*id])

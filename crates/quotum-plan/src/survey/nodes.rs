@@ -10,12 +10,19 @@ use serde::Serialize;
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Commitment {
+    /// What the node offers to pods.
     pub allocatable: Quantity,
+    /// What its pods request.
     pub requests: Quantity,
+    /// The same as a share.
     pub requests_percent: Option<u64>,
+    /// The sum of their limits.
     pub limits: Quantity,
+    /// The same as a share.
     pub limits_percent: Option<u64>,
+    /// From the metrics API.
     pub used: Option<Quantity>,
+    /// The same as a share.
     pub used_percent: Option<u64>,
 }
 
@@ -23,14 +30,20 @@ pub struct Commitment {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeLoad {
+    /// The node's.
     pub name: Name,
+    /// Whether it is cordoned.
     pub unschedulable: bool,
+    /// In cores.
     pub cpu: Commitment,
+    /// In bytes.
     pub memory: Commitment,
     /// The GPUs and other extended resources that the node has, or that its pods hold.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub extended: BTreeMap<Name, Commitment>,
+    /// How many pods it has.
     pub pods: u64,
+    /// How many it takes.
     pub allocatable_pods: Quantity,
 }
 

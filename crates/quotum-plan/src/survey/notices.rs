@@ -17,7 +17,12 @@ pub enum Notice {
     /// A stored ResourceQuota has no status yet, and the server enforces only that.
     EmptyStatus,
     /// `status.hard` has yet to follow the spec. Each list has the keys on which the two differ.
-    StaleHard { spec: ResourceList, status: ResourceList },
+    StaleHard {
+        /// What was asked for.
+        spec: ResourceList,
+        /// What the server enforces.
+        status: ResourceList,
+    },
     /// `status.hard` has these keys and `status.used` does not.
     MissingUsed(Vec<Name>),
     /// What `status.used` counts beyond the objects, of the kinds that were read in full.
@@ -26,21 +31,31 @@ pub enum Notice {
     NotEnforced(String),
     /// `quotum serve` runs in warn mode.
     OnlyWarns,
+    /// This one cluster quota only warns. The enforcer may have said what it would have refused.
+    OnTrial(Option<String>),
+    /// A cluster quota over its namespace allows less.
+    Unreachable {
+        /// That quota's name.
+        above: Name,
+        /// Each key with both limits.
+        keys: Vec<String>,
+    },
 }
 
 impl Notice {
     /// The notice of a quota that refuses nothing at present. A manifest has no status, and binds by its spec.
     pub fn of_unenforced(object: &Object) -> Option<Notice> {
         let quota = object.quota()?;
-        if let Some(enforced) = quota.conditions.iter().find(|condition| condition.r#type == "Enforced")
-            && enforced.status != "True"
-        {
-            let only_warns = enforced.reason == "WarnMode";
-            return Some(if only_warns {
-                Notice::OnlyWarns
-            } else {
-                Notice::NotEnforced(enforced.message.to_string())
-            });
+        let condition = |kind: &str| quota.conditions.iter().find(|condition| condition.r#type == kind);
+        let unenforced = condition("Enforced").filter(|enforced| enforced.status != "True");
+        if let Some(unenforced) = unenforced.filter(|unenforced| unenforced.reason != "WarnMode") {
+            return Some(Notice::NotEnforced(unenforced.message.to_string()));
+        }
+        if Notice::is_on_trial(object) {
+            return Some(Notice::OnTrial(condition("WouldRefuse").map(|condition| condition.message.to_string())));
+        }
+        if unenforced.is_some() {
+            return Some(Notice::OnlyWarns);
         }
         let has_status = !quota.status.hard.is_empty() || !quota.status.used.is_empty();
         if has_status || object.meta.uid.is_empty() || quota.spec.hard.is_empty() {
@@ -52,6 +67,11 @@ impl Notice {
         })
     }
 
+    /// Whether a quota's annotation puts it on trial. OpenShift, whose statuses have no conditions, does not read it.
+    pub(crate) fn is_on_trial(object: &Object) -> bool {
+        object.is_on_trial() && !object.quota().is_some_and(binds_by_status)
+    }
+
     fn type_name(&self) -> &'static str {
         match self {
             Notice::EmptyStatus => "EmptyStatus",
@@ -60,6 +80,8 @@ impl Notice {
             Notice::StaleUsed(_) => "StaleUsed",
             Notice::NotEnforced(_) => "NotEnforced",
             Notice::OnlyWarns => "OnlyWarns",
+            Notice::OnTrial(_) => "OnTrial",
+            Notice::Unreachable { .. } => "Unreachable",
         }
     }
 }
@@ -90,6 +112,13 @@ impl fmt::Display for Notice {
                 f.write_str("within 5 minutes, or at once when spec.hard changes or such an object is deleted")
             }
             Notice::NotEnforced(reason) => write!(f, "is not enforced: {reason}"),
+            Notice::OnTrial(None) => f.write_str("is on trial: it warns, and admits what does not fit"),
+            Notice::OnTrial(Some(refused)) => write!(f, "is on trial, and admits what does not fit: {refused}"),
+            Notice::Unreachable { above, keys } => write!(
+                f,
+                "can never be reached, because ClusterResourceQuota {above} allows less: {}",
+                list_of(keys, MOST_KEYS)
+            ),
             Notice::OnlyWarns => {
                 f.write_str("only warns: quotum serve runs in warn mode, and admits what does not fit")
             }
@@ -140,6 +169,20 @@ impl<'a> Survey<'a> {
         let unexplained = self.unexplained(quota, &object.meta.namespace);
         if !unexplained.is_empty() {
             notices.push(Notice::StaleUsed(unexplained));
+        }
+        notices
+    }
+
+    /// For a ResourceQuota, one notice for each cluster quota above it that is smaller.
+    pub(super) fn unreachable(&self, object: &Object) -> Vec<Notice> {
+        let Body::Quota(quota) = &object.body else { return Vec::new() };
+        let mut notices = Vec::new();
+        for above in self.cluster_quotas_over(&object.meta.namespace).filter(|above| !Notice::is_on_trial(above)) {
+            let keys = above.quota().map(|above| quota.spec.unreachable_under(&above.spec)).unwrap_or_default();
+            if !keys.is_empty() {
+                let keys = keys.iter().map(ToString::to_string).collect();
+                notices.push(Notice::Unreachable { above: above.meta.name.clone(), keys });
+            }
         }
         notices
     }

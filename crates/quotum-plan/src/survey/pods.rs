@@ -16,6 +16,7 @@ const MIRROR_ANNOTATION: &str = "kubernetes.io/config.mirror";
 pub struct Load {
     /// `None` when it is not set, and likewise the limit.
     pub request: Option<Quantity>,
+    /// The most that it may use.
     pub limit: Option<Quantity>,
     /// Some container has no limit, so the pod can use more than `limit`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -28,14 +29,18 @@ pub struct Load {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ContainerLoad {
+    /// Of the container, or of the pod.
     pub name: Name,
+    /// In cores.
     pub cpu: Load,
+    /// In bytes.
     pub memory: Load,
     /// GPUs and other extended resources, of which the request is also the limit.
     #[serde(skip_serializing_if = "ResourceList::is_empty")]
     pub extended: ResourceList,
     /// The share of scheduler periods in which it was throttled since it started.
     pub throttled_percent: Option<f64>,
+    /// How often its containers were restarted.
     pub restarts: u32,
     /// The containers whose latest or previous run ended in an OOM kill. A status remembers no earlier ones.
     pub oom_kills: u32,
@@ -45,15 +50,22 @@ pub struct ContainerLoad {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PodLoad {
+    /// Where the pod is.
     pub namespace: Name,
+    /// Its name, and the sum of its containers.
     #[serde(flatten)]
     pub total: ContainerLoad,
+    /// Empty until it is scheduled.
     pub node: Name,
+    /// Such as `Running`.
     pub phase: Name,
+    /// As the server gave it.
     pub qos_class: Qos,
+    /// The value of its PriorityClass.
     pub priority: i32,
     /// A pod that is on no node has none.
     pub eviction: Option<Eviction>,
+    /// Each on its own, where that was asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub containers: Vec<ContainerLoad>,
 }
@@ -62,9 +74,16 @@ pub struct PodLoad {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Eviction {
-    /// Among the given pods of its node, from 1. `estimated` when their use is not known.
+    /// Among the given pods of its node.
     #[serde(untagged)]
-    Ranked { rank: usize, of: usize, estimated: bool },
+    Ranked {
+        /// Counted from 1.
+        rank: usize,
+        /// How many of them can be evicted.
+        of: usize,
+        /// Whether their use is not known.
+        estimated: bool,
+    },
     /// A static or system-critical pod.
     #[serde(untagged, serialize_with = "never")]
     Never,

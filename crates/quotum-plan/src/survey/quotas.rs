@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt;
 
 use quotum_engine::{
     Body, Name, NamespaceSelector, Object, Quantity, Quota, QuotaSpec, ResourceList, resources_counted_by,
@@ -12,30 +13,69 @@ use super::notices::binds_by_status;
 use super::{Notice, ObjectRef, Survey};
 use crate::Gauge;
 
+/// One namespace's share of a cluster quota.
 #[derive(Clone, Debug, Serialize)]
 pub struct NamespaceUse<'a> {
+    /// Its name.
     pub namespace: &'a str,
+    /// By key.
     pub used: ResourceList,
 }
 
+/// A workload or another object that holds some of a quota.
 #[derive(Clone, Debug, Serialize)]
 pub struct Consumer<'a> {
+    /// Where it is.
     pub namespace: &'a str,
+    /// Its kind and name.
     #[serde(flatten)]
     pub holder: ObjectRef<'a>,
+    /// By key, with all that it has made.
     pub used: ResourceList,
 }
 
+/// The NamespaceDefaults that a policy was made from.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct FromDefaults<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Whether somebody has changed the policy, so that it no longer follows the template.
+    pub edited: bool,
+}
+
+impl<'a> FromDefaults<'a> {
+    pub(super) fn of(policy: &'a Object) -> Option<Self> {
+        Some(FromDefaults { name: policy.defaults_source()?, edited: policy.unedited_defaults().is_none() })
+    }
+}
+
+impl fmt::Display for FromDefaults<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "NamespaceDefaults {}{}", self.name, if self.edited { ", and edited since" } else { "" })
+    }
+}
+
+/// A quota as it is shown.
 #[derive(Clone, Debug, Serialize)]
 pub struct QuotaView<'a> {
+    /// `ResourceQuota` or `ClusterResourceQuota`.
     pub kind: &'static str,
+    /// Of a ResourceQuota.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<&'a str>,
+    /// Its name.
     pub name: &'a str,
+    /// Of a cluster quota, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
+    /// Set if it was made from a template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub defaults: Option<FromDefaults<'a>>,
+    /// In words.
     pub scopes: Vec<String>,
+    /// One for each key.
     pub resources: Vec<Gauge<'a>>,
+    /// What its figures alone would hide.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<Notice>,
     /// A cluster quota's namespaces, largest first.
@@ -50,16 +90,19 @@ pub struct QuotaView<'a> {
 }
 
 impl<'a> QuotaView<'a> {
+    /// Its keys in that order.
     pub fn fullest_first(&self) -> Vec<&Gauge<'a>> {
         let mut gauges: Vec<_> = self.resources.iter().collect();
         gauges.sort_by_key(|gauge| Reverse(gauge.fullness()));
         gauges
     }
 
+    /// The key of which the largest part is used.
     pub fn fullest(&self) -> Option<&Gauge<'a>> {
         self.resources.iter().min_by_key(|gauge| Reverse(gauge.fullness()))
     }
 
+    /// That of the fullest key.
     pub fn fullness(&self) -> Option<u64> {
         self.fullest()?.fullness()
     }
@@ -86,9 +129,10 @@ impl<'a> Survey<'a> {
             namespace: is_local.then_some(&object.meta.namespace),
             name: &object.meta.name,
             selector: quota.selector.as_ref().map(selector_text),
+            defaults: FromDefaults::of(object),
             scopes: scope_texts(&quota.spec),
             resources: limits_in_force(quota).into_iter().map(gauge).collect(),
-            notices: self.notices(object),
+            notices: [self.notices(object), self.unreachable(object)].concat(),
             namespaces: Vec::new(),
             elsewhere: ResourceList::new(),
             consumers: Vec::new(),

@@ -30,6 +30,7 @@ pub struct Review<'a> {
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Group<'a> {
+    /// Of the team, the quota or the namespace.
     pub name: &'a str,
     /// The team of a namespace, or the teams that share a quota.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -44,6 +45,7 @@ pub struct Group<'a> {
     pub cluster_quotas: Vec<&'a str>,
     /// No quota of either kind governs it. False also when that could not be read, and likewise the next.
     pub lacks_quota: bool,
+    /// It has no LimitRange.
     pub lacks_limit_range: bool,
     /// The kinds of policy that could not be read for a namespace, such as `LimitRange`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -57,7 +59,9 @@ pub struct Group<'a> {
 /// A workload of a namespace, or a namespace of a team.
 #[derive(Debug, Serialize)]
 pub struct Part {
+    /// Of the workload or the namespace.
     pub name: String,
+    /// What its pods ask for.
     pub footprint: Footprint,
 }
 
@@ -65,10 +69,13 @@ pub struct Part {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Footprint {
+    /// How many there are.
     pub pods: u64,
     /// How many of them are of this QoS class, and likewise the next two.
     pub guaranteed: u64,
+    /// Those that are Burstable.
     pub burstable: u64,
+    /// Those that are BestEffort.
     pub best_effort: u64,
     /// `requests.cpu`, `limits.memory` and their like.
     pub amounts: ResourceList,

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use crate::home;
 use crate::ledger::{Ledger, QuotaId};
-use crate::status::Status;
+use crate::settings::Mode;
+use crate::status::{Status, Trial};
 
 /// The annotation that names who created a namespace.
 pub const REQUESTER: &str = "openshift.io/requester";
@@ -73,6 +74,11 @@ impl Definition {
         QuotaId::Cluster(self.meta.name.clone())
     }
 
+    /// `Warn` for a quota on trial.
+    pub fn mode(&self) -> Mode {
+        if self.meta.asks_for_trial() { Mode::Warn } else { Mode::Enforce }
+    }
+
     /// Whether it selects namespaces by who created them.
     pub fn needs_requester(&self) -> bool {
         self.selector.annotations.get(REQUESTER).is_some()
@@ -89,11 +95,13 @@ pub struct Listed {
 
 /// Keeps the ledger's quotas, and the namespaces that they bind, in step with the cluster.
 pub struct Directory {
-    never_enforced: BTreeSet<Name>,
+    pub never_enforced: BTreeSet<Name>,
     pub namespaces: BTreeMap<Name, Meta>,
     pub quotas: BTreeMap<Name, StoredQuota>,
     /// The namespaces that each quota's status is about to list. Like those that it lists, they must not be exempted.
     promised: BTreeMap<Name, BTreeSet<Name>>,
+    /// For the quotas on trial that would have refused something in this term, all that they would have.
+    pub trials: BTreeMap<Name, Trial>,
     pub listed: Listed,
     /// Grows with each change that can bear on the webhook's scope.
     pub revision: u64,
@@ -107,6 +115,7 @@ impl Directory {
             namespaces: BTreeMap::new(),
             quotas: BTreeMap::new(),
             promised: BTreeMap::new(),
+            trials: BTreeMap::new(),
             listed: Listed::default(),
             revision: 1,
         }
@@ -115,6 +124,11 @@ impl Directory {
     /// Whether namespaces and both kinds of quota have been listed.
     pub fn is_listed(&self) -> bool {
         self.listed.namespaces && self.listed.cluster_quotas && self.listed.own_quotas
+    }
+
+    /// Whether a namespace's quotas are known. It can be used a little before the watch shows it.
+    pub fn knows(&self, namespace: &str) -> bool {
+        self.is_listed() && self.namespaces.contains_key(namespace)
     }
 
     /// Whether a namespace is known to be terminating or gone.
@@ -159,6 +173,9 @@ impl Directory {
         for quota in self.quotas.values() {
             ledger.unbind(&quota.definition.id(), name);
         }
+        for trial in self.trials.values_mut() {
+            trial.namespaces.retain(|entry| entry.namespace != name);
+        }
         self.namespaces.remove(name);
         self.revision += 1;
     }
@@ -185,6 +202,11 @@ impl Directory {
         } else if old.is_some_and(|old| !old.status.listed().eq(quota.status.listed())) {
             self.revision += 1;
         }
+        if old.is_some_and(|old| old.definition.mode() != new.mode() || old.definition.meta.uid != new.meta.uid) {
+            self.trials.remove(&new.meta.name);
+            self.revision += 1;
+        }
+        ledger.set_mode(&new.id(), new.mode());
         self.quotas.insert(new.meta.name.clone(), quota);
     }
 
@@ -193,6 +215,7 @@ impl Directory {
         ledger.remove_quota(&QuotaId::Cluster(name.clone()));
         self.quotas.remove(name);
         self.promised.remove(name);
+        self.trials.remove(name);
         self.revision += 1;
     }
 
@@ -213,24 +236,25 @@ impl Directory {
         }
     }
 
-    /// The namespaces that the API server need not ask about. Past a limit, the webhook lets the rest through itself.
-    pub fn exempt(&self, ledger: &Ledger) -> BTreeSet<Name> {
-        const MAX_NAMES: usize = 10_000;
-        /// Three webhooks hold the list, in one object of at most 1.5 MiB.
-        const MAX_BYTES: usize = 300 << 10;
-        let listed = self.quotas.values().flat_map(|quota| quota.status.listed());
-        let promised: BTreeSet<_> = self.promised.values().flatten().chain(listed).collect();
-        let is_free =
-            |name: &&Name| !promised.contains(name) && !ledger.accounts_of(name).any(|(id, _)| id.is_cluster());
-        let (mut exempt, mut bytes) = (self.never_enforced.clone(), 0);
-        for name in self.namespaces.keys().filter(is_free).take(MAX_NAMES) {
-            bytes += name.len() + 3;
-            if bytes > MAX_BYTES {
-                break;
-            }
-            exempt.insert(name.clone());
+    /// The namespaces that the status of some quota in this mode lists, or is about to.
+    pub fn promised_in(&self, mode: Mode) -> BTreeSet<&Name> {
+        let mut promised = BTreeSet::new();
+        for (name, quota) in self.quotas.iter().filter(|(_, quota)| quota.definition.mode() == mode) {
+            promised.extend(quota.status.listed().chain(self.promised.get(name).into_iter().flatten()));
         }
-        exempt
+        promised
+    }
+
+    /// What a quota on trial would have refused, under earlier leaders too.
+    pub fn trial_of(&self, name: &str) -> Option<&Trial> {
+        let quota = self.quotas.get(name).filter(|quota| quota.definition.mode() == Mode::Warn)?;
+        self.trials.get(name).or(quota.status.trial.as_ref())
+    }
+
+    /// Counts a request that a quota on trial would have refused.
+    pub fn record_trial(&mut self, quota: &Name, namespace: &Name, message: &str) {
+        let stored = || self.quotas.get(quota).and_then(|quota| quota.status.trial.clone()).unwrap_or_default();
+        self.trials.entry(quota.clone()).or_insert_with(stored).record(namespace, message);
     }
 }
 

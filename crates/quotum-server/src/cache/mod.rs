@@ -4,6 +4,7 @@
 //! watches:  namespaces and quotas ──► directory ──┐
 //! counting: the objects that count ───────────────┴─► ledger
 //!                     └─► devices, add_ons
+//! watches:  LimitRanges, ResourceQuotas and NamespaceDefaults ──► policies
 //! ```
 
 pub mod add_ons;
@@ -12,6 +13,8 @@ pub mod devices;
 pub mod directory;
 pub mod mirror;
 mod observed;
+pub mod policies;
+pub mod scope;
 pub mod state;
 mod watches;
 

@@ -12,7 +12,7 @@ use super::add_ons::AddOn;
 use super::devices::bears_on_claims;
 use crate::home;
 use crate::ledger::{Key, Revision, Uid};
-use crate::objects::{is_read_in_full, read_metadata, read_stored};
+use crate::objects::{forget_verdict_on_earlier_resize, is_read_in_full, read_metadata, read_stored};
 
 /// One item of a list, or one event of a watch.
 pub struct Observed {
@@ -30,11 +30,12 @@ pub struct Observed {
 impl Observed {
     /// `name` is the resource's plural with its group.
     pub fn decode(resource: &Resource, name: &Name, evaluator: &Evaluator, raw: &RawValue) -> serde_json::Result<Self> {
-        let object = if is_read_in_full(name) {
+        let mut object = if is_read_in_full(name) {
             read_stored(&resource.api_version(), &resource.kind, raw)?
         } else {
             read_metadata(raw)?
         };
+        forget_verdict_on_earlier_resize(&mut object, false);
         let until = object.pod().and(object.meta.charged_until());
         let usage = evaluator.usage(&object, name, until.map(|_| Timestamp::now()));
         let meta = &object.meta;

@@ -1,6 +1,6 @@
 //! All that a replica knows, behind one lock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use quotum_cluster::Resource;
 use quotum_engine::{Name, Release};
@@ -8,6 +8,8 @@ use quotum_engine::{Name, Release};
 use super::add_ons::{AddOn, AddOns};
 use super::devices::Devices;
 use super::directory::Directory;
+use super::policies::Policies;
+use super::scope::Scope;
 use crate::clock::Moment;
 use crate::ledger::{Handover, Holders, Ledger, SyncState};
 
@@ -15,6 +17,7 @@ use crate::ledger::{Handover, Holders, Ledger, SyncState};
 pub struct State {
     pub ledger: Ledger,
     pub directory: Directory,
+    pub policies: Policies,
     pub devices: Devices,
     pub add_ons: AddOns,
     /// Where each counted resource was last found.
@@ -41,30 +44,13 @@ pub struct WebhookHealth {
     pub edited: bool,
 }
 
-/// Which requests reach the webhook.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Scope {
-    pub resources: BTreeSet<Name>,
-    /// Named one by one, so that a namespace nobody has heard of is enforced.
-    pub exempt: BTreeSet<Name>,
-    pub records_requester: bool,
-}
-
-impl Scope {
-    /// Keeps what reaches the webhook under both scopes.
-    pub fn narrow(&mut self, other: &Self) {
-        self.resources.retain(|resource| other.resources.contains(resource));
-        self.exempt.extend(other.exempt.iter().cloned());
-        self.records_requester &= other.records_requester;
-    }
-}
-
 impl State {
     /// Of a replica that has seen nothing yet.
     pub fn new(release: Release, never_enforced: &[String]) -> Self {
         Self {
             ledger: Ledger::new(release),
             directory: Directory::new(never_enforced),
+            policies: Policies::default(),
             devices: Devices::new(release),
             add_ons: AddOns::default(),
             located: BTreeMap::new(),
@@ -82,6 +68,7 @@ impl State {
         self.ledger.begin_term(handover, now);
         self.directory.listed.namespaces = false;
         self.directory.listed.cluster_quotas = false;
+        self.directory.trials.clear();
         self.terms += 1;
         self.confirmed = None;
         self.webhook = WebhookHealth::default();
@@ -93,15 +80,6 @@ impl State {
         let mut counted = self.ledger.counted().values();
         self.directory.is_listed()
             && counted.all(|counted| counted.sync_state != SyncState::Pending || counted.failure.is_some())
-    }
-
-    /// What must reach the webhook for the present quotas.
-    pub fn wanted_scope(&self) -> Scope {
-        let resources: BTreeSet<_> = self.ledger.counted().keys().cloned().collect();
-        let records_requester = self.directory.quotas.values().any(|quota| quota.definition.needs_requester());
-        // With nothing to enforce, new namespaces need not rewrite the configuration.
-        let exempt = if resources.is_empty() { BTreeSet::new() } else { self.directory.exempt(&self.ledger) };
-        Scope { resources, exempt, records_requester }
     }
 
     /// A probe has shown that the API server goes by `scope`.

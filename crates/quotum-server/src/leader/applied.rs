@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use quotum_cluster::{Error, Query};
-use quotum_engine::{Name, Object};
+use quotum_engine::{Meta, Name, Object};
 use serde_json::json;
 use tokio::time::sleep;
 
@@ -87,7 +87,7 @@ impl Copies {
         let mut jobs = Vec::new();
         for (name, report) in reports.iter().filter_map(|(name, report)| Some((name, report.as_ref()?))) {
             let (definition, status) = (&report.definition, &report.status);
-            let quota = hash((&definition.meta.uid, definition.generation));
+            let quota = hash((&definition.meta.uid, definition.generation, definition.mode()));
             let total = hash((&status.total.used, json!(status.conditions).to_string()));
             for (index, share) in status.namespaces.iter().enumerate() {
                 let place = (share.namespace.clone(), name.clone());
@@ -169,7 +169,7 @@ async fn run(term: &Term, (namespace, name): &Place, job: Job) -> Result<(), Err
     let used_here = status.total.fullest_key().map(|key| own.status.used.amount(key).to_string());
     let summary = json!({"fullest": status.summary.fullest, "usedHere": used_here.unwrap_or_default()});
     let owner = json!({"apiVersion": home::QUOTA_API, "kind": home::cluster_quotas().kind, "name": name, "uid": definition.meta.uid});
-    let copy = json!({
+    let mut copy = json!({
         "apiVersion": home::QUOTA_API,
         "kind": applied.kind,
         "metadata": {
@@ -180,5 +180,8 @@ async fn run(term: &Term, (namespace, name): &Place, job: Job) -> Result<(), Err
         "spec": definition.written,
         "status": {"total": status.total, "namespaces": [own], "conditions": status.conditions, "summary": summary},
     });
+    if let Some(mode) = definition.meta.annotations.get(Meta::MODE_ANNOTATION) {
+        copy["metadata"]["annotations"][Meta::MODE_ANNOTATION] = mode.into();
+    }
     cluster.apply::<Stored>(&path, &copy).await.map(drop)
 }

@@ -4,11 +4,14 @@
 //! Cache (ledger, directory) ◄── reviews, catch_up, reservations
 //!   ├─► registrar: webhook configurations, probes ◄── followers
 //!   ├─► status ──► applied copies, metrics
+//!   ├─► defaults: each namespace's LimitRange and ResourceQuota
 //!   └─► renewals of the Lease
 //! ```
 
 mod applied;
 mod catch_up;
+mod defaults;
+mod events;
 mod followers;
 mod registrar;
 mod renewal;
@@ -41,6 +44,7 @@ use crate::settings::Mode;
 use crate::webhook::probe;
 use crate::webhook::secret::Secrets;
 use crate::{clock, install};
+use events::Events;
 use followers::Followers;
 
 /// What a replica has only while it leads.
@@ -49,6 +53,7 @@ pub struct Term {
     /// The latest of each cluster quota.
     pub reports: Mutex<BTreeMap<Name, Arc<Report>>>,
     followers: Mutex<Followers>,
+    events: Mutex<Events>,
     /// `None` until the last leader's have been read.
     secrets: Mutex<Option<Secrets>>,
     escrow_wanted: Notify,
@@ -59,8 +64,8 @@ pub struct Term {
 impl Term {
     /// The cache must have begun the term.
     pub fn new(context: Arc<Context>) -> Self {
-        let (reports, followers, secrets, escrow_wanted, ended) = Default::default();
-        Self { context, reports, followers, secrets, escrow_wanted, ended }
+        let (reports, followers, events, secrets, escrow_wanted, ended) = Default::default();
+        Self { context, reports, followers, events, secrets, escrow_wanted, ended }
     }
 
     /// Leads until the Lease, now at `version`, is lost or handed over.
@@ -71,6 +76,8 @@ impl Term {
         tasks.spawn(registrar::keep_registered(self.clone()));
         tasks.spawn(status::keep_written(self.clone()));
         tasks.spawn(applied::keep_written(self.clone()));
+        tasks.spawn(defaults::keep_applied(self.clone()));
+        tasks.spawn(events::keep_written(self.clone()));
         tasks.spawn(install::keep_definitions(self.home().clone()));
         tokio::select! {
             () = renewal::hold(&self, holder, version) => {}
@@ -122,7 +129,12 @@ impl Term {
     pub async fn answer(&self, hook: Hook<'_>, review: &Review<'_>) -> Answer {
         let (cache, home) = (self.cache(), self.home());
         let answer = match hook {
+            Hook::Enforce if review.kind.kind == "Binding" => review::pods::check_binding(cache, review).await,
             Hook::Enforce => self.enforce(review).await,
+            // What cannot be read is no reason for a trial to refuse it.
+            Hook::Trial => Ok(self.enforce(review).await.unwrap_or_default()),
+            Hook::Membership => review::membership::answer(cache, review).await,
+            Hook::NodeName => review::pods::record_node_name(cache, review).await,
             Hook::Requester => review::requester::answer(&home.cluster, review).await,
             Hook::Advise => Ok(Answer::warn(review::advice::warnings(cache, review).await)),
             Hook::Validate => review::validation::answer(&cache.state.lock().directory, review, home.release),
@@ -138,9 +150,15 @@ impl Term {
         let mut provisional_since = None;
         loop {
             let (progress, usage_changed) = (cache.progress.notified(), cache.usage_changed.notified());
-            let decision = enforcement::decide(&mut cache.state.lock(), review, &attributes, clock::now());
+            let decision = enforcement::decide(&mut cache.state.lock(), review, &parsed, &attributes, clock::now());
             match decision {
-                Decision::Final(answer) => return Ok(answer),
+                Decision::Final(answer) => {
+                    for refusal in if review.dry_run { &[][..] } else { &answer.would_refuse } {
+                        self.context.metrics.count_trial(&refusal.quota, &review.namespace);
+                        self.events.lock().add(review, &parsed.object.meta, refusal);
+                    }
+                    return Ok(answer);
+                }
                 // A warning is not worth a delay.
                 Decision::Provisional(answer, _) if self.context.mode == Mode::Warn => return Ok(answer),
                 Decision::Provisional(answer, wait) => {

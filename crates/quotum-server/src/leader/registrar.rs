@@ -11,7 +11,7 @@ use serde::Serialize;
 use tokio::time::sleep;
 
 use super::Term;
-use crate::cache::state::Scope;
+use crate::cache::scope::Scope;
 use crate::clock;
 use crate::home::{Identity, MUTATING, Stored, VALIDATING};
 use crate::net::certificates::split_bundle;
@@ -160,15 +160,19 @@ impl<'a> Registrar<'a> {
         let (context, now) = (&self.term.context, clock::now());
         let mut state = context.cache.state.lock();
         if state.directory.revision != self.scope.0 {
-            self.scope = (state.directory.revision, Arc::new(state.wanted_scope()));
+            self.scope = (state.directory.revision, Arc::new(Scope::wanted(&state.directory, &state.ledger)));
             // From here on no status may promise what this scope is about to give up.
             if let Some(confirmed) = &mut state.confirmed {
                 confirmed.narrow(&self.scope.1);
             }
         }
         let scope = self.scope.1.clone();
-        let add_ons =
-            state.add_ons.current(now).filter(|add_on| !scope.exempt.contains(&add_on.namespace)).cloned().collect();
+        let add_ons = state
+            .add_ons
+            .current(now)
+            .filter(|add_on| scope.reaches(&add_on.namespace, Mode::Enforce))
+            .cloned()
+            .collect();
         drop(state);
 
         let mut followers = self.term.followers.lock();
@@ -199,9 +203,10 @@ impl<'a> Registrar<'a> {
             return Ok(None);
         }
         let context = &self.term.context;
-        let (home, endpoint, mode) = (&context.home, &context.endpoint, context.mode);
+        let (home, endpoint) = (&context.home, &context.endpoint);
+        let (mode, allows_leaving) = (context.mode, context.allows_leaving);
         let (configurations, nonce) =
-            (Configurations { registration: &registration, home, endpoint, mode }, random_token());
+            (Configurations { registration: &registration, home, endpoint, mode, allows_leaving }, random_token());
         let stored = [
             self.store(MUTATING, configurations.mutating(mutating.as_deref())).await?,
             self.store(VALIDATING, configurations.validating(validating.as_deref(), &nonce)).await?,

@@ -3,17 +3,22 @@
 use std::sync::Arc;
 
 use quotum_engine::{Name, Release, ResourceList};
+use quotum_plan::count_of;
 
 use crate::cache::directory::{Definition, StoredQuota};
+use crate::cache::scope::Scope;
 use crate::cache::state::State;
 use crate::context::Context;
 use crate::ledger::{Account, Holders, SyncState, resources_of};
 use crate::settings::Mode;
 use crate::status::ConditionStatus::{False, True, Unknown};
-use crate::status::{Condition, NamespaceStatus, QuotaStatus, Status, Summary, join_some, selects_exempt_message};
+use crate::status::{
+    Condition, NamespaceStatus, QuotaStatus, Status, Summary, Trial, join_some, keep_times, selects_exempt_message,
+};
 
 /// Leaves room for the rest of the object under 1 MiB.
 const MAX_NAMESPACES_BYTES: usize = 800 << 10;
+const MOST_NAMESPACES_ON_TRIAL: usize = 20;
 
 /// One quota at one moment.
 pub struct Report {
@@ -29,15 +34,18 @@ impl Report {
     pub fn of(state: &State, quota: &StoredQuota, context: &Context) -> Option<Self> {
         let definition = &quota.definition;
         let account = state.ledger.account(&definition.id())?;
-        let proven = state.confirmed.as_ref().filter(|scope| {
-            account.resources.is_subset(&scope.resources) && (scope.records_requester || !definition.needs_requester())
-        });
+        let is_enough = |scope: &&Scope| account.resources.is_subset(&scope.resources) && scope.serves(definition);
+        let proven = state.confirmed.as_ref().filter(is_enough);
         let is_being_counted = account.resources.iter().any(|resource| {
             let counted = &state.ledger.counted()[resource];
             counted.failure.is_none() && matches!(counted.sync_state, SyncState::Pending | SyncState::Behind)
         });
         // Once a status lists a namespace, an outage must no longer be able to lock its add-ons out.
-        let mut add_ons = state.add_ons.known().filter(|add_on| account.watched.contains_key(&add_on.namespace));
+        let fails_open = |namespace: &Name| proven.is_some_and(|scope| scope.on_trial.contains(namespace));
+        let mut add_ons = state
+            .add_ons
+            .known()
+            .filter(|it| account.watched.contains_key(&it.namespace) && !fails_open(&it.namespace));
         let is_registered = proven.is_some() && add_ons.all(|add_on| state.confirmed_add_ons.contains(add_on));
         if is_being_counted || (!is_registered && !state.webhook.unreachable) {
             return None;
@@ -46,7 +54,7 @@ impl Report {
         let status_of = status_maker(state, account, context.home.release);
         let mut namespaces = Vec::new();
         for (name, used) in &account.watched {
-            if proven.is_some_and(|scope| !scope.exempt.contains(name)) {
+            if proven.is_some_and(|scope| scope.reaches(name, account.mode)) {
                 namespaces.push(NamespaceStatus { namespace: name.clone(), status: status_of(used) });
             }
         }
@@ -67,19 +75,22 @@ impl Report {
             ));
         }
         conditions.extend(state.holders.get(&definition.meta.name).map(|holders| room_held(holders, definition)));
-        let mut status = Status { total, namespaces, conditions, summary };
-        status.keep_times_of(&quota.status);
+        let trial = state.directory.trial_of(&definition.meta.name).map(|it| it.latest(MOST_NAMESPACES_ON_TRIAL));
+        conditions.extend(trial.as_ref().map(|trial| would_refuse(trial, definition)));
+        keep_times(&mut conditions, &quota.status.conditions);
+        let status = Status { total, namespaces, conditions, summary, trial };
         Some(Self { definition: definition.clone(), status, partial })
     }
 
     /// The status, cut to what can be stored.
     pub fn storable(&self) -> Status {
-        let Status { total, namespaces, conditions, summary } = &self.status;
+        let Status { total, namespaces, conditions, summary, trial } = &self.status;
         let mut status = Status {
             total: total.clone(),
             namespaces: Vec::new(),
             conditions: conditions.clone(),
             summary: summary.clone(),
+            trial: trial.clone(),
         };
         let mut bytes = 0;
         for entry in namespaces {
@@ -105,6 +116,8 @@ fn enforced(state: &State, quota: &Definition, context: &Context) -> Condition {
         condition(False, "Invalid", cause)
     } else if state.webhook.unreachable {
         condition(False, "WebhookUnreachable", &context.unreachable_message())
+    } else if quota.mode() == Mode::Warn {
+        condition(False, "WarnMode", "this quota is on trial: quotum warns of what does not fit, and admits it")
     } else if context.mode == Mode::Warn {
         condition(False, "WarnMode", "quotum warns of what does not fit, and admits it")
     } else if state.webhook.edited {
@@ -124,6 +137,12 @@ fn counted(state: &State, quota: &Definition, account: &Account) -> Condition {
     }
     let (status, reason) = if failures.is_empty() { (True, "Counted") } else { (False, "Unreadable") };
     Condition::new("Counted", status, reason, &failures.join("; "), quota.generation)
+}
+
+/// Applied copies have the conditions too, so this names no namespace and no object.
+fn would_refuse(trial: &Trial, quota: &Definition) -> Condition {
+    let message = format!("it would have refused {}", count_of(trial.would_refuse, "request"));
+    Condition::new("WouldRefuse", True, "OnTrial", &message, quota.generation)
 }
 
 fn room_held(holders: &Holders, quota: &Definition) -> Condition {

@@ -14,7 +14,7 @@ use super::Term;
 use super::report::Report;
 use crate::cache::state::State;
 use crate::home::{self, Stored};
-use crate::status::Status;
+use crate::status::{Status, keep_times};
 use crate::timing::{BACKOFF, TICK};
 
 /// A write costs the API server about 0.1 ms for each namespace.
@@ -26,7 +26,7 @@ const PACE: Duration = Duration::from_millis(5);
 /// How long a status is held back for namespaces that are about to be proven.
 const AWAIT_PROBE: Duration = Duration::from_secs(1);
 
-/// All that a status depends on: the revisions of the account, the state and the stored quota.
+/// All that a status depends on: the revisions of the account with its trial, the state and the stored quota.
 type Inputs = (u64, u64, u64);
 
 struct Schedule {
@@ -38,7 +38,8 @@ struct Schedule {
 
 fn inputs(state: &State, name: &str) -> Option<Inputs> {
     let quota = state.directory.quotas.get(name)?;
-    Some((state.ledger.account(&quota.definition.id())?.revision, state.epoch, quota.version))
+    let would_refuse = state.directory.trial_of(name).map_or(0, |trial| trial.would_refuse);
+    Some((state.ledger.account(&quota.definition.id())?.revision + would_refuse, state.epoch, quota.version))
 }
 
 /// Never returns.
@@ -81,7 +82,7 @@ async fn refresh(term: &Term, name: &Name, schedule: &mut Schedule) -> Result<()
     let mut status = report.storable();
     let unchanged = match term.cache().state.lock().directory.quotas.get(name) {
         Some(quota) => {
-            status.keep_times_of(&quota.status);
+            keep_times(&mut status.conditions, &quota.status.conditions);
             quota.status == status
         }
         None => true,

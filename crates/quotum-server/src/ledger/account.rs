@@ -6,6 +6,7 @@ use std::sync::Arc;
 use quotum_engine::{Catalog, Name, QuotaSpec, Release, ResourceList, resources_counted_by};
 
 use super::slot::SlotUsage;
+use crate::settings::Mode;
 
 /// Names a quota of either kind.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +37,7 @@ impl QuotaId {
 #[cfg_attr(test, derive(PartialEq))]
 pub struct Account {
     pub spec: Arc<QuotaSpec>,
+    pub mode: Mode,
     /// The resources that its keys count.
     pub resources: Arc<BTreeSet<Name>>,
     /// The keys that count more than one resource, as a GPU counts for pods and for ResourceClaims.
@@ -73,6 +75,11 @@ impl Account {
             spec: Arc::new(spec),
             ..Self::default()
         }
+    }
+
+    /// Whether it only warns.
+    pub fn is_on_trial(&self) -> bool {
+        self.mode == Mode::Warn
     }
 
     /// Replaces one slot's share.

@@ -24,6 +24,7 @@ pub struct Attributes {
 pub enum Verdict {
     Allow,
     Deny {
+        quota: Box<QuotaId>,
         cause: Cause,
         /// If the write would fit but for reservations: what each namespace holds of the keys that it exceeds.
         held: Vec<(Name, ResourceList)>,
@@ -56,12 +57,25 @@ pub enum Wait {
 }
 
 /// A quota that counts the resource, as the write in question sees it.
-struct View<'a> {
-    id: &'a QuotaId,
+pub(super) struct View<'a> {
+    pub id: &'a QuotaId,
     account: &'a Account,
     used: ResourceList,
     /// What the other names in the write's namespace hold.
     held: ResourceList,
+}
+
+/// The quotas that look at one write.
+#[derive(Default)]
+pub(super) struct Layers<'a> {
+    pub own: Vec<View<'a>>,
+    pub cluster: Vec<View<'a>>,
+    pub on_trial: Vec<View<'a>>,
+}
+
+/// A refusal comes with the position of its quota.
+pub(super) fn judge_layer(layer: &[View], request: &Request) -> Result<(), (usize, Cause)> {
+    judge(layer.iter().map(|view| view.standing(&view.used)), request)
 }
 
 impl<'a> View<'a> {
@@ -83,7 +97,7 @@ impl<'a> View<'a> {
         Standing { name: self.id.name(), spec: &self.account.spec, used }
     }
 
-    fn is_drawn_on(&self, request: &Request) -> bool {
+    pub fn is_drawn_on(&self, request: &Request) -> bool {
         self.account.spec.demand(request).next().is_some()
     }
 
@@ -100,7 +114,7 @@ impl<'a> View<'a> {
                 }
             }
         }
-        Verdict::Deny { cause, held }
+        Verdict::Deny { quota: Box::new(self.id.clone()), cause, held }
     }
 
     fn fits_without_reservations(&self, request: &Request) -> bool {
@@ -151,28 +165,37 @@ impl Ledger {
         Verdict::Allow
     }
 
+    /// `slot` is that of the write's name.
+    pub(super) fn layers(&self, slot: &Slot, attributes: &Attributes) -> Layers<'_> {
+        let Attributes { key, request, .. } = attributes;
+        let mut layers = Layers::default();
+        for (id, account) in self.accounts_of(&key.namespace) {
+            if account.resources.contains(&key.resource) && account.spec.covers(&request.usage.traits) {
+                let layer = match id {
+                    QuotaId::Own { .. } => &mut layers.own,
+                    QuotaId::Cluster(_) if account.is_on_trial() => &mut layers.on_trial,
+                    QuotaId::Cluster(_) => &mut layers.cluster,
+                };
+                layer.push(View::new(id, account, slot, attributes));
+            }
+        }
+        layers
+    }
+
     /// If the write may go ahead: for each cluster quota in which it needs a reservation, what it is charged there.
     fn judge(&self, attributes: &Attributes) -> Result<Vec<(Name, ResourceList)>, Verdict> {
         let Attributes { key, request, write, .. } = attributes;
         let free = Slot::default();
         let slot = self.slot(key).unwrap_or(&free);
-        let (mut own, mut cluster) = (Vec::new(), Vec::new());
-        for (id, account) in self.accounts_of(&key.namespace) {
-            if account.resources.contains(&key.resource) && account.spec.covers(&request.usage.traits) {
-                let layer = if id.is_cluster() { &mut cluster } else { &mut own };
-                layer.push(View::new(id, account, slot, attributes));
-            }
-        }
+        let Layers { own, mut cluster, .. } = self.layers(slot, attributes);
         let Some(synced_since) = self.synced_since(&cluster, attributes)? else { return Ok(Vec::new()) };
 
         // The server would refuse what the namespace's own quotas do, but only after it had been reserved here.
         for layer in [&own, &cluster] {
-            let standings = layer.iter().map(|view| view.standing(&view.used));
-            judge(standings, request).map_err(|(position, cause)| layer[position].deny(cause, request))?;
+            judge_layer(layer, request).map_err(|(position, cause)| layer[position].deny(cause, request))?;
         }
         cluster.retain(|view| view.is_drawn_on(request));
-        let has_landed = slot.watched.as_ref().is_some_and(|watched| write.is_settled_by(watched.revision));
-        let needs_reservation = !attributes.dry_run && !has_landed && !cluster.is_empty();
+        let needs_reservation = !attributes.dry_run && !slot.shows(*write) && !cluster.is_empty();
         if needs_reservation && !attributes.name_is_free && slot.is_used_by_other_than(*write) {
             return Err(Verdict::NameInUse);
         }
@@ -202,7 +225,7 @@ impl Ledger {
             for resource in sharing.chain([key.resource.as_str()]) {
                 let counted = &self.counted[resource];
                 if counted.failure.is_some() {
-                    return Err(Verdict::Deny { cause: self.status_unknown(view, resource), held: Vec::new() });
+                    return Err(view.deny(self.status_unknown(view, resource), request));
                 }
                 match counted.sync_state {
                     SyncState::Synced(since) => oldest = Some(oldest.map_or(since, |oldest| since.min(oldest))),

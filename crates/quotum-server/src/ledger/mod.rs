@@ -15,10 +15,11 @@ mod sync;
 mod term;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quotum_engine::{Name, QuotaSpec, Release, ResourceList};
+use quotum_engine::{Name, QuotaSpec, Release, ResourceList, Traits};
 
 pub use account::{Account, QuotaId, resources_of};
 pub use admit::{Attributes, Verdict, Wait};
@@ -29,6 +30,8 @@ pub use term::Holders;
 
 use escrow::Escrow;
 use slot::{Slot, SlotUsage};
+
+use crate::settings::Mode;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Namespace {
@@ -94,6 +97,21 @@ impl Ledger {
         for namespace in namespaces {
             self.bind(id, &namespace);
         }
+    }
+
+    /// Puts a cluster quota on trial, or ends that.
+    pub fn set_mode(&mut self, id: &QuotaId, mode: Mode) {
+        if let Some(account) = self.accounts.get_mut(id) {
+            account.mode = mode;
+        }
+    }
+
+    /// What scopes see of the object that has a name, and of each write that may yet change it.
+    pub fn traits_of(&self, key: &Key) -> impl Iterator<Item = &Traits> {
+        self.slot(key).into_iter().flat_map(|slot| {
+            let reserved = slot.reserved.iter().map(|reservation| &reservation.usage.traits);
+            slot.watched.iter().map(|watched| &watched.usage.traits).chain(reserved)
+        })
     }
 
     /// Returns the namespaces that it bound.

@@ -124,6 +124,11 @@ impl Slot {
         SlotUsage { watched, reserved, charged }
     }
 
+    /// Whether the watch has shown the outcome of a write already.
+    pub fn shows(&self, write: Write) -> bool {
+        self.watched.as_ref().is_some_and(|watched| write.is_settled_by(watched.revision))
+    }
+
     /// Whether `write` creates an object under a name that another has, or has reserved.
     pub fn is_used_by_other_than(&self, write: Write) -> bool {
         let is_reserved = self.reserved.iter().any(|reservation| reservation.write != write);

@@ -79,7 +79,7 @@ impl Ledger {
             }
         }
         let mut by_quota = BTreeMap::new();
-        for (id, account) in self.accounts.iter().filter(|(id, _)| id.is_cluster()) {
+        for (id, account) in self.accounts.iter().filter(|(id, account)| id.is_cluster() && !account.is_on_trial()) {
             let namespaces = account.held.keys().filter(|namespace| slow.contains(namespace)).cloned().collect();
             let earlier_leader = self.escrow.unseen_since(now).is_some_and(|bounds| bounds.covers(id.name()));
             let holders = Holders { namespaces, earlier_leader };

@@ -143,9 +143,10 @@ impl Replica {
 
     fn reply(&self, uid: &str, hook: Hook<'_>, answer: Answer) -> Response<Bytes> {
         let only_warns = self.context.mode == Mode::Warn && !matches!(hook, Hook::Probe(_)) && !uid.is_empty();
-        if hook == Hook::Enforce {
+        if matches!(hook, Hook::Enforce | Hook::Trial) {
             self.context.metrics.count_decision(match &answer.refusal {
-                None => "allowed",
+                None if answer.would_refuse.is_empty() => "allowed",
+                None => "warned",
                 Some(Refusal::Retry { .. } | Refusal::AlreadyExists { .. }) if only_warns => "allowed",
                 Some(_) if only_warns => "warned",
                 Some(Refusal::Forbidden(_) | Refusal::Invalid(_) | Refusal::AlreadyExists { .. }) => "denied",

@@ -1,11 +1,11 @@
-//! Warnings for a workload or autoscaler that is being applied: what `quotum check --live` would say of its cluster
-//! quotas. Nothing is reserved, and nothing is refused.
+//! Warnings for a workload or autoscaler that is being applied: what `quotum check --live` would say of its
+//! policies. Nothing is reserved, and nothing is refused.
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
 use quotum_cluster::{Cluster, Error, Query, Resource};
 use quotum_engine::{Body, Meta, Object, Quota, QuotaStatus};
-use quotum_plan::{Options, Place, Scenario, Severity, plan};
+use quotum_plan::{Options, Scenario, Severity, list_of, plan};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
@@ -28,9 +28,9 @@ const SCALABLE: [[&str; 3]; 4] = [
 
 /// What kubectl should print about the workload in a review.
 pub async fn warnings(cache: &Cache, review: &Review<'_>) -> Vec<String> {
-    let policies = policies(&cache.state.lock(), &review.namespace);
-    if policies.is_empty() {
-        return Vec::new();
+    let Some(policies) = policies(&cache.state.lock(), &review.namespace) else { return Vec::new() };
+    if review.kind.kind == "ResourceQuota" {
+        return review.read(review.object).map(|quota| unreachable(&quota, &policies)).unwrap_or_default();
     }
     let turn = AT_ONCE.acquire().await;
     let (mut existing, input) = match gather(&cache.home.cluster, review).await {
@@ -51,8 +51,23 @@ pub async fn warnings(cache: &Cache, review: &Review<'_>) -> Vec<String> {
     foreseen.await.unwrap_or_default()
 }
 
-/// The namespace and the cluster quotas that bind it, as the ledger has them. Empty if there is no such quota.
-fn policies(state: &State, namespace: &str) -> Vec<Object> {
+/// For a ResourceQuota, a warning for each cluster quota above it that is smaller.
+fn unreachable(quota: &Object, policies: &[Object]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for above in policies.iter().filter(|above| !above.is_on_trial()) {
+        let Some((own, wider)) = quota.quota().zip(above.quota()) else { continue };
+        let keys = own.spec.unreachable_under(&wider.spec);
+        if !keys.is_empty() {
+            let (name, above, keys) = (&quota.meta.name, &above.meta.name, list_of(keys, 3));
+            warnings
+                .push(format!("quota {name} can never be reached, because cluster quota {above} allows less: {keys}"));
+        }
+    }
+    warnings
+}
+
+/// The namespace and the cluster quotas that bind it, as the ledger has them. `None` if it has no policy of any kind.
+fn policies(state: &State, namespace: &str) -> Option<Vec<Object>> {
     let object = |api_version: &str, kind: &str, meta: &Meta, body| Object {
         api_version: api_version.into(),
         kind: kind.into(),
@@ -66,18 +81,18 @@ fn policies(state: &State, namespace: &str) -> Vec<Object> {
             spec: definition.spec.clone(),
             selector: Some(definition.selector.clone()),
             // Without reservations, one of which may be for this very object.
-            status: QuotaStatus { hard: definition.spec.hard.clone(), used: account.existing.clone() },
+            status: QuotaStatus { used: account.existing.clone(), ..QuotaStatus::default() },
             ..Quota::default()
         };
         Some(object(home::QUOTA_API, &home::cluster_quotas().kind, &definition.meta, Body::ClusterQuota(quota.into())))
     });
     let mut policies: Vec<_> = quotas.collect();
-    if !policies.is_empty()
-        && let Some(meta) = state.directory.namespaces.get(namespace)
-    {
-        policies.push(object("v1", "Namespace", meta, Body::Namespace));
+    if policies.is_empty() && state.policies.in_namespace(namespace).is_empty() {
+        return None;
     }
     policies
+        .extend(state.directory.namespaces.get(namespace).map(|meta| object("v1", "Namespace", meta, Body::Namespace)));
+    Some(policies)
 }
 
 /// What exists that bears on the review's object, and that object. `None` if there is nothing to go by.
@@ -107,6 +122,7 @@ async fn gather(cluster: &Cluster, review: &Review<'_>) -> Result<Option<(Vec<Ob
 
     let mut queries = vec![
         query(["v1", "LimitRange", "limitranges"], true),
+        query(["v1", "ResourceQuota", "resourcequotas"], true),
         query(["autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"], true),
         query(["scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"], false),
         query(["node.k8s.io/v1", "RuntimeClass", "runtimeclasses"], false),
@@ -125,6 +141,10 @@ async fn gather(cluster: &Cluster, review: &Review<'_>) -> Result<Option<(Vec<Ob
         cluster.list(query, |page| objects.extend(page)).await.map(|_| objects)
     });
     existing.extend(try_join_all(lists).await?.into_iter().flatten());
+    // A quota that came in the same `kubectl apply` has no status yet, but will bind by the time the pods come.
+    for quota in existing.iter_mut().filter(|it| it.quota().is_some_and(|quota| quota.status.hard.is_empty())) {
+        quota.meta.uid.clear();
+    }
     Ok(Some((existing, input)))
 }
 
@@ -152,16 +172,26 @@ fn label_selector(workload: &Value) -> Option<String> {
 
 fn foresee(scenario: &Scenario, options: &Options) -> Vec<String> {
     let outcome = plan(scenario, options);
-    let is_cluster_quota = |id| matches!(scenario[id].body, Body::ClusterQuota(_));
-    let shortfalls = outcome.findings.iter().filter(|finding| {
-        finding.severity >= Severity::Warning && finding.places.iter().filter_map(Place::object).any(is_cluster_quota)
-    });
-    let mut warnings: Vec<_> = shortfalls.map(|finding| finding.message.clone()).collect();
-    warnings.extend(outcome.quotas().filter_map(|after| {
+    let refusals = outcome.findings.iter().filter(|it| it.severity >= Severity::Warning && it.refusal.is_some());
+    let mut warnings = Vec::new();
+    for finding in refusals {
+        let policy = finding.refusal.as_ref().and_then(|refusal| scenario[refusal.by?].quota());
+        warnings.push(finding.message.clone());
+        warnings.extend(policy.and_then(|quota| quota.spec.way_out_of_pool()));
+    }
+    for after in outcome.quotas() {
         let object = &scenario[after.object];
-        let before = object.quota()?;
+        let Some(before) = object.quota() else { continue };
         let grown = after.used().iter().filter(|(key, used)| *used > before.status.used.amount(key));
-        nearly_full(&object.meta.name, grown.map(|(key, used)| (key, used.clone(), before.spec.hard.amount(key))))
-    }));
+        let levels = grown.map(|(key, used)| (key, used.clone(), before.spec.hard.amount(key)));
+        let layer = if after.is_cluster_wide() { "cluster quota" } else { "quota" };
+        let beyond: Vec<_> = levels.clone().filter(|(_, used, hard)| used > *hard).collect();
+        if object.is_on_trial() && !beyond.is_empty() {
+            let keys = list_of(beyond.iter().map(|(key, used, hard)| format!("{key} {used} of {hard}")), 3);
+            warnings.push(format!("{layer} {} is on trial, and would refuse some of this: {keys}", object.meta.name));
+        } else {
+            warnings.extend(nearly_full(&format!("{layer} {}", object.meta.name), levels));
+        }
+    }
     warnings
 }

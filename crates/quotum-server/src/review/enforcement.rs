@@ -7,13 +7,14 @@ use quotum_engine::{Cause, Name, Object, Quantity, ResourceList, names};
 use quotum_plan::Level;
 use serde::Deserialize;
 
-use super::wire::{Answer, Refusal, Review};
+use super::pods;
+use super::wire::{Answer, Refusal, Review, WouldRefuse};
 use crate::cache::Cache;
 use crate::cache::state::State;
 use crate::clock::Moment;
 use crate::home;
-use crate::ledger::{Attributes, Key, Ledger, Uid, Verdict, Wait, Write};
-use crate::objects::{is_read_in_full, read_metadata};
+use crate::ledger::{Attributes, Key, Ledger, QuotaId, Uid, Verdict, Wait, Write};
+use crate::objects::{forget_verdict_on_earlier_resize, is_read_in_full, read_metadata};
 use crate::status::join_some;
 
 /// kubectl tries ten times, which then outlasts any hold.
@@ -21,6 +22,8 @@ const RETRY_HELD_SECONDS: u32 = 5;
 /// A write that succeeds shows within milliseconds, so a refusal that blames reservations waits for them a little.
 const WAIT_BEFORE_REFUSING: Duration = Duration::from_secs(2);
 const WAIT_BEFORE_DEFERRING: Duration = Duration::from_secs(5);
+/// A pod of very many containers can make a refusal longer than a status should be.
+const MOST_RECORDED_CHARACTERS: usize = 800;
 const NEARLY_FULL_PERCENT: u64 = Level::CRITICAL_PERCENT;
 
 /// What the state says of a write.
@@ -36,28 +39,29 @@ pub enum Decision {
 /// A write under review, read as far as that needs no state.
 pub struct Parsed {
     resource: Name,
-    object: Object,
-    old_object: Option<Object>,
+    pub object: Object,
+    pub old_object: Option<Object>,
 }
 
 impl Parsed {
     /// Reads only the metadata of an object that is only counted.
     pub fn read(review: &Review<'_>) -> Result<Self, Refusal> {
         let resource = review.resource_name();
-        let read = |raw| {
-            if is_read_in_full(&resource) {
-                review.read(raw)
-            } else {
-                read_metadata(raw).map_err(|error| Refusal::unreadable("object", &error))
+        let read = |raw, is_being_resized| {
+            if !is_read_in_full(&resource) {
+                return read_metadata(raw).map_err(|error| Refusal::unreadable("object", &error));
             }
+            let mut object = review.read(raw)?;
+            forget_verdict_on_earlier_resize(&mut object, is_being_resized);
+            Ok(object)
         };
-        Ok(Self { object: read(review.object)?, old_object: review.old_object.map(read).transpose()?, resource })
+        let object = read(review.object, review.sub_resource == "resize")?;
+        Ok(Self { object, old_object: review.old_object.map(|raw| read(raw, false)).transpose()?, resource })
     }
 
-    /// Whether the write can be charged yet. Its namespace can be used a little before the watch shows it.
+    /// Whether the write can be charged yet.
     pub fn is_known_to(&self, state: &State, review: &Review<'_>) -> bool {
-        state.directory.is_listed()
-            && state.directory.namespaces.contains_key(&*review.namespace)
+        state.directory.knows(&review.namespace)
             && (state.devices.has_classes || self.resource != names::RESOURCE_CLAIMS)
     }
 
@@ -65,6 +69,12 @@ impl Parsed {
     pub fn attributes(&self, state: &State, review: &Review<'_>) -> Attributes {
         let (evaluator, now) = (&state.devices.evaluator, Some(Timestamp::now()));
         let mut request = evaluator.request(&self.object, &self.resource, now);
+        // A new pod has its UID by now, but no scheduler has given it its `nodeName`.
+        if let (Some(pod), None) = (self.object.pod(), &self.old_object)
+            && !pod.spec.node_name.is_empty()
+        {
+            request.usage.traits = evaluator.pod_usage(&pod.spec).traits;
+        }
         // Anyone can mark a claim as the scheduler's.
         if let Some(usage) = state.devices.usage_of_scheduled(&self.object)
             && review.user().is_control_plane()
@@ -85,20 +95,25 @@ impl Parsed {
 }
 
 /// Judges a write, and reserves what it allows.
-pub fn decide(state: &mut State, review: &Review<'_>, attributes: &Attributes, now: Moment) -> Decision {
+pub fn decide(
+    state: &mut State,
+    review: &Review<'_>,
+    parsed: &Parsed,
+    attributes: &Attributes,
+    now: Moment,
+) -> Decision {
     if !state.directory.is_listed() {
         return Decision::Wait(Wait::Sync);
     }
+    if let Err(refusal) = pods::check_charge(&state.ledger, review, parsed, attributes) {
+        return Decision::Final(refusal.into());
+    }
     let defer = |message| Answer::from(Refusal::Retry { message, seconds: RETRY_HELD_SECONDS });
     match state.ledger.admit(attributes, now) {
-        Verdict::Allow => {
-            let mut warnings = filling_up(&state.ledger, attributes);
-            if !warnings.is_empty() && review.user().is_controller() {
-                warnings.clear();
-            }
-            Decision::Final(Answer::warn(warnings))
+        Verdict::Allow => Decision::Final(allow(state, review, attributes, now)),
+        Verdict::Deny { quota, cause, held } => {
+            deny(wording(&state.ledger, review, &attributes.key, &quota, cause), &held)
         }
-        Verdict::Deny { cause, held } => deny(review, &attributes.key, cause, &held),
         Verdict::Inherited { quota } => Decision::Final(defer(format!(
             "the room left in cluster quota {quota} is held for up to a minute, for requests that quotum's last \
              leader may have admitted; try again"
@@ -117,8 +132,36 @@ pub fn decide(state: &mut State, review: &Review<'_>, attributes: &Attributes, n
     }
 }
 
-fn deny(review: &Review<'_>, key: &Key, cause: Cause, held: &[(Name, ResourceList)]) -> Decision {
+fn allow(state: &mut State, review: &Review<'_>, attributes: &Attributes, now: Moment) -> Answer {
+    let (key, mut answer) = (&attributes.key, Answer::default());
+    for (quota, cause) in state.ledger.try_out(attributes, now) {
+        let message = wording(&state.ledger, review, key, &QuotaId::Cluster(quota.clone()), cause);
+        let refusal = WouldRefuse { quota, message: message.chars().take(MOST_RECORDED_CHARACTERS).collect() };
+        if !attributes.dry_run {
+            state.directory.record_trial(&refusal.quota, &key.namespace, &refusal.message);
+        }
+        answer.warnings.push(refusal.warning());
+        answer.would_refuse.push(refusal);
+    }
+    if answer.warnings.is_empty() {
+        answer.warnings = filling_up(&state.ledger, attributes);
+    }
+    if !answer.warnings.is_empty() && review.user().is_controller() {
+        answer.warnings.clear();
+    }
+    answer
+}
+
+/// The server's own message, and for the budget of a node pool how to pin the pod elsewhere.
+fn wording(ledger: &Ledger, review: &Review<'_>, key: &Key, quota: &QuotaId, cause: Cause) -> String {
     let message = review.wording(&key.name, cause);
+    match ledger.account(quota).and_then(|account| account.spec.way_out_of_pool()) {
+        Some(way_out) => format!("{message}; {way_out}"),
+        None => message,
+    }
+}
+
+fn deny(message: String, held: &[(Name, ResourceList)]) -> Decision {
     if held.is_empty() {
         return Decision::Final(Refusal::Forbidden(message).into());
     }
@@ -171,18 +214,17 @@ fn filling_up(ledger: &Ledger, attributes: &Attributes) -> Vec<String> {
             let charged = account.charged.amount(key);
             (key, if attributes.dry_run { charged + &demand } else { charged.clone() }, account.spec.hard.amount(key))
         });
-        nearly_full(id.name(), levels)
+        nearly_full(&format!("cluster quota {}", id.name()), levels)
     });
     warnings.collect()
 }
 
-/// Takes each key with what will be used of it and its limit.
+/// Takes the words for a quota, and each key with what will be used of it and its limit.
 pub fn nearly_full<'a>(
     quota: &str,
     levels: impl Iterator<Item = (&'a Name, Quantity, &'a Quantity)>,
 ) -> Option<String> {
     let high = levels.filter(|(_, used, hard)| used.times(100) > hard.times(NEARLY_FULL_PERCENT));
     let high: Vec<_> = high.map(|(key, used, hard)| format!("{key} {used} of {hard}")).collect();
-    (!high.is_empty())
-        .then(|| format!("cluster quota {quota} is over {NEARLY_FULL_PERCENT}% full with this: {}", high.join(", ")))
+    (!high.is_empty()).then(|| format!("{quota} is over {NEARLY_FULL_PERCENT}% full with this: {}", high.join(", ")))
 }

@@ -9,11 +9,17 @@ use crate::settings::Mode;
 pub enum Hook<'a> {
     /// Admits or refuses what adds usage.
     Enforce,
+    /// The same where every cluster quota is on trial, so that it fails open.
+    Trial,
+    /// Keeps a namespace in its quotas.
+    Membership,
+    /// Keeps a pod that names its node in the budget of a tainted pool.
+    NodeName,
     /// Records who created a namespace.
     Requester,
     /// Warns about workloads that will not fit.
     Advise,
-    /// Checks cluster quotas themselves.
+    /// Checks cluster quotas and NamespaceDefaults themselves.
     Validate,
     /// Echoes its nonce, to show that the API server gets through.
     Probe(&'a str),
@@ -24,6 +30,9 @@ impl<'a> Hook<'a> {
     pub fn path(self, secret: &str) -> String {
         match self {
             Self::Enforce => format!("/{secret}/enforce"),
+            Self::Trial => format!("/{secret}/trial"),
+            Self::Membership => format!("/{secret}/membership"),
+            Self::NodeName => format!("/{secret}/node-name"),
             Self::Requester => format!("/{secret}/requester"),
             Self::Advise => format!("/{secret}/advise"),
             Self::Validate => format!("/{secret}/validate"),
@@ -36,6 +45,9 @@ impl<'a> Hook<'a> {
         let mut segments = path.rsplit('/');
         let hook = match segments.next()? {
             "enforce" => Self::Enforce,
+            "trial" => Self::Trial,
+            "membership" => Self::Membership,
+            "node-name" => Self::NodeName,
             "requester" => Self::Requester,
             "advise" => Self::Advise,
             "validate" => Self::Validate,
@@ -46,7 +58,7 @@ impl<'a> Hook<'a> {
 
     /// Whether a request must not pass unseen.
     pub fn guards(self) -> bool {
-        matches!(self, Self::Enforce | Self::Requester)
+        matches!(self, Self::Enforce | Self::Membership | Self::Requester)
     }
 
     /// How long the API server waits.

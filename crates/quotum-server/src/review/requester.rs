@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
-use quotum_cluster::{Cluster, Error};
+use quotum_cluster::Cluster;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::wire::User;
+use super::authorization::may_update_quota;
 use super::{Answer, Refusal, Review};
 use crate::cache::directory::REQUESTER;
-use crate::home;
 
 fn annotations(namespace: &RawValue) -> Result<Option<BTreeMap<String, String>>, Refusal> {
     #[derive(Deserialize)]
@@ -39,40 +37,12 @@ pub async fn answer(cluster: &Cluster, review: &Review<'_>) -> Result<Answer, Re
             return Ok(Answer { patch: Some(patch), ..Answer::default() });
         }
     };
-    if asked.remove(REQUESTER) == expected {
+    if asked.remove(REQUESTER) == expected || may_update_quota(cluster, &user, None).await? {
         return Ok(Answer::default());
     }
-    match may_edit_quotas(cluster, user).await {
-        Ok(true) => Ok(Answer::default()),
-        Ok(false) => Err(Refusal::Forbidden(format!(
-            "namespaces {:?} is forbidden: the annotation {REQUESTER} records who created it, and only a user who may \
-             update clusterresourcequotas can set it otherwise",
-            review.name
-        ))),
-        Err(error) => {
-            Err(Refusal::Retry { message: format!("cannot check who may set {REQUESTER}: {error}"), seconds: 1 })
-        }
-    }
-}
-
-async fn may_edit_quotas(cluster: &Cluster, user: User) -> Result<bool, Error> {
-    let quotas = home::cluster_quotas();
-    let attributes = ResourceAttributes {
-        verb: Some("update".into()),
-        group: Some(quotas.group),
-        resource: Some(quotas.plural),
-        ..ResourceAttributes::default()
-    };
-    let spec = SubjectAccessReviewSpec {
-        user: Some(user.username),
-        uid: Some(user.uid),
-        groups: Some(user.groups),
-        extra: Some(user.extra),
-        resource_attributes: Some(attributes),
-        non_resource_attributes: None,
-    };
-    let question = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
-    let reply: SubjectAccessReview =
-        cluster.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &question).await?;
-    Ok(reply.status.is_some_and(|status| status.allowed))
+    Err(Refusal::Forbidden(format!(
+        "namespaces {:?} is forbidden: the annotation {REQUESTER} records who created it, and only a user who may \
+         update clusterresourcequotas can set it otherwise",
+        review.name
+    )))
 }

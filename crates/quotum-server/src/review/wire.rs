@@ -25,6 +25,8 @@ pub struct Review<'a> {
     #[serde(borrow)]
     pub resource: ResourceName<'a>,
     #[serde(borrow, default)]
+    pub sub_resource: Cow<'a, str>,
+    #[serde(borrow, default)]
     pub namespace: Cow<'a, str>,
     #[serde(borrow, default)]
     pub name: Cow<'a, str>,
@@ -95,10 +97,15 @@ impl<'a> Review<'a> {
         if group.is_empty() { resource.as_ref().into() } else { format_compact!("{resource}.{group}") }
     }
 
+    /// As in a manifest.
+    pub fn api_version(&self) -> Name {
+        let ResourceName { group, version, .. } = &self.resource;
+        if group.is_empty() { version.as_ref().into() } else { format_compact!("{group}/{version}") }
+    }
+
     /// Reads `object` or `old_object`.
     pub fn read(&self, raw: &RawValue) -> Result<Object, Refusal> {
-        let api_version = format_compact!("{}/{}", self.resource.group, self.resource.version);
-        let object = Object::read_new(api_version.trim_start_matches('/'), &self.kind.kind, raw);
+        let object = Object::read_new(&self.api_version(), &self.kind.kind, raw);
         object.map_err(|error| Refusal::unreadable("object", &error))
     }
 
@@ -159,6 +166,20 @@ impl Refusal {
     }
 }
 
+/// What a quota on trial would have said.
+#[derive(Debug)]
+pub struct WouldRefuse {
+    pub quota: Name,
+    pub message: String,
+}
+
+impl WouldRefuse {
+    /// For kubectl to print, and for an Event.
+    pub fn warning(&self) -> String {
+        format!("{} (allowed, because cluster quota {} is on trial)", self.message, self.quota)
+    }
+}
+
 /// The default allows.
 #[derive(Debug, Default)]
 pub struct Answer {
@@ -166,6 +187,8 @@ pub struct Answer {
     pub warnings: Vec<String>,
     /// A JSON Patch.
     pub patch: Option<Value>,
+    /// It is for the leader's own records, and is not sent.
+    pub would_refuse: Vec<WouldRefuse>,
 }
 
 impl From<Refusal> for Answer {

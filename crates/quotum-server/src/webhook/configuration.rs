@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::{
-    MatchCondition, MutatingWebhook, MutatingWebhookConfiguration, RuleWithOperations, ServiceReference,
-    ValidatingWebhook, ValidatingWebhookConfiguration, WebhookClientConfig,
+    MutatingWebhook, MutatingWebhookConfiguration, RuleWithOperations, ServiceReference, ValidatingWebhook,
+    ValidatingWebhookConfiguration, WebhookClientConfig,
 };
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement, ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 use quotum_engine::{Meta, Name};
 
+use super::rules::{as_mutating, create_rules, namespaces, only_if, rule, strings, update_rules};
 use super::{conditions, probe};
 use crate::cache::add_ons::AddOn;
-use crate::cache::state::Scope;
+use crate::cache::scope::Scope;
 use crate::home::{self, Home};
 use crate::review::Hook;
 use crate::settings::{Endpoint, Mode};
@@ -29,6 +30,8 @@ pub const ENFORCING_HOOK: &str = "create.quotum.internal";
 /// Without this label or annotation, AKS adds expressions to the selector of every webhook.
 const AKS_OPT_OUT: &str = "admissions.enforcer/disabled";
 const WRITES: &[&str] = &["CREATE", "UPDATE"];
+/// Both subresources can change labels and annotations too.
+const NAMESPACES: &[&str] = &["namespaces", "namespaces/status", "namespaces/finalize"];
 
 /// All that the configurations depend on and that can change.
 #[derive(Clone, PartialEq)]
@@ -58,23 +61,18 @@ pub struct Configurations<'a> {
     pub home: &'a Home,
     pub endpoint: &'a Endpoint,
     pub mode: Mode,
+    pub allows_leaving: bool,
 }
 
 impl Configurations<'_> {
     /// The probe's path ends in `nonce`. An API server that sends it has loaded this very revision.
     pub fn validating(&self, version: Option<&str>, nonce: &str) -> ValidatingWebhookConfiguration {
-        let Registration { scope, accepted_secrets, add_ons, .. } = self.registration;
+        let Registration { accepted_secrets, add_ons, .. } = self.registration;
         let mut hooks = self.creates();
-        hooks.extend(self.updates());
-        if !scope.resources.is_empty() {
-            hooks.push(self.advice());
-        }
-        let quotas = home::cluster_quotas();
-        hooks.push(self.hook(
-            "validate.quotum.internal",
-            Hook::Validate,
-            vec![rule(&quotas.group, &[&quotas.plural], WRITES)],
-        ));
+        hooks.extend(self.updates().into_iter().chain(self.trial()).chain(self.membership()));
+        hooks.push(self.advice());
+        let own_kinds = [home::cluster_quotas(), home::defaults()].map(|it| rule(&it.group, &[&it.plural], WRITES));
+        hooks.push(self.hook("validate.quotum.internal", Hook::Validate, own_kinds.into()));
         hooks.push(self.client().probe("probe.quotum.internal", nonce, "true"));
 
         let mut metadata = metadata(self.home, home::NAME, version);
@@ -86,24 +84,23 @@ impl Configurations<'_> {
         ValidatingWebhookConfiguration { metadata, webhooks: Some(hooks) }
     }
 
-    /// It has a webhook only while some quota selects namespaces by their requester.
+    /// It has webhooks only while some quota selects namespaces by their requester, or pods by a taint.
     pub fn mutating(&self, version: Option<&str>) -> MutatingWebhookConfiguration {
-        let mut hooks = Vec::new();
-        if self.registration.scope.records_requester {
-            // Both subresources can change annotations too.
-            let rules = vec![rule("", &["namespaces", "namespaces/status", "namespaces/finalize"], WRITES)];
-            let hook = self.hook("requester.quotum.internal", Hook::Requester, rules);
-            hooks.push(MutatingWebhook {
-                name: hook.name,
-                admission_review_versions: hook.admission_review_versions,
-                client_config: hook.client_config,
-                rules: hook.rules,
+        let (scope, mut hooks) = (&self.registration.scope, Vec::new());
+        if scope.records_requester {
+            hooks.push(as_mutating(ValidatingWebhook {
                 match_conditions: only_if(conditions::requester_changes(&self.home.never_enforced)),
-                failure_policy: hook.failure_policy,
-                side_effects: hook.side_effects,
-                timeout_seconds: hook.timeout_seconds,
-                ..MutatingWebhook::default()
+                ..self.hook("requester.quotum.internal", Hook::Requester, vec![rule("", NAMESPACES, WRITES)])
+            }));
+        }
+        if scope.follows_taints {
+            let hook = as_mutating(ValidatingWebhook {
+                namespace_selector: namespaces("NotIn", &scope.exempt),
+                match_conditions: only_if(conditions::NAMES_ITS_NODE.into()),
+                ..self.hook("node-name.quotum.internal", Hook::NodeName, vec![rule("", &["pods"], &["CREATE"])])
             });
+            // A later webhook may be the one that names the node.
+            hooks.push(MutatingWebhook { reinvocation_policy: Some("IfNeeded".into()), ..hook });
         }
         MutatingWebhookConfiguration { metadata: metadata(self.home, home::NAME, version), webhooks: Some(hooks) }
     }
@@ -111,17 +108,14 @@ impl Configurations<'_> {
     /// A condition costs the API server time on every request, so only the namespaces of add-ons have one for creates.
     fn creates(&self) -> Vec<ValidatingWebhook> {
         let Registration { scope, add_ons, .. } = self.registration;
-        let mut rules = Vec::new();
-        for resource in &scope.resources {
-            let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
-            rules.push(RuleWithOperations { scope: Some("Namespaced".into()), ..rule(group, &[plural], &["CREATE"]) });
-        }
+        let rules = create_rules(scope);
         if rules.is_empty() {
             return Vec::new();
         }
         let with_add_ons: BTreeSet<_> = add_ons.iter().map(|add_on| &add_on.namespace).collect();
+        let left_out = scope.exempt.iter().chain(&scope.on_trial).chain(with_add_ons.iter().copied());
         let usual = ValidatingWebhook {
-            namespace_selector: namespaces("NotIn", scope.exempt.iter().chain(with_add_ons.iter().copied())),
+            namespace_selector: namespaces("NotIn", left_out),
             ..self.hook(ENFORCING_HOOK, Hook::Enforce, rules)
         };
         if add_ons.is_empty() {
@@ -145,35 +139,57 @@ impl Configurations<'_> {
 
     fn updates(&self) -> Option<ValidatingWebhook> {
         let scope = &self.registration.scope;
-        let mut rules = Vec::new();
-        for resource in &scope.resources {
-            match resource.as_str() {
-                "pods" => rules.push(rule("", &["pods", "pods/resize"], &["UPDATE"])),
-                plural @ ("services" | "persistentvolumeclaims") => rules.push(rule("", &[plural], &["UPDATE"])),
-                _ => {}
-            }
-        }
+        let (mut rules, mut condition) = (update_rules(scope), conditions::may_add_usage(scope));
         if rules.is_empty() {
             return None;
         }
+        if scope.follows_taints {
+            rules.push(rule("", &["bindings", "pods/binding"], &["CREATE"]));
+            condition =
+                format!("request.operation == 'CREATE' ? ({}) : ({condition})", conditions::IS_BOUND_BY_A_TENANT);
+        }
         Some(ValidatingWebhook {
-            namespace_selector: namespaces("NotIn", &scope.exempt),
-            match_conditions: only_if(conditions::MAY_ADD_USAGE.into()),
+            namespace_selector: namespaces("NotIn", scope.exempt.iter().chain(&scope.on_trial)),
+            match_conditions: only_if(condition),
             ..self.hook("update.quotum.internal", Hook::Enforce, rules)
         })
     }
 
+    fn trial(&self) -> Option<ValidatingWebhook> {
+        let scope = &self.registration.scope;
+        (!scope.on_trial.is_empty()).then(|| ValidatingWebhook {
+            namespace_selector: namespaces("In", &scope.on_trial),
+            match_conditions: only_if(format!(
+                "request.operation == 'CREATE' || ({})",
+                conditions::may_add_usage(scope)
+            )),
+            ..self.hook("trial.quotum.internal", Hook::Trial, [create_rules(scope), update_rules(scope)].concat())
+        })
+    }
+
+    /// Whoever may update every cluster quota never gets here, and so is not held up by an outage.
+    fn membership(&self) -> Option<ValidatingWebhook> {
+        let scope = &self.registration.scope;
+        (!self.allows_leaving && !scope.selected_keys.is_empty()).then(|| ValidatingWebhook {
+            namespace_selector: namespaces("NotIn", &scope.exempt),
+            match_conditions: only_if(conditions::may_leave(&scope.selected_keys)),
+            ..self.hook("membership.quotum.internal", Hook::Membership, vec![rule("", NAMESPACES, &["UPDATE"])])
+        })
+    }
+
+    /// It is asked in every namespace, since a list of those that have a policy would change too often.
     fn advice(&self) -> ValidatingWebhook {
+        let never_enforced: Vec<Name> = self.home.never_enforced.iter().map(Name::from).collect();
         let autoscalers = rule("autoscaling", &["horizontalpodautoscalers"], WRITES);
         let workloads = vec![
             rule("apps", &["deployments", "statefulsets", "replicasets", "daemonsets"], WRITES),
             rule("apps", &["deployments/scale", "statefulsets/scale", "replicasets/scale"], &["UPDATE"]),
             rule("batch", &["jobs", "cronjobs"], WRITES),
-            rule("", &["replicationcontrollers"], WRITES),
+            rule("", &["replicationcontrollers", "resourcequotas"], WRITES),
             RuleWithOperations { api_versions: Some(strings(&["v2"])), ..autoscalers },
         ];
         ValidatingWebhook {
-            namespace_selector: namespaces("NotIn", &self.registration.scope.exempt),
+            namespace_selector: namespaces("NotIn", &never_enforced),
             match_conditions: only_if(conditions::is_new_spec_from_a_user()),
             ..self.hook("advise.quotum.internal", Hook::Advise, workloads)
         }
@@ -248,38 +264,13 @@ fn metadata(home: &Home, name: &str, version: Option<&str>) -> ObjectMeta {
     metadata
 }
 
-fn strings(texts: &[&str]) -> Vec<String> {
-    texts.iter().map(ToString::to_string).collect()
-}
-
-fn rule(group: &str, resources: &[&str], operations: &[&str]) -> RuleWithOperations {
-    RuleWithOperations {
-        api_groups: Some(strings(&[group])),
-        api_versions: Some(strings(&["*"])),
-        resources: Some(strings(resources)),
-        operations: Some(strings(operations)),
-        scope: None,
-    }
-}
-
-#[expect(clippy::unnecessary_wraps, reason = "it fills an optional field")]
-fn namespaces<'a>(operator: &str, names: impl IntoIterator<Item = &'a Name>) -> Option<LabelSelector> {
-    let values = Some(names.into_iter().map(Name::to_string).collect());
-    let requirement = LabelSelectorRequirement { key: Meta::NAME_LABEL.into(), operator: operator.into(), values };
-    Some(LabelSelector { match_expressions: Some(vec![requirement]), match_labels: None })
-}
-
-#[expect(clippy::unnecessary_wraps, reason = "it fills an optional field")]
-fn only_if(expression: String) -> Option<Vec<MatchCondition>> {
-    Some(vec![MatchCondition { name: "relevant".into(), expression }])
-}
-
 #[cfg(test)]
 mod tests {
     use quotum_cluster::{Access, Cluster};
     use quotum_testkit::{Plane, json};
 
     use super::*;
+    use crate::cache::scope::SelectedKey;
     use crate::webhook::secret::random_token;
 
     /// Only as dry runs: no Service can be reached from a control plane with no nodes.
@@ -291,7 +282,15 @@ mod tests {
         let scope = Scope {
             resources: ["pods", "services", "widgets.example.com"].map(Name::from).into(),
             exempt: (0..10_000).map(|index| format!("namespace-{index:017}").into()).collect(),
+            on_trial: ["on-trial".into()].into(),
+            selected_keys: [
+                SelectedKey::Label("team".into()),
+                SelectedKey::ExcludingLabel("environment".into()),
+                SelectedKey::Annotation("a\"] || '\\\n\u{1f600}".into()),
+            ]
+            .into(),
             records_requester: true,
+            follows_taints: true,
         };
         let registration = Registration {
             scope: scope.into(),
@@ -303,9 +302,10 @@ mod tests {
             owner: None,
         };
         let endpoint = Endpoint::Service("quotum".into());
-        let made =
-            Configurations { registration: &registration, home: &home, endpoint: &endpoint, mode: Mode::Enforce };
-        for configuration in [json!(made.validating(None, &random_token())), json!(made.mutating(None))] {
+        let (mode, allows_leaving) = (Mode::Enforce, false);
+        let hooks =
+            Configurations { registration: &registration, home: &home, endpoint: &endpoint, mode, allows_leaving };
+        for configuration in [json!(hooks.validating(None, &random_token())), json!(hooks.mutating(None))] {
             let accepted = plane.api().dry_run(&configuration).ok();
             assert_eq!(accepted["webhooks"][0]["clientConfig"]["service"]["name"], "quotum");
             assert!(accepted.to_string().len() < 1 << 20);

@@ -4,4 +4,5 @@ mod conditions;
 pub mod configuration;
 pub mod probe;
 pub mod registered;
+mod rules;
 pub mod secret;

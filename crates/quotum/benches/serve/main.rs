@@ -3,13 +3,14 @@
 //! `cargo bench --bench serve [-- SCENARIO...]`, where a scenario is `1`, `100`, `1000`, `follower` or `large`. It fails
 //! if a target is missed.
 
+mod defaults;
 mod large;
 mod throughput;
 
 use std::process::ExitCode;
 
 use quotum_testkit::objects::namespace;
-use quotum_testkit::{Api, Enforcer, Plane, Targets, chosen_scenarios, free_port};
+use quotum_testkit::{Api, Enforcer, Plane, Targets, chosen_scenarios, free_port, json};
 
 const SCENARIOS: [&str; 5] = ["1", "100", "1000", "follower", "large"];
 
@@ -55,7 +56,7 @@ fn in_parallel(names: &[String], work: impl Fn(&str) + Sync) {
 
 /// The leader, then the follower if the route needs one. The API server calls the last.
 fn start_replicas(plane: &Plane, route: Route) -> Vec<Enforcer> {
-    let account = plane.install_chart("quotum-system");
+    let account = plane.install_chart_with("quotum-system", &json!({"namespaceDefaults": {"enabled": true}}));
     let ports: Vec<_> = (0..=u8::from(route == Route::Follower)).map(|_| free_port()).collect();
     let url = format!("--url=https://127.0.0.1:{}", ports.last().unwrap());
     let flags = [url.as_str(), "--owner-cluster-role=quotum"];

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use quotum_testkit::objects::{cluster_quota, map, pod, resource_quota};
 use quotum_testkit::{Api, EmptyWebhook, Enforcer, Value, json, runtime, wait_until};
 
-use crate::{Route, Targets, create_namespaces, in_parallel, plane, start_replicas};
+use crate::{Route, Targets, create_namespaces, defaults, in_parallel, plane, start_replicas};
 
 const CLIENTS: usize = 32;
 const ROUNDS: usize = 150;
@@ -81,6 +81,7 @@ pub fn run(namespaces: usize, route: Route, targets: &mut Targets) {
     let webhooks = ["empty", "control"].map(|team| EmptyWebhook::register(api, team, &format!("team={team}")));
     in_parallel(&arms[2].namespaces, |namespace| add_built_in_quota(api, namespace));
     let replicas = start_replicas(&plane, route);
+    defaults::apply_to_every_team(api, arms.len() * namespaces, targets);
     let quota = api.create(&cluster_quota("team", "team=quotum", HARD)).ok();
     api.wait_until_enforced(&quota, &arms[3].namespaces);
     let allowed = || replicas[0].metric(ALLOWED).unwrap_or_default();

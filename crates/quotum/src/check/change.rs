@@ -140,6 +140,7 @@ fn takes_effect_first(object: &Object) -> bool {
         || matches!(
             object.body,
             Body::LimitRange(_)
+                | Body::NamespaceDefaults(_)
                 | Body::Autoscaler(_)
                 | Body::PriorityClass(_)
                 | Body::RuntimeClass(_)

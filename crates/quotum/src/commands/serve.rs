@@ -38,6 +38,9 @@ pub struct Serve {
     /// What to do with a request that does not fit
     #[arg(long, env = "QUOTUM_MODE", value_enum, default_value = "enforce")]
     mode: ModeName,
+    /// Let whoever may relabel a namespace take it out of a cluster quota, without the right to update that quota
+    #[arg(long, env = "QUOTUM_ALLOW_LEAVING")]
+    allow_leaving: bool,
     /// The namespace for the enforcer's Lease and Secret; it is never enforced
     #[arg(long, short, env = "QUOTUM_NAMESPACE", default_value = DEFAULT_NAMESPACE, value_parser = dns_label)]
     namespace: String,
@@ -104,6 +107,7 @@ impl Serve {
                 ModeName::Enforce => Mode::Enforce,
                 ModeName::Warn => Mode::Warn,
             },
+            allows_leaving: self.allow_leaving,
             namespace: self.namespace,
             exempt_namespaces: self.exempt_namespace,
             owner_cluster_role: self.owner_cluster_role,

@@ -130,6 +130,7 @@ impl Repository {
         self.config.operators.declare(&mut existing.objects, &mut input, &self.namespace, &files)?;
         let first_input = existing.objects.len();
         let mut scenario = Scenario::new(existing.objects, input, &self.namespace).assuming(&self.config.installed.0);
+        files.applications.resize(scenario.objects().len(), None);
         let mut failures: Vec<_> = applications().flat_map(|application| application.failures.clone()).collect();
         failures.extend(conflicts::failures(&scenario, &files, &revision.applications));
         let manifest = |id| files.origin(id).map(|origin| files.sources.value(origin));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use quotum_engine::{Body, Name, Object};
+use quotum_engine::{Name, Object};
 use quotum_gitops::{Folders, Pattern};
 use quotum_manifest::{Input, Loaded, Sources};
 
@@ -60,9 +60,10 @@ impl Dumps {
         self.0.is_empty()
     }
 
+    /// Whether some cluster quota or NamespaceDefaults may reach into any namespace.
     pub fn has_cluster_quota(&self) -> bool {
         let mut objects = self.0.iter().flat_map(|dump| &dump.loaded.items);
-        objects.any(|object| matches!(object.body, Body::ClusterQuota(_) | Body::AppliedQuota(_)))
+        objects.any(|object| object.namespace_selector().is_some())
     }
 
     /// The names of a namespace's Secrets, in the cluster of the application at `path`.

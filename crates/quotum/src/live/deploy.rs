@@ -7,7 +7,8 @@ use quotum_engine::model::Count;
 use quotum_engine::{Body, Catalog, Meta, Name, Object, Quantity, Release, names, resources_counted_by};
 use quotum_plan::{Options, list_of};
 
-use super::kinds::{LIMIT_RANGES, NAMESPACES, NODES, PODS, QUOTAS};
+use super::kinds::{LIMIT_RANGES, NAMESPACE_DEFAULTS, NAMESPACES, NODES, PODS, QUOTAS};
+use super::source::Live;
 use super::{Keys, Reader, Scope, Want, kinds};
 
 const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
@@ -84,14 +85,7 @@ impl Reader {
             }
         });
         let mut homes: BTreeSet<Name> = homes.map(Name::from).collect();
-        let cluster_quotas: Vec<_> = input.iter().filter(|it| matches!(it.body, Body::ClusterQuota(_))).collect();
-        if !cluster_quotas.is_empty() {
-            self.read([Want::required(NAMESPACES, &Scope::All)])?;
-            let namespaces = self.snapshot.objects.iter().filter(|object| object.body == Body::Namespace);
-            let selected =
-                namespaces.filter(|namespace| cluster_quotas.iter().any(|quota| selects(quota, &namespace.meta)));
-            homes.extend(selected.map(|namespace| namespace.meta.name.clone()));
-        }
+        homes.extend(self.selected_by(input)?);
         let is_workload =
             |kind: &&Resource| input.iter().any(|object| object.kind == kind.kind && bears_on_pods(object));
         let workloads: Vec<_> = custom.iter().filter(is_workload).map(ToString::to_string).collect();
@@ -110,7 +104,34 @@ impl Reader {
             let what = format!("namespace {}", list_of(homes, 3));
             self.note_unread(&what, None, &"it does not exist yet, and is taken to be empty");
         }
-        Ok(options)
+        Ok(Options { is_openshift: self.is_openshift(input), ..options })
+    }
+
+    /// The namespaces that the input's cluster quotas and NamespaceDefaults select, or selected before it.
+    fn selected_by(&mut self, input: &[Object]) -> anyhow::Result<Vec<Name>> {
+        let bears_on_defaults = |it: &Object| matches!(it.body, Body::Namespace | Body::NamespaceDefaults(_));
+        if input.iter().any(bears_on_defaults) {
+            self.read([Want::useful(NAMESPACE_DEFAULTS, &Scope::All)])?;
+        }
+        let selecting: Vec<_> = input.iter().filter(|object| object.namespace_selector().is_some()).collect();
+        if selecting.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.read([Want::required(NAMESPACES, &Scope::All)])?;
+        let is_replaced = |stored: &&Object| selecting.iter().any(|new| new.meta.name == stored.meta.name);
+        let stored = self.snapshot.objects.iter().filter(|object| object.namespace_defaults().is_some());
+        let selecting: Vec<_> = stored.filter(is_replaced).chain(selecting.iter().copied()).collect();
+        let namespaces = self.snapshot.objects.iter().filter(|object| object.body == Body::Namespace);
+        let selected = namespaces.filter(|namespace| selecting.iter().any(|it| selects(it, &namespace.meta)));
+        Ok(selected.map(|namespace| namespace.meta.name.clone()).collect())
+    }
+
+    /// It takes discovery, so it is only asked where the answer can matter.
+    fn is_openshift(&self, input: &[Object]) -> bool {
+        let serves_projects = |live: &Live| {
+            live.discovery().is_ok_and(|discovery| discovery.by_plural("project.openshift.io", "projects").is_some())
+        };
+        input.iter().any(|object| object.namespace_selector().is_some()) && self.live().is_some_and(serves_projects)
     }
 
     /// Reads the policies and workloads of some namespaces, those of the `further` kinds too.
@@ -223,7 +244,6 @@ pub(super) fn bears_on_pods(object: &Object) -> bool {
     matches!(object.body, Body::Workload(_) | Body::Autoscaler(_)) || object.meta.document.is_some()
 }
 
-fn selects(quota: &Object, namespace: &Meta) -> bool {
-    let selector = quota.quota().and_then(|quota| quota.selector.as_ref());
-    selector.is_some_and(|selector| selector.selects(&namespace.labels, &namespace.annotations))
+fn selects(object: &Object, namespace: &Meta) -> bool {
+    object.namespace_selector().is_some_and(|selector| selector.selects(&namespace.labels, &namespace.annotations))
 }

@@ -54,7 +54,7 @@ impl Reader {
             }
             match (Notice::of_unenforced(object), &mut object.body) {
                 // A tenant cannot count the other namespaces, and an enforcer that only warns keeps the status current.
-                (Some(Notice::OnlyWarns), Body::AppliedQuota(_)) => {}
+                (Some(Notice::OnlyWarns | Notice::OnTrial(_)), Body::AppliedQuota(_)) => {}
                 (Some(_), Body::ClusterQuota(quota) | Body::AppliedQuota(quota)) => {
                     (quota.status, quota.shares) = (QuotaStatus::default(), Vec::new());
                 }
@@ -75,13 +75,13 @@ fn mark_unenforced(quota: &mut Quota, absence: &str) {
 /// Why no enforcer is at work, if that can be seen. What this user may not read is no evidence.
 async fn absence_of_enforcer(cluster: &Cluster) -> Option<&'static str> {
     let kind = "ValidatingWebhookConfiguration";
-    let webhooks = Resource::new("admissionregistration.k8s.io/v1", kind, "validatingwebhookconfigurations", false);
+    let webhooks = Resource::cluster_wide("admissionregistration.k8s.io/v1", kind, "validatingwebhookconfigurations");
     let configuration: WebhookConfiguration = match cluster.get_metadata(&webhooks.path(None, Some(NAME)).ok()?).await {
         Err(Error::NotFound(_)) => return Some(UNINSTALLED),
         read => read.ok()?,
     };
     let namespace = configuration.metadata.annotations.get(NAMESPACE_ANNOTATION)?;
-    let leases = Resource::new("coordination.k8s.io/v1", "Lease", "leases", true);
+    let leases = Resource::namespaced("coordination.k8s.io/v1", "Lease", "leases");
     let lease: Lease = match cluster.get(&leases.path(Some(namespace), Some(NAME)).ok()?).await {
         Err(Error::NotFound(_)) => Lease::default(),
         read => read.ok()?,

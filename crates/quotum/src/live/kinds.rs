@@ -15,8 +15,9 @@ pub const LIMIT_RANGES: &str = "limitranges";
 pub const DEVICE_CLASSES: &str = "deviceclasses.resource.k8s.io";
 pub const CLUSTER_QUOTAS: &str = "clusterresourcequotas.quota.openshift.io";
 pub const APPLIED_QUOTAS: &str = "appliedclusterresourcequotas.quota.openshift.io";
+pub const NAMESPACE_DEFAULTS: &str = "namespacedefaults.quotum.internal";
 
-const STABLE: [(&str, &str); 8] = [
+const STABLE: [(&str, &str); 9] = [
     (
         "v1",
         "ConfigMap Event LimitRange Namespace Node PersistentVolumeClaim Pod ReplicationController ResourceQuota \
@@ -27,13 +28,14 @@ const STABLE: [(&str, &str); 8] = [
     ("batch/v1", "CronJob Job"),
     ("node.k8s.io/v1", "RuntimeClass"),
     ("quota.openshift.io/v1", "ClusterResourceQuota"),
+    ("quotum.internal/v1alpha1", "NamespaceDefaults"),
     ("scheduling.k8s.io/v1", "PriorityClass"),
     ("storage.k8s.io/v1", "StorageClass"),
 ];
 
 static RESOURCES: LazyLock<Vec<(String, Resource)>> = LazyLock::new(|| {
     let applied = "AppliedClusterResourceQuota";
-    let mut resources = vec![Resource::new("quota.openshift.io/v1", applied, "appliedclusterresourcequotas", true)];
+    let mut resources = vec![Resource::namespaced("quota.openshift.io/v1", applied, "appliedclusterresourcequotas")];
     for (api_version, kinds) in STABLE {
         resources.extend(kinds.split_whitespace().filter_map(|kind| {
             let known = Catalog::built_in().get(group_of(api_version), kind)?;

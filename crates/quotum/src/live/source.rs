@@ -94,7 +94,8 @@ impl Live {
             let query = if is_counted { query.metadata_only() } else { query };
             self.cluster.list(&query, |page| on_page(resource, page)).await.map(drop)
         };
-        let may_be_missing = resource.group == "quota.openshift.io" || resource.kind == "Namespace";
+        let may_be_missing =
+            matches!(&*resource.group, "quota.openshift.io" | "quotum.internal") || resource.kind == "Namespace";
         match outcome {
             Err(Error::NotFound(_)) if may_be_missing => Ok(()),
             // The server checks permission before it looks whether the kind exists.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use quotum_engine::ResourceList;
 use quotum_plan::Gauge;
-use quotum_plan::survey::{Bottleneck, Layers, QuotaView, RangeView};
+use quotum_plan::survey::{Bottleneck, FromDefaults, Layers, QuotaView, RangeView};
 
 use super::amount::{Legible, Percent};
 use super::gauge;
@@ -18,9 +18,11 @@ const MOST_COLUMNS: usize = 4;
 
 pub fn quota(out: &mut dyn Write, quota: &QuotaView, wide: bool) -> io::Result<()> {
     let scopes = Some(quota.scopes.join(", ")).filter(|scopes| !scopes.is_empty());
+    let defaults = quota.defaults.map(|defaults| defaults.to_string());
     let fields = [
         ("Name:", Some(quota.name)),
         ("Namespace:", quota.namespace),
+        ("From:", defaults.as_deref()),
         ("Selector:", quota.selector.as_deref()),
         ("Scopes:", scopes.as_deref()),
     ];
@@ -107,7 +109,11 @@ impl Parts<'_> {
 }
 
 pub fn limit_range(out: &mut dyn Write, range: &RangeView) -> io::Result<()> {
-    heading(out, &[("Name:", Some(range.name)), ("Namespace:", Some(range.namespace))])?;
+    let defaults = range.defaults.map(|defaults| defaults.to_string());
+    heading(
+        out,
+        &[("Name:", Some(range.name)), ("Namespace:", Some(range.namespace)), ("From:", defaults.as_deref())],
+    )?;
     range_body(out, range, "")
 }
 
@@ -139,13 +145,14 @@ pub fn namespace(out: &mut dyn Write, layers: &Layers, wide: bool) -> io::Result
 
     absent(out, "LimitRange", layers.limit_ranges.is_empty())?;
     for range in &layers.limit_ranges {
-        writeln!(out, "\n{BOLD}LimitRange {}{BOLD:#}", Inert(range.name))?;
+        writeln!(out, "\n{BOLD}LimitRange {}{BOLD:#}{}", Inert(range.name), Inert(origin(range.defaults)))?;
         range_body(out, range, "  ")?;
     }
     for (kind, quotas) in [("ResourceQuota", &layers.quotas), ("ClusterResourceQuota", &layers.cluster_quotas)] {
         absent(out, kind, quotas.is_empty())?;
         for quota in quotas {
-            writeln!(out, "\n{BOLD}{kind} {}{BOLD:#}{}", Inert(quota.name), Inert(bracketed(&quota.scopes)))?;
+            let details = bracketed(&quota.scopes) + &origin(quota.defaults);
+            writeln!(out, "\n{BOLD}{kind} {}{BOLD:#}{}", Inert(quota.name), Inert(details))?;
             quota_body(out, quota, "  ", wide)?;
         }
     }
@@ -166,6 +173,10 @@ pub fn namespace(out: &mut dyn Write, layers: &Layers, wide: bool) -> io::Result
 fn verdict(Bottleneck { resource, kind, quota, left, .. }: &Bottleneck) -> String {
     let left = if left.is_zero() { "none".into() } else { Legible(resource, left).to_string() };
     format!("{resource} in {kind} {quota}, with {left} left")
+}
+
+fn origin(defaults: Option<FromDefaults>) -> String {
+    defaults.map(|defaults| format!(", from {defaults}")).unwrap_or_default()
 }
 
 fn bracketed(scopes: &[String]) -> String {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use quotum_engine::{Name, Quantity, ResourceList};
 use quotum_history::{HIGH_PERCENT, KeyHistory, Window};
 use quotum_plan::size::{KeptQuota, Line, SizedQuota, Sizing, Stage, Term};
-use quotum_plan::{Scenario, count_of, list_of, title, units};
+use quotum_plan::{Scenario, count_of, detaching, list_of, title, units};
 
 use super::history::{self, reason_for, reason_to_keep};
 use crate::sizing::Histories;
@@ -100,6 +100,9 @@ impl SizeView<'_> {
         }
         for quota in &self.sizing.quotas {
             writeln!(out, "---")?;
+            if let Some(note) = quota.in_place.and_then(|id| detaching(&self.scenario[id])) {
+                writeln!(out, "# This is an edit, and {}.", Inert(note))?;
+            }
             if let Some((keys, window)) = self.history_of(quota) {
                 write_history_comments(quota, keys, window, out)?;
             }

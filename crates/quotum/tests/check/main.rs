@@ -16,6 +16,7 @@ mod size;
 mod state;
 mod status;
 mod support;
+mod teams;
 mod tenants;
 mod uncounted;
 mod unseen;

@@ -9,6 +9,8 @@ fn every_option() -> Value {
     json!({
         "mode": "warn",
         "hostNetwork": true,
+        "allowLeaving": true,
+        "namespaceDefaults": {"enabled": true},
         "exemptNamespaces": ["network"],
         "url": "https://127.0.0.1:9443",
         "ports": {"webhook": 9443},
@@ -124,6 +126,8 @@ fn a_release_is_restricted_has_few_rights_and_does_not_drift() {
     assert!(may(&plane, "watch pods -A") && may(&plane, "update leases/quotum -n quotum-system"));
     for action in [
         "create pods -n default",
+        "create limitranges -n default",
+        "patch resourcequotas -n default",
         "get secrets -n kube-system",
         "update clusterresourcequotas.quota.openshift.io",
         "delete customresourcedefinitions",

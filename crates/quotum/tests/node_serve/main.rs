@@ -4,5 +4,6 @@ mod add_ons;
 mod held_room;
 mod removal;
 mod rig;
+mod teams;
 mod upgrades;
 mod upkeep;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use quotum_testkit::objects::{map, pod, pod_spec, with_spec, workload};
-use quotum_testkit::{Run, json, wait_within};
+use quotum_testkit::objects::{map, namespace, pod, pod_spec, resource_quota, unique, with_spec, workload};
+use quotum_testkit::{Run, Value, json, wait_within};
 
 use crate::rig::Rig;
 
@@ -62,4 +62,24 @@ fn a_running_workload_is_counted_once_when_it_is_scaled_or_given_an_autoscaler()
     };
     assert_eq!(autoscaler(10).warnings, [""; 0]);
     wait_for_warning(&[&team.name, "10", "20"], || autoscaler(20).warnings);
+}
+
+#[test]
+fn a_namespace_under_no_cluster_quota_gets_warnings_for_its_own_quota_and_limit_range() {
+    let rig = Rig::shared();
+    let (api, quoted, ranged) = (rig.api(), unique("plain"), unique("plain"));
+    for name in [&quoted, &ranged] {
+        api.create(&namespace(name, "")).ok();
+    }
+    api.count_quota(&resource_quota(&quoted, "compute", "requests.cpu=1"));
+    let web = |at: &str, replicas, requests| workload("Deployment", at, "web", replicas, &pod_spec(requests, ""));
+    let warnings = |workload: Value| move || api.dry_run(&workload).warnings;
+    wait_for_warning(&["2 of 3 pods", "ResourceQuota compute"], warnings(web(&quoted, 3, "cpu=400m")));
+    wait_for_warning(&["0 of 1", "ResourceQuota compute"], warnings(web(&quoted, 1, "")));
+    assert_eq!(warnings(web(&quoted, 1, "cpu=400m"))(), [""; 0]);
+
+    let bounds = json!({"limits": [{"type": "Container", "min": map("cpu=100m"), "max": map("cpu=1")}]});
+    api.create(&with_spec("v1", "LimitRange", &ranged, "bounds", bounds)).ok();
+    wait_for_warning(&["0 of 2 pods", "LimitRange bounds"], warnings(web(&ranged, 2, "cpu=50m")));
+    wait_for_warning(&["0 of 2 pods"], warnings(web(&ranged, 2, "cpu=2")));
 }

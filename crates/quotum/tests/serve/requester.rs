@@ -1,22 +1,11 @@
 //! Quotas for each user, by who created a namespace.
 
-use quotum_testkit::objects::{cluster_quota, namespace, pod, reference};
-use quotum_testkit::{Api, Value, json, wait_until};
+use quotum_testkit::objects::{cluster_quota, namespace, pod};
+use quotum_testkit::{Value, json, wait_until};
 
 use crate::rig::{Rig, assert_forbidden};
 
 const REQUESTER: &str = "openshift.io/requester";
-
-fn grant(admin: &Api, user: &str, rules: &Value) {
-    let group = "rbac.authorization.k8s.io";
-    let mut role = reference(&format!("{group}/v1"), "ClusterRole", "", user);
-    role["rules"] = rules.clone();
-    admin.create(&role).ok();
-    let mut binding = reference(&format!("{group}/v1"), "ClusterRoleBinding", "", user);
-    binding["roleRef"] = json!({"apiGroup": group, "kind": "ClusterRole", "name": user});
-    binding["subjects"] = json!([{"apiGroup": group, "kind": "User", "name": user}]);
-    admin.create(&binding).ok();
-}
 
 #[test]
 fn a_namespace_is_charged_to_its_creator_and_only_a_quota_editor_can_say_otherwise() {
@@ -25,10 +14,8 @@ fn a_namespace_is_charged_to_its_creator_and_only_a_quota_editor_can_say_otherwi
     let namespaces = json!({"apiGroups": [""], "resources": ["namespaces", "namespaces/status"], "verbs": ["*"]});
     let quotas =
         json!({"apiGroups": ["quota.openshift.io"], "resources": ["clusterresourcequotas"], "verbs": ["update"]});
-    grant(admin, "ada", &json!([namespaces]));
-    grant(admin, "boss", &json!([namespaces, quotas]));
-    let [ada, boss] = ["ada", "boss"].map(|name| rig.plane.user(name, &[]).api().clone());
-    wait_until("the roles", || boss.get_path("/api/v1/namespaces/default").is_ok());
+    let ada = rig.user_with("ada", &json!([namespaces]));
+    let boss = rig.user_with("boss", &json!([namespaces, quotas]));
     let requester = |namespace: Value| namespace["metadata"]["annotations"][REQUESTER].clone();
     assert_eq!(requester(ada.create(&namespace("ada-before", "")).ok()), Value::Null);
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use quotum_testkit::objects::{cluster_quota, namespace, pod, unique, with_spec};
+use quotum_testkit::objects::{cluster_quota, namespace, pod, reference, unique, with_spec};
 use quotum_testkit::{Api, Balancer, Enforcer, Identity, Plane, Reply, Value, free_port, json, wait_for, wait_until};
 
 pub const QUOTUM: &str = env!("CARGO_BIN_EXE_quotum");
@@ -63,6 +63,21 @@ impl Rig {
 
     pub fn api(&self) -> &Api {
         self.plane.api()
+    }
+
+    /// A user with these rules across the cluster, which include reading namespaces.
+    pub fn user_with(&self, name: &str, rules: &Value) -> Api {
+        let group = "rbac.authorization.k8s.io";
+        let mut role = reference(&format!("{group}/v1"), "ClusterRole", "", name);
+        role["rules"] = rules.clone();
+        self.api().create(&role).ok();
+        let mut binding = reference(&format!("{group}/v1"), "ClusterRoleBinding", "", name);
+        binding["roleRef"] = json!({"apiGroup": group, "kind": "ClusterRole", "name": name});
+        binding["subjects"] = json!([{"apiGroup": group, "kind": "User", "name": name}]);
+        self.api().create(&binding).ok();
+        let api = self.plane.user(name, &[]).api().clone();
+        wait_until("the role", || api.get_path("/api/v1/namespaces/default").is_ok());
+        api
     }
 
     pub fn team(&self, namespaces: usize, hard: &str) -> Team {

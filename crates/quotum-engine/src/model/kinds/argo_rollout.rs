@@ -3,12 +3,11 @@
 use serde::{Deserialize, Deserializer};
 
 use super::{Document, Kind};
+use crate::FieldPath;
 use crate::model::{
     CanarySteps, Count, PodSet, Portion, RevisionKind, Revisions, Source, Strategy, Template, Workload,
 };
-use crate::operators::{Context, Operation, Unknown};
 use crate::wire::Present;
-use crate::{FieldPath, Name};
 
 wire_struct! {
     struct Spec {
@@ -39,16 +38,6 @@ wire_struct! {
 
     struct Step {
         set_weight: Option<u32>,
-    }
-
-    struct Referring {
-        workload_ref: Option<Reference>,
-    }
-
-    struct Reference {
-        api_version: Name,
-        kind: Name,
-        name: Name,
     }
 }
 
@@ -85,26 +74,6 @@ fn steps(canary: &Canary) -> Option<Box<CanarySteps>> {
     }
     weights.push(full_weight);
     Some(Box::new(CanarySteps { weights, full_weight, is_routed, least_pods: canary.min_pods_per_replica_set.into() }))
-}
-
-/// Whether a Rollout takes its template from another object.
-pub(crate) fn has_reference<'de, D: Deserializer<'de>>(document: D) -> bool {
-    Document::<Referring>::deserialize(document).is_ok_and(|found| found.spec.workload_ref.is_some())
-}
-
-/// The Rollout with the template of the workload that its `workloadRef` names.
-pub(crate) fn follow_reference(context: &Context) -> Result<Operation, Unknown> {
-    let Reference { api_version, kind, name } = context.spec::<Referring>()?.workload_ref.unwrap_or_default();
-    let group = api_version.split_once('/').map_or("", |(group, _)| group);
-    let referred = context.find(group, &kind, &name).and_then(|object| object.first_pod_set());
-    let referred = referred.ok_or_else(|| Unknown::missing(&kind, &name))?;
-    let own = Rollout::read(context.document()).map_err(|error| Unknown(format!("its spec does not read: {error}")))?;
-    let mut pod_sets = own.pod_sets;
-    for set in &mut pod_sets {
-        (set.template, set.template_hash) = (referred.template.clone(), referred.template_hash);
-        set.source.template = None;
-    }
-    Ok(Operation { pod_sets, ..Operation::default() })
 }
 
 pub struct Rollout;

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Deserializer};
 
 use super::{Document, Kind};
-use crate::model::{Count, PodSet, Portion, RevisionKind, Revisions, Role, Source, Strategy, Template, Workload};
-use crate::operators::pod_builder::{PodBuilder, field};
-use crate::operators::{LaterPods, Software};
+use crate::model::pod_builder::{PodBuilder, field};
+use crate::model::{
+    Count, LaterPods, PodSet, Portion, RevisionKind, Revisions, Role, Software, Source, Strategy, Template, Workload,
+};
 use crate::validate::Errors;
 use crate::{FieldPath, Labels, Meta, Name, Requirements};
 

@@ -24,14 +24,14 @@ trait Kind {
 /// Declares the modules, and finds a kind among them by its group and name.
 macro_rules! kinds {
     ($($module:ident: $($kind:ident),+;)*) => {
-        $(pub(crate) mod $module;)*
+        $(mod $module;)*
 
-        pub(super) fn is_known(group: &str, kind: &str) -> bool {
+        pub(crate) fn is_known(group: &str, kind: &str) -> bool {
             [$($((<$module::$kind>::KIND, <$module::$kind>::GROUP)),+),*].contains(&(kind, group))
         }
 
         /// A kind that is not in the list is read as if it were like a Deployment.
-        pub(super) fn read<'de, D: Deserializer<'de> + Copy>(
+        pub(crate) fn read<'de, D: Deserializer<'de> + Copy>(
             group: &str,
             kind: &str,
             document: D,
@@ -61,4 +61,4 @@ kinds! {
     deployment_config: DeploymentConfig;
 }
 
-pub(super) mod unlisted;
+pub(crate) mod unlisted;

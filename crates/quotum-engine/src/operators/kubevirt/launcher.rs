@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::SOFTWARE;
-use crate::model::Role;
+use crate::model::{Role, Scheduling};
 use crate::operators::amounts::{Unit, amount, requirements};
 use crate::operators::pod_builder::PodBuilder;
 use crate::operators::{Context, Setting};
@@ -17,6 +17,8 @@ wire_struct! {
         pub eviction_strategy: Name,
         architecture: Name,
         priority_class_name: Name,
+        #[serde(flatten)]
+        scheduling: Scheduling,
         volumes: Vec<Volume>,
         liveness_probe: Probe,
         readiness_probe: Probe,
@@ -113,6 +115,7 @@ wire_struct! {
 pub(super) fn pod(context: &Context, instance: &Instance, metadata: &Meta, path: &FieldPath) -> PodBuilder {
     let mut pod = PodBuilder::new(&SOFTWARE).with_metadata(metadata, Some(path.key("metadata")));
     pod.template.spec.priority_class_name.clone_from(&instance.priority_class_name);
+    pod.template.spec.schedule_by(&instance.scheduling);
     let (domain, is_guaranteed) = (&instance.domain, instance.domain.is_guaranteed());
     let add_support = |pod: &mut PodBuilder, role, name: &str, mut values: Requirements| {
         if is_guaranteed {

@@ -1,8 +1,8 @@
 //! The pod of one TaskRun.
 
 use super::{Reference, SOFTWARE};
-use crate::model::{Container, PodSpec, Role, Volume};
-use crate::operators::amounts::{Unit, overlay};
+use crate::model::{Container, PodSpec, Role, Scheduling, Volume};
+use crate::operators::amounts::Unit;
 use crate::operators::pod_builder::PodBuilder;
 use crate::operators::{Context, Setting, Unknown};
 use crate::{FieldPath, Limit, Name, Requirements, ResourceList};
@@ -49,6 +49,8 @@ wire_struct! {
         priority_class_name: Name,
         runtime_class_name: Name,
         host_network: bool,
+        #[serde(flatten)]
+        scheduling: Scheduling,
         volumes: Vec<Volume>,
     }
 }
@@ -80,6 +82,7 @@ impl TaskPod<'_> {
         };
         let metadata = Some(FieldPath::of("metadata"));
         let mut pod = PodBuilder::like(&SOFTWARE, &written).with_metadata(&context.object.meta, metadata);
+        pod.template.spec.schedule_by(&template.scheduling);
         self.add_init_containers(&mut pod)?;
 
         let default_requests = divided(&default_requests(&context.container_limits()), task.steps.len(), context);
@@ -124,7 +127,7 @@ impl TaskPod<'_> {
     fn step(&self, index: usize) -> (Container, Setting) {
         let step = &self.task.steps[index];
         let mut resources = self.task.step_template.compute_resources.clone();
-        overlay(&mut resources, &step.compute_resources);
+        resources.overlay(&step.compute_resources);
         let mut container = named("step", step, index, resources);
         let setting = self.apply_override(&mut container, step, "stepSpecs", &self.overrides.step_specs);
         let Some(whole) = self.overrides.compute_resources.as_ref().filter(|whole| !whole.is_empty()) else {
@@ -146,7 +149,7 @@ impl TaskPod<'_> {
         overrides: &[StepOverride],
     ) -> Option<Setting> {
         let index = overrides.iter().position(|own| own.name == step.name)?;
-        overlay(&mut container.resources, &overrides[index].compute_resources);
+        container.resources.overlay(&overrides[index].compute_resources);
         Some(self.setting_at(self.overrides_path.as_ref(), list, index))
     }
 

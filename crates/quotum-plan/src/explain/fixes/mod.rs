@@ -76,7 +76,7 @@ fn raise_quotas(needs: &Needs, shortages: &Shortages) -> Fix {
     let (mut phrases, mut edits) = (Vec::new(), Vec::new());
     for (account, needed) in shortages {
         let account = &needs.unbounded.books().accounts[*account];
-        let Some(id) = account.object else { continue };
+        let (Some(id), false) = (account.object, account.is_on_trial) else { continue };
         let quota = &needs.unbounded.scenario()[id];
         let short = needed.iter().filter(|(key, need)| *need > account.spec.hard.amount(key));
         let values: Vec<_> = short.map(|(key, need)| (key, units::readable(key, need))).collect();

@@ -1,6 +1,6 @@
 //! The rule `empty-scope`.
 
-use quotum_engine::{Body, Name, QuotaSpec, Scope, Traits, counted_by};
+use quotum_engine::{Body, Name, Placement, QuotaSpec, Scope, Traits, counted_by};
 
 use crate::rules::context::{Context, Quota};
 use crate::rules::{Definition, Rule};
@@ -56,6 +56,7 @@ fn covers_some(spec: &QuotaSpec, resource: &str) -> bool {
         best_effort: flags & 2 != 0,
         cross_namespace_affinity: flags & 4 != 0,
         priority_class: class.clone(),
+        placement: Placement::anywhere(),
     };
     let claim = |classes: Vec<Name>| spec.covers(&Traits::Claim { attributes_classes: classes });
     match resource {

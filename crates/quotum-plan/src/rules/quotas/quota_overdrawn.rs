@@ -53,7 +53,7 @@ const EFFECT: &str = "what exists stays, but nothing that adds to it is admitted
 
 fn findings(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for full in FullQuota::all(context).filter(FullQuota::is_overdrawn) {
+    for full in FullQuota::all(context).filter(|full| full.is_overdrawn() && !full.quota.account.is_on_trial) {
         let overdrawn = full.describe(full.keys.iter().copied().filter(|key| full.is_beyond_hard(key)));
         let message = format!("{} is exceeded already: {overdrawn}", full.quota.title());
         findings.push(full.finding(Rule::QuotaOverdrawn, message).with_note(EFFECT));

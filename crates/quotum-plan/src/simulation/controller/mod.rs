@@ -4,21 +4,22 @@ mod blueprint;
 mod dependents;
 mod ordinals;
 mod rollout;
+mod settle;
 mod stateful;
+mod succession;
 
 use std::sync::Arc;
 
 use quotum_engine::model::{Count, PodSet, PodSpec, RevisionMark, Strategy};
-use quotum_engine::{FieldPath, Object};
+use quotum_engine::{FieldPath, Object, Usage};
 
 pub use blueprint::{Blueprint, ObjectTemplate};
 pub use dependents::DependentPart;
 pub use ordinals::{Ordinals, Positions, split_ordinal};
 
 use crate::cluster::NamespaceId;
-use crate::simulation::books::Books;
 use crate::simulation::injection::Learned;
-use crate::simulation::lots::{Bundle, Lots};
+use crate::simulation::lots::Lots;
 use crate::{ObjectId, Pace, PolicyRefusal};
 
 /// From this grace period on, a rollout that has to wait for terminating pods counts as slowed.
@@ -201,188 +202,14 @@ impl<'a> Controller<'a> {
 
     /// Whether some of these pods are not what the workload would make today.
     pub fn has_unlike(&self, pods: &Lots) -> bool {
-        pods.iter().any(|lot| lot.bundle != self.blueprint.bundle)
+        let own = &self.blueprint.bundle;
+        let is_alike =
+            |bundle: &[Usage]| bundle.len() == own.len() && bundle.iter().zip(&**own).all(|(a, b)| a.is_like(b));
+        pods.iter().any(|lot| lot.bundle != *own && !is_alike(&lot.bundle))
     }
 
     pub fn is_blocked(&self) -> bool {
         self.shortfall.is_some() || self.unstarted.is_some()
-    }
-
-    /// Counts a pod that is there, and charged, as a replica.
-    pub fn receive(&mut self, id: ObjectId, pod: &Object, bundle: &Bundle, age: Age) {
-        let position =
-            split_ordinal(&pod.meta.name).and_then(|(_, ordinal)| ordinal.checked_sub(self.first_ordinal().into()));
-        let stays = match self.strategy {
-            Strategy::OneByOne { partition, .. } => position < Some(partition),
-            strategy => strategy == Strategy::Never,
-        };
-        if age == Age::Outdated && !stays {
-            self.old_pods.add(bundle, 1);
-        } else {
-            self.pods.add(bundle, 1);
-        }
-        if self.is_numbered_by_operator() {
-            self.ordinals.pods.fill(0..self.pods.count() + self.old_pods.count());
-        } else if self.has_ordinals() {
-            self.ordinals.pods.insert(position.unwrap_or_else(|| Positions::stray(id)));
-        }
-    }
-
-    /// Counts a revision that is there, and charged. A ReplicaSet shows the template that it `records`.
-    pub fn receive_revision(&mut self, records: Option<&PodSet>, bundle: &Bundle) {
-        self.revisions.add(bundle, 1);
-        let (Some(recorded), Some(set)) = (records, self.set) else { return };
-        self.needs_revision &= !recorded.is_revision_of(set);
-        if recorded.restarted_at().is_none() {
-            self.recorded_templates.push(recorded.template_hash);
-        }
-    }
-
-    /// Outdated pods among those that it found mean that a rollout is under way.
-    pub fn resume_rollout(&mut self) {
-        self.old_size = self.old_size.max(self.old_pods.count());
-        self.rollout = (self.old_size > 0).then(|| self.new_rollout());
-    }
-
-    fn new_rollout(&self) -> Rollout {
-        let pods_before = self.pods.count() + self.old_pods.count();
-        Rollout { pods_before, grace_seconds: self.blueprint.spec.grace_period_seconds(), ..Rollout::default() }
-    }
-
-    /// How many of the pods that it had and still wants a stuck rollout has taken away.
-    pub fn lost_pods(&self) -> u64 {
-        let before = self.rollout.as_ref().map_or(0, |rollout| rollout.pods_before);
-        before.min(self.wanted).saturating_sub(self.pods.count() + self.old_pods.count())
-    }
-
-    /// Takes over what the previous version of the workload has made.
-    pub fn succeed(&mut self, previous: Controller<'a>) {
-        Controller {
-            pods: self.pods,
-            old_pods: self.old_pods,
-            revisions: self.revisions,
-            claims: self.claims,
-            ordinals: self.ordinals,
-            condemned: self.condemned,
-            pods_before: self.pods_before,
-            ended_pods: self.ended_pods,
-            recorded_templates: self.recorded_templates,
-            made: self.made,
-            needs_deployer: self.needs_deployer,
-            ..
-        } = previous;
-        self.needs_revision &= previous.needs_revision;
-        self.old_size = previous.old_size;
-        self.rollout = if self.old_pods.count() > 0 { previous.rollout } else { None };
-        self.follow_first_ordinal(previous.set.map_or(0, PodSet::first_ordinal));
-    }
-
-    /// Begins the rollout of an update, whose old pods were made from `previous`.
-    pub fn change_template_from(&mut self, previous: Arc<Blueprint>) {
-        self.change_template();
-        if let Some(rollout) = &mut self.rollout {
-            rollout.grace_seconds = previous.spec.grace_period_seconds();
-        }
-        self.stable = matches!(self.strategy, Strategy::OneByOne { partition: 1.., .. }).then_some(previous);
-    }
-
-    /// Makes the pods old, as a change of the template does.
-    pub fn change_template(&mut self) {
-        self.needs_revision = self.blueprint.revision.is_some();
-        self.forget_dependents_of_revision();
-        let kept = match self.strategy {
-            Strategy::Never => return,
-            Strategy::OneByOne { partition, .. } => partition,
-            _ => 0,
-        };
-        self.old_pods.append(&self.pods.split_off(kept));
-        // A Deployment's old ReplicaSet goes on asking for all its pods, also for those that it never got.
-        let asked = if self.revision_mark() == Some(RevisionMark::Owner) { self.wanted } else { 0 };
-        self.old_size = self.old_pods.count().max(asked);
-        self.rollout = Some(self.new_rollout());
-    }
-
-    /// Creates and deletes until nothing more can be done. It may be called again when there is more room.
-    pub fn settle(&mut self, books: &mut Books) {
-        self.shortfall = self.advance_with_dependents(books).err();
-        self.attach(books);
-        if let Some(rollout) = &mut self.rollout {
-            rollout.pace = match (&self.shortfall, &rollout.delay) {
-                (Some(_), _) => Pace::Stuck,
-                (None, Some(_)) => Pace::Slowed,
-                (None, None) => Pace::Fits,
-            };
-        }
-    }
-
-    fn make_revision(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
-        if let Some(revision) = self.blueprint.revision
-            && self.needs_revision
-        {
-            revision.judge(books, self.namespace, || self.made_up_name())?;
-            revision.create(books, self.namespace, &mut self.revisions, 1);
-            self.needs_revision = false;
-        }
-        Ok(())
-    }
-
-    fn advance(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
-        if self.strategy == Strategy::Recreate {
-            books.release(self.namespace, &self.old_pods.take_all());
-        }
-        self.make_revision(books)?;
-        if self.has_ordinals() {
-            self.scale_in_order(books)?;
-        }
-        books.release(self.namespace, &self.pods.split_off(self.wanted));
-        if self.old_pods.count() > 0 {
-            self.roll(books)?;
-        }
-        self.fill(books)?;
-        let history = self.set.and_then(|set| set.revisions?.history_limit).unwrap_or(10);
-        books.release(self.namespace, &self.revisions.split_off(u64::from(history) + 1));
-        Ok(())
-    }
-
-    /// Creates the missing pods, whether or not their attachments fit.
-    pub fn fill(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
-        let missing = self.wanted.saturating_sub(self.pods.count());
-        if self.create_pods(books, missing) < missing {
-            self.blueprint.pod.judge(books, self.namespace, || self.made_up_name())?;
-        }
-        Ok(())
-    }
-
-    /// Returns how many were admitted.
-    fn create_pods(&mut self, books: &mut Books, most: u64) -> u64 {
-        let Blueprint { pod, bundle, attachments, .. } = &*self.blueprint;
-        let whole = most.min(self.blueprint.room(books, self.namespace));
-        books.charge(self.namespace, bundle, whole);
-        self.pods.add(bundle, whole);
-        if attachments.is_empty() {
-            return whole;
-        }
-        let bare = pod.create(books, self.namespace, &mut self.pods, most - whole);
-        self.lacking.iter_mut().for_each(|pods| *pods += bare);
-        whole + bare
-    }
-
-    /// A pod's attachments are made in order, and the first that is refused holds up the rest.
-    fn attach(&mut self, books: &mut Books) {
-        self.unstarted = None;
-        let (blueprint, mut held_up) = (self.blueprint.clone(), 0);
-        for (index, part) in blueprint.attachments.iter().enumerate() {
-            let most = self.lacking[index].min(self.pods.count()).saturating_sub(held_up);
-            self.lacking[index] -= part.create(books, self.namespace, &mut self.claims, most);
-            held_up = self.lacking[index].min(self.pods.count());
-            if held_up > 0 {
-                let refusal = self.unstarted.take().map(|(_, refusal)| refusal);
-                let refusal = refusal.or_else(|| {
-                    part.judge(books, self.namespace, || format!("{}-{}", self.made_up_name(), part.name)).err()
-                });
-                self.unstarted = refusal.map(|refusal| (held_up, refusal));
-            }
-        }
     }
 
     /// The name of the next pod, with `*` for what the server makes up.

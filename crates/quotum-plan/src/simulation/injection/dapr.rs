@@ -1,8 +1,8 @@
 //! Dapr: `daprd`, which has no values unless annotations give it some.
 
-use quotum_engine::Side;
 use quotum_engine::model::Role;
-use quotum_engine::operators::{ContainerDefault, Setting, Software, ValueAnnotation};
+use quotum_engine::operators::{ContainerDefault, Dependent, Setting, Software, ValueAnnotation};
+use quotum_engine::{Meta, Side};
 
 use super::{Injection, KnownInjector, Position, Request, annotate};
 
@@ -34,6 +34,14 @@ fn is_truthy(text: &str) -> bool {
 
 fn is_asked_for(request: Request) -> bool {
     request.annotation("dapr.io/enabled").is_some_and(is_truthy)
+}
+
+/// The headless Service that Dapr's operator makes for a workload of this kind, whose pods have this metadata.
+pub fn service(kind: &str, pod: &Meta) -> Option<Dependent> {
+    let app = pod.annotations.get("dapr.io/app-id")?;
+    let is_enabled = pod.annotations.get("dapr.io/enabled").is_some_and(is_truthy);
+    (is_enabled && matches!(kind, "Deployment" | "StatefulSet"))
+        .then(|| Dependent::service(&format!("{app}-dapr"), "ClusterIP").beside_pods())
 }
 
 fn inject(injection: &mut Injection) {

@@ -1,6 +1,6 @@
 //! What webhooks did to a workload's pods, told from the difference between a pod and its template.
 
-use quotum_engine::model::{AddedContainer, Container, ContainerList, PodSpec, Template};
+use quotum_engine::model::{AddedContainer, Container, ContainerList, PodSpec, Scheduling, Template};
 use quotum_engine::operators::vertical_autoscaler::VerticalAutoscaler;
 use quotum_engine::operators::{ContainerSource, Setting};
 use quotum_engine::{Admission, Labels, Meta, Name, Quantity, ResourceList, Side};
@@ -11,6 +11,8 @@ use super::{Injected, KNOWN, KnownInjector, NewPod, Request, Source, dapr, istio
 pub struct Learned {
     pub(super) containers: Vec<AddedContainer>,
     values: Vec<Value>,
+    /// What was added to its node selector and its tolerations.
+    scheduling: Scheduling,
     /// A vertical autoscaler sets its values whatever the template says.
     is_autoscaled: bool,
     /// The annotations of the template that the pod was made from, if that is known.
@@ -60,6 +62,7 @@ impl Learned {
 
     pub(super) fn from_difference(meta: &Meta, pod: &PodSpec, template: &Template, expected: &PodSpec) -> Learned {
         let mut learned = Learned { annotations: Some(template.metadata.annotations.clone()), ..Learned::default() };
+        learned.scheduling = pod.scheduling_beyond(&template.spec);
         let init_containers =
             pod.init_containers.iter().rev().map(|container| (container, ContainerList::InitContainers));
         let containers = pod.containers.iter().map(|container| (container, ContainerList::Containers));
@@ -91,7 +94,7 @@ impl Learned {
 
     /// Without the pod's own template, an amount that differs may as well be the template's.
     pub fn only_containers(self) -> Learned {
-        Learned { values: Vec::new(), ..self }
+        Learned { values: Vec::new(), scheduling: Scheduling::default(), ..self }
     }
 
     /// Forgets the values that an operator takes from its resource, whose pods may be from before an update.
@@ -174,6 +177,7 @@ impl Learned {
     }
 
     pub(super) fn apply(&self, spec: &mut PodSpec, pod: &NewPod, admission: Admission, injected: &mut Injected) {
+        spec.schedule_by(&self.scheduling);
         let mut is_changed = self.surplus().is_some();
         // A known autoscaler's recommendation is newer than what it once wrote into a pod.
         if !(self.is_autoscaled && pod.autoscaler.is_some_and(VerticalAutoscaler::has_recommendation)) {

@@ -18,6 +18,7 @@ use quotum_engine::operators::vertical_autoscaler::{self, VerticalAutoscaler};
 use quotum_engine::operators::{ContainerSource, Setting, Software, ValueAnnotation};
 use quotum_engine::{Admission, Cause, Meta, Quantity, Release, Requirements};
 
+pub use dapr::service as dapr_service;
 pub use declared::Injector;
 pub use dry_run::{Answer, DryRun, DryRuns};
 pub use learned::Learned;

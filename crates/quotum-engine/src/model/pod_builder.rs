@@ -1,10 +1,8 @@
 //! Putting an operator's pod together, with a record of where each container's values come from.
 
-use super::amounts::overlay;
-use super::{ContainerSource, Setting, Software};
-use crate::model::{
-    Claim, Container, Count, JobSettings, Lifetime, Ordinals, PodSet, PodSpec, Portion, RevisionKind, Revisions, Role,
-    Source, Strategy, Template,
+use super::{
+    Claim, Container, ContainerSource, Count, JobSettings, Lifetime, Ordinals, PodSet, PodSpec, Portion, RevisionKind,
+    Revisions, Role, Setting, Software, Source, Strategy, Template,
 };
 use crate::{FieldPath, Meta, Requirements, ResourceList};
 
@@ -17,7 +15,7 @@ pub(crate) struct PodBuilder {
 }
 
 /// A Deployment's default.
-pub(super) const ROLLING: Strategy = Strategy::Rolling { surge: Portion::QUARTER, unavailable: Portion::QUARTER };
+pub(crate) const ROLLING: Strategy = Strategy::Rolling { surge: Portion::QUARTER, unavailable: Portion::QUARTER };
 
 impl PodBuilder {
     pub fn new(software: &'static Software) -> PodBuilder {
@@ -82,7 +80,7 @@ impl PodBuilder {
         let Some(own) = self.template.spec.all_containers_mut().find(|own| own.name == container.name) else {
             return self.add_written(role, container.clone(), setting);
         };
-        overlay(&mut own.resources, &container.resources);
+        own.resources.overlay(&container.resources);
         let source = self.source.containers.iter_mut().find(|source| source.container == container.name);
         source.expect("every container has a source").setting = setting;
     }
@@ -137,6 +135,6 @@ pub(crate) fn field(path: &'static str) -> Setting {
 }
 
 /// For a container that can be overridden by adding it to the list at `path`.
-pub(super) fn new_item(list: FieldPath, written: &[Container]) -> Setting {
+pub(crate) fn new_item(list: FieldPath, written: &[Container]) -> Setting {
     Setting::NewItem { list, length: written.len() }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::patches::Patches;
-use super::salvage::{self, Schema};
-use super::{
-    AddedContainer, Autoscaler, Body, ContainerList, Meta, Object, Pod, PodSet, PodSpec, Workload, devices, kinds,
-    pod_hints, revision,
-};
 use crate::groups::group_of;
+use crate::model::salvage::{self, Schema};
+use crate::model::{
+    AddedContainer, Autoscaler, Body, ContainerList, Meta, Object, Patches, Pod, PodSet, PodSpec, Workload, devices,
+    kinds, pod_hints, revision,
+};
+use crate::namespace_defaults::NamespaceDefaults;
 use crate::wire::spec;
 use crate::{Catalog, FieldPath, Quota, Requirements};
 
@@ -117,6 +117,9 @@ fn read_body<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, document
         }
         ("quota.openshift.io", "AppliedClusterResourceQuota") => {
             Body::AppliedQuota(Box::new(Quota::read_cluster_wide(document)?))
+        }
+        ("quotum.internal", "NamespaceDefaults") => {
+            Body::NamespaceDefaults(Box::new(NamespaceDefaults::read(document)?))
         }
         ("resource.k8s.io", "ResourceClaim") => Body::DeviceClaim(devices::read_claim(document)?),
         ("resource.k8s.io", "ResourceClaimTemplate") => Body::DeviceClaimTemplate(devices::read_template(document)?),
