@@ -57,6 +57,8 @@ impl Tool {
         // Version managers choose a tool's version by the working folder, so that stays as it is.
         let place = format!("{}/", scratch.canonicalize()?.display());
         command.args(arguments.iter().map(|argument| argument.replace(SCRATCH, &place)));
+        // A renderer is gone within moments, and Helm spends a sixth of them collecting garbage at Go's usual pace.
+        command.env("GOGC", env::var_os("GOGC").unwrap_or_else(|| "400".into()));
         // A remote base must fail when it needs a login, and not wait for one.
         let output = command.env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null()).output()?;
         if !output.status.success() {
