@@ -176,7 +176,7 @@ fn read_custom<'de, D: Deserializer<'de> + Copy>(group: &str, kind: &str, docume
         let read = |value: &Value| kinds::read(group, kind, value).ok();
         read(&salvage::readable_part(document, Schema::Custom, &|value| read(value).is_some())?)
     });
-    match workload {
+    match workload.filter(|workload| !workload.pod_sets.is_empty()) {
         Some(workload) if workload.pod_sets.iter().all(|set| !set.template.spec.containers.is_empty()) => {
             let is_countable = is_known || workload.pod_sets[0].replicas().is_some();
             if is_countable { Body::Workload(Box::new(workload)) } else { Body::PodMaker }

@@ -84,6 +84,7 @@ fn open_refusal<'a>(
     if lacks_something { ReportedRefusal::of(outlook.cluster, subject) } else { None }
 }
 
+/// Whether claims have to be made for the pod before it is scheduled.
 fn needs_claims(spec: &PodSpec) -> bool {
     spec.ephemeral_claims().next().is_some() || !spec.resource_claims.is_empty()
 }

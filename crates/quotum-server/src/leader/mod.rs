@@ -134,7 +134,7 @@ impl Term {
             // What cannot be read is no reason for a trial to refuse it.
             Hook::Trial => Ok(self.enforce(review).await.unwrap_or_default()),
             Hook::Membership => review::membership::answer(cache, review).await,
-            Hook::NodeName => review::pods::record_node_name(cache, review).await,
+            Hook::NodeName => review::pods::add_pool_tolerations(cache, review).await,
             Hook::Requester => review::requester::answer(&home.cluster, review).await,
             Hook::Advise => Ok(Answer::warn(review::advice::warnings(cache, review).await)),
             Hook::Validate => review::validation::answer(&cache.state.lock().directory, review, home.release),

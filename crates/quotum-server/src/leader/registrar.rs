@@ -130,7 +130,7 @@ impl<'a> Registrar<'a> {
         Ok(())
     }
 
-    /// Has a configuration written again that someone else has deleted or changed, but less often each time.
+    /// Clears `written`, so that a configuration that someone has deleted or changed is rewritten. Changes back off.
     async fn audit(&mut self) -> Result<(), Error> {
         let Some(written) = &self.written else { return Ok(()) };
         let now = Instant::now();

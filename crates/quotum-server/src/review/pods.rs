@@ -20,8 +20,9 @@ fn forbidden(name: &str, reason: &str) -> Refusal {
     Refusal::Forbidden(format!("pods {name:?} is forbidden: {reason}"))
 }
 
-/// Gives a new pod that names its node the tolerations by which it stays charged once it is stored.
-pub async fn record_node_name(cache: &Cache, review: &Review<'_>) -> Result<Answer, Refusal> {
+/// Gives a new pod that names its node the tolerations by which it stays charged. Once it is stored, its `nodeName`
+/// looks like that of a scheduled pod.
+pub async fn add_pool_tolerations(cache: &Cache, review: &Review<'_>) -> Result<Answer, Refusal> {
     #[derive(Deserialize)]
     struct Pod {
         spec: Spec,

@@ -8,13 +8,14 @@ use self::document::Document;
 use super::Workload;
 use crate::validate::Errors;
 
-/// A kind of object whose controller makes pods.
+/// A kind of object whose controller makes pods, in every version of its group.
 trait Kind {
     /// Empty for the core group.
     const GROUP: &str;
     const KIND: &str;
 
-    /// `document` is the whole object, and can be read more than once.
+    /// `document` is the whole object, and can be read more than once. An error in a custom resource is not shown:
+    /// what cannot be salvaged of it is reported as `operator-pods`.
     fn read<'de, D: Deserializer<'de> + Copy>(document: D) -> Result<Workload, D::Error>;
 
     /// What the server refuses of the object itself. It looks into no custom resource, whose pods are refused instead.

@@ -20,6 +20,7 @@ impl Controller<'_> {
         }
     }
 
+    /// Creates the current template's ReplicaSet or other revision, once.
     pub(super) fn make_revision(&mut self, books: &mut Books) -> Result<(), PolicyRefusal> {
         if let Some(revision) = self.blueprint.revision
             && self.needs_revision
