@@ -28,7 +28,7 @@ pub mod units;
 mod wording;
 
 use jiff::Timestamp;
-use quotum_engine::Release;
+use quotum_engine::{Name, Release};
 use rustc_hash::FxHashMap;
 
 pub use finding::{At, Edit, Finding, Fix, Measure, Place, Severity};
@@ -57,6 +57,8 @@ pub struct Options {
     pub now: Option<Timestamp>,
     /// The existing objects hold every PriorityClass and RuntimeClass, so that a pod which names another is refused.
     pub knows_all_classes: bool,
+    /// If only some namespaces' policies and workloads were read, their names, sorted.
+    pub read_namespaces: Option<Vec<Name>>,
     /// The cluster is known to be OpenShift, which has nothing of what `quotum serve` adds to cluster quotas.
     pub is_openshift: bool,
     /// Reports on every existing workload, and not only on those that the input changes or breaks.

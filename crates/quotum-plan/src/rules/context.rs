@@ -63,6 +63,13 @@ impl<'a> Context<'a> {
         self.scenario.namespace_ids()
     }
 
+    /// Those whose policies are known. A team's other namespaces are read only for what they use of its quota.
+    pub fn read_namespaces(&self) -> impl Iterator<Item = NamespaceId> {
+        let read = self.resting.options().read_namespaces.as_ref();
+        let name = |id| self.scenario.namespace_name(id);
+        self.namespaces().filter(move |id| read.is_none_or(|read| read.binary_search(name(*id)).is_ok()))
+    }
+
     /// The objects of the input that someone wrote: not those that a controller makes from another's text.
     pub fn written(&self) -> impl Iterator<Item = ObjectId> {
         self.scenario.all().filter(|id| self.is_input(*id) && self.scenario[*id].meta.controller().is_none())
@@ -117,7 +124,7 @@ impl<'a> Context<'a> {
     pub fn defaults(&self) -> &[Defaults<'a>] {
         self.defaults.get_or_init(|| {
             let mut all = Vec::new();
-            for namespace in self.namespaces() {
+            for namespace in self.read_namespaces() {
                 let mut ranges = self.resting.limit_ranges(namespace).objects.iter().flatten();
                 let has_input_range = ranges.any(|id| self.is_input(*id));
                 if has_input_range || self.governing(namespace).any(|quota| self.is_input(quota.id)) {

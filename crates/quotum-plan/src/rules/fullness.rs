@@ -36,7 +36,9 @@ impl<'a> FullQuota<'a> {
         let namespaces = quota.account.members.len() as u64;
         let ambient = lots::charged(quota.spec, context.resting.ambient().iter()).times(namespaces);
         keys.retain(|key| used.amount(key) > ambient.amount(key) && !context.has_refused(quota.id, key));
-        if !context.changes(quota.id) {
+        // Whoever checks the manifest of a quota on trial wants to know how the trial goes.
+        let is_asked_about = quota.account.is_on_trial && context.is_input(quota.id);
+        if !is_asked_about && !context.changes(quota.id) {
             let added = charged_for_input(context, quota);
             keys.retain(|key| added.contains(key));
         }

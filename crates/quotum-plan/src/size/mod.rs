@@ -4,6 +4,7 @@ mod evidence;
 mod line;
 mod manifests;
 mod meter;
+mod nesting;
 mod nodes;
 mod subject;
 
@@ -110,9 +111,15 @@ pub fn size_observed<E>(
     let range = |namespace| Some(defaults::manifest(scenario, namespace, extra_ranges.get(&namespace)?));
     let limit_ranges = selection.namespaces.iter().copied().filter_map(range).collect();
     let mut sizing = Sizing { limit_ranges, quotas: Vec::new(), kept: Vec::new(), findings: lasting_findings(&actual) };
+    for quota in &mut quotas {
+        quota.suggest(subject, headroom);
+    }
+    let accounts = Vec::from_iter(accounts);
+    if headroom > 0 {
+        nesting::keep_inner_quotas_reachable(unbounded.books(), &accounts, &mut quotas);
+    }
     for (id, mut quota) in accounts.into_iter().zip(quotas) {
         let account = &unbounded.books().accounts[id];
-        quota.suggest(subject, headroom);
         if let Some(object) = quota.in_place
             && let Some(unseen) = evidence::unseen(&unbounded, account, &selection.namespaces, subject)
         {

@@ -170,6 +170,7 @@ impl Reader {
             release: self.snapshot.release,
             now: self.snapshot.taken,
             knows_all_classes,
+            read_namespaces: if let Scope::Namespaces(names) = scope { Some(names.clone()) } else { None },
             ..Options::default()
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use quotum_engine::{Name, Quantity, ResourceList};
+use quotum_engine::{Name, Object, Quantity, ResourceList};
 use quotum_history::{HIGH_PERCENT, KeyHistory, Window};
 use quotum_plan::size::{KeptQuota, Line, SizedQuota, Sizing, Stage, Term};
 use quotum_plan::{Scenario, count_of, detaching, list_of, title, units};
@@ -100,8 +100,8 @@ impl SizeView<'_> {
         }
         for quota in &self.sizing.quotas {
             writeln!(out, "---")?;
-            if let Some(note) = quota.in_place.and_then(|id| detaching(&self.scenario[id])) {
-                writeln!(out, "# This is an edit, and {}.", Inert(note))?;
+            if let Some(in_place) = quota.in_place {
+                write_cautions(quota, &self.scenario[in_place], out)?;
             }
             if let Some((keys, window)) = self.history_of(quota) {
                 write_history_comments(quota, keys, window, out)?;
@@ -110,6 +110,22 @@ impl SizeView<'_> {
         }
         Ok(())
     }
+}
+
+fn write_cautions(quota: &SizedQuota, in_place: &Object, out: &mut dyn Write) -> io::Result<()> {
+    if quota.lines.iter().all(|line| line.in_place.as_ref() == Some(&line.suggested)) {
+        return Ok(());
+    }
+    if let Some(note) = detaching(in_place) {
+        writeln!(out, "# This is an edit, and {}.", Inert(note))?;
+    }
+    if in_place.quota().is_some_and(|quota| quota.spec.is_for_a_pool()) {
+        writeln!(
+            out,
+            "# This counts every pod that could run in the pool. Pin elsewhere those that need not, and size again."
+        )?;
+    }
+    Ok(())
 }
 
 fn write_history(quota: &SizedQuota, keys: &Keys, window: Window, out: &mut dyn Write) -> io::Result<()> {

@@ -183,6 +183,34 @@ fn a_fix_for_a_stored_default_says_that_it_detaches_it() {
 }
 
 #[test]
+fn size_keeps_an_idle_namespaces_quota_reachable_and_production_its_share() {
+    let production = objects::namespace("live", "team=shop,environment=production");
+    let others = ["shop", "idle"].map(|name| objects::namespace(name, "team=shop,environment=dev"));
+    let policies = [
+        objects::cluster_quota("all", "team=shop", "pods=100"),
+        objects::cluster_quota("others", "team=shop,environment=dev", "pods=40"),
+        objects::resource_quota("idle", "own", "pods=30"),
+    ];
+    let pods =
+        [objects::pod("live", "a", "", ""), objects::pod("live", "b", "", ""), objects::pod("shop", "c", "", "")];
+    let service = objects::with_spec("v1", "Service", "idle", "door", json!({"ports": [{"port": 80}]}));
+    let input = [&[production, service], &others[..], &policies, &pods].concat();
+    let sized = from_yaml(&run("size", &[], &input, &["-o", "yaml"]).0);
+    let pods_of = |name: &str| {
+        sized.iter().find(|it| it["metadata"]["name"] == name).unwrap()["spec"]["quota"]["hard"]["pods"].clone()
+    };
+    assert_eq!([pods_of("others"), pods_of("all")], ["30", "32"]);
+}
+
+#[test]
+fn the_manifest_of_a_quota_on_trial_tells_how_the_trial_goes() {
+    let trial = objects::cluster_quota("trial", "team=shop", "pods=1")
+        .with("metadata/annotations", json!({"quotum.internal/mode": "warn"}));
+    let report = check_with(&[shop(), trial.clone(), web(5, "", "{}")], &[trial], &[]);
+    assert!(message(report.finding("trial-exceeded")).ends_with("pods (5 of 1)"));
+}
+
+#[test]
 fn defaults_that_the_enforcer_may_not_apply_are_a_warning() {
     let forbidden = json!({"conditions": [{"type": "Applied", "reason": "Forbidden", "message": "quotum may not"}]});
     let defaults = namespace_defaults("shop", "team=shop", "cpu=1", "pods=1").with("status", forbidden);

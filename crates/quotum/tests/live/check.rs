@@ -82,6 +82,14 @@ fn a_sidecar_is_learnt_from_existing_pods() {
 }
 
 #[test]
+fn nothing_is_said_of_the_policies_of_a_namespace_that_was_not_read() {
+    set_up(&[namespace("asked", "pair=one"), namespace("beside", "pair=one"), pod("beside", "web", "cpu=1", "")]);
+    set_up(&[cluster_quota("pair", "pair=one", "requests.cpu=5")]);
+    let findings = data(&mut quotum(plane(), "check --live -n asked"))["findings"].to_string();
+    assert!(findings.contains("asked has no ResourceQuota") && !findings.contains("beside"), "{findings}");
+}
+
+#[test]
 fn the_other_namespaces_of_a_cluster_quota_count() {
     let hard = "requests.cpu=5";
     set_up(&[namespace("left", "side=both"), namespace("right", "side=both"), pod("right", "big", "cpu=3", "")]);

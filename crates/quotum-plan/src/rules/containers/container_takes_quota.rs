@@ -53,7 +53,7 @@ struct Ceilings<'a> {
 }
 
 fn findings(context: &Context) -> Vec<Finding> {
-    context.namespaces().filter_map(|namespace| finding(context, namespace)).collect()
+    context.read_namespaces().filter_map(|namespace| finding(context, namespace)).collect()
 }
 
 fn ceilings<'a>(

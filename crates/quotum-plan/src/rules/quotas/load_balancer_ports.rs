@@ -40,7 +40,7 @@ fn findings(context: &Context) -> Vec<Finding> {
     for quota in context.input_quotas().filter(|quota| quota.account.is_cluster_wide) {
         findings.extend(finding(context, &[quota]));
     }
-    for namespace in context.namespaces() {
+    for namespace in context.read_namespaces() {
         let own: Vec<Quota> = context.own_quotas(namespace).collect();
         findings.extend(finding(context, &own));
     }

@@ -46,7 +46,7 @@ works one out.
 fn findings(context: &Context) -> Vec<Finding> {
     let scenario = context.scenario;
     let mut by_quota = Groups::new(scenario);
-    for namespace in context.namespaces() {
+    for namespace in context.read_namespaces() {
         if context.governing(namespace).any(|quota| !quota.account.is_cluster_wide) {
             continue;
         }

@@ -55,7 +55,7 @@ fn findings(context: &Context) -> Vec<Finding> {
         findings.extend(finding(context, quota, &[quota]));
     }
     let caps_requests = |quota: &Quota| RESOURCES.iter().any(|resource| quota.cap(Side::Requests, resource).is_some());
-    for namespace in context.namespaces() {
+    for namespace in context.read_namespaces() {
         if let Some(quota) = context.own_quotas(namespace).find(|own| context.is_input(own.id) && caps_requests(own)) {
             let governing: Vec<Quota> = context.governing(namespace).collect();
             findings.extend(finding(context, quota, &governing));

@@ -167,6 +167,13 @@ impl Team {
         }
         Ok(Team { hard, outside_production })
     }
+
+    /// The keys of which the team has some, and its namespaces outside production none.
+    pub fn kept_for_production(&self) -> impl Iterator<Item = &str> {
+        let pairs = self.outside_production.iter().flat_map(|rest| self.hard.0.iter().zip(&rest.0));
+        let kept = pairs.filter(|((_, all), (_, rest))| matches!((all, rest), (Amount::Count(1..), Amount::Count(0))));
+        kept.map(|((key, _), _)| key.as_str())
+    }
 }
 
 /// An amount that suits the usual team, for one with more CPUs.

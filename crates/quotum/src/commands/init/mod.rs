@@ -92,6 +92,9 @@ impl Init {
             ));
         }
         writeln!(out, "{}", documents.join("\n---\n"))?;
+        for key in team.iter().flat_map(Team::kept_for_production) {
+            writeln!(out, "# Only production gets any {key}, since the share of the others is rounded down.")?;
+        }
         if let (Some(name), None) = (team_name, team) {
             writeln!(out, "# The quota of team {name} stays as it is. `--new-team` prints a first one.")?;
         }
