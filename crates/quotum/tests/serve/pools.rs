@@ -10,12 +10,12 @@ use crate::rig::{Rig, Team, assert_forbidden};
 /// A team with room for any number of pods, of which `room` may be in the pool.
 fn team_with_pool(namespaces: usize, scope: &str, value: &str, room: usize) -> (Team, Value) {
     let team = Rig::shared().team(namespaces, "pods=1000");
-    let mut pool = cluster_quota(&unique("pool"), &team.label(), &format!("pods={room}"));
+    let mut budget = cluster_quota(&unique("pool"), &team.label(), &format!("pods={room}"));
     let term = json!({"scopeName": scope, "operator": "In", "values": [value]});
-    pool["spec"]["quota"]["scopeSelector"] = json!({"matchExpressions": [term]});
-    team.api.create(&pool).ok();
-    team.api.wait_until_enforced(&pool, &team.namespaces);
-    (team, pool)
+    budget["spec"]["quota"]["scopeSelector"] = json!({"matchExpressions": [term]});
+    team.api.create(&budget).ok();
+    team.api.wait_until_enforced(&budget, &team.namespaces);
+    (team, budget)
 }
 
 fn add_pod(team: &Team, namespace: usize, field: &str, value: Value) -> Reply {
