@@ -11,8 +11,8 @@ use crate::rig::{Rig, Team, assert_forbidden};
 fn team_with_pool(namespaces: usize, scope: &str, value: &str, room: usize) -> (Team, Value) {
     let team = Rig::shared().team(namespaces, "pods=1000");
     let mut budget = cluster_quota(&unique("pool"), &team.label(), &format!("pods={room}"));
-    let term = json!({"scopeName": scope, "operator": "In", "values": [value]});
-    budget["spec"]["quota"]["scopeSelector"] = json!({"matchExpressions": [term]});
+    let expression = json!({"scopeName": scope, "operator": "In", "values": [value]});
+    budget["spec"]["quota"]["scopeSelector"] = json!({"matchExpressions": [expression]});
     team.api.create(&budget).ok();
     team.api.wait_until_enforced(&budget, &team.namespaces);
     (team, budget)
