@@ -3,7 +3,7 @@
 use quotum_testkit::objects::{map, pod_spec, resource_quota, workload};
 use quotum_testkit::{Run, Value, json, wait_until};
 
-use crate::support::{advance, data, make_available, new_namespace, plane, pods_of, quotum, set_up, wait_for_pods};
+use crate::support::{advance, data, make_available, new_namespace, plane, pods_of, quotum, wait_for_pods};
 
 fn web(kind: &str, namespace: &str, image: &str) -> Value {
     let mut spec = pod_spec("cpu=1", "");
@@ -11,11 +11,13 @@ fn web(kind: &str, namespace: &str, image: &str) -> Value {
     workload(kind, namespace, "web", 2, &spec)
 }
 
-/// Starts the workload under a quota, then deletes it and leaves its pods.
+/// Starts the workload, puts it under a quota, then deletes it and leaves its pods.
 fn orphan(workload: &Value, hard: &str) {
     let (api, namespace) = (plane().api(), workload["metadata"]["namespace"].as_str().unwrap());
-    set_up(&[resource_quota(namespace, "compute", hard), workload.clone()]);
+    api.create(workload).ok();
     make_available(api, workload);
+    // The quota comes last. A StatefulSet whose cache lags creates a pod twice, and a quota would stay charged for both.
+    api.create_quota(&resource_quota(namespace, "compute", hard));
     plane().kubectl().args(["delete", "--cascade=orphan", "-f", "-"]).input(&workload.to_string()).run();
 }
 

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use quotum_testkit::objects::{namespace, quota_definitions, reference, role_binding, unique};
-use quotum_testkit::{Api, Identity, Plane, Run, Value, json, wait_for, wait_until};
+use quotum_testkit::{Api, Identity, PATIENCE, Plane, Run, Value, json, wait_for, wait_until, wait_within};
 
 const APPLIED_READER: &str = "applied-quota-reader";
 
@@ -119,5 +119,9 @@ pub fn is_complete(status: &Value) -> bool {
 
 #[track_caller]
 pub fn make_available(api: &Api, workload: &Value) {
-    wait_until("all pods to be available", || advance(api, workload).is_some_and(|status| is_complete(&status)));
+    let what = format!("all pods of {} {} to be available", workload["kind"], workload["metadata"]);
+    wait_within(PATIENCE, &what, || match advance(api, workload) {
+        Some(status) if is_complete(&status) => Ok(()),
+        status => Err((status, api.list("v1", "ResourceQuota", workload["metadata"]["namespace"].as_str().unwrap()))),
+    });
 }
