@@ -1,7 +1,7 @@
 //! The rule `mixed-units`.
 
 use quotum_engine::{Limit, Notation, Quantity, ResourceList, names};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::amounts::{Amount, Location, MEGA, for_each_amount, rewrite};
 use crate::rules::context::{Context, Quota, located};
@@ -65,11 +65,9 @@ fn findings(context: &Context) -> Vec<Finding> {
             }
         });
     }
-    if decimal.is_empty() {
-        return Vec::new();
-    }
+    let namespaces: FxHashSet<_> = decimal.iter().map(|(amount, _)| scenario.namespace_of(amount.object)).collect();
     let mut first_binary = FxHashMap::default();
-    for id in context.written() {
+    for id in context.written().filter(|id| namespaces.contains(&scenario.namespace_of(*id))) {
         for_each_amount(scenario, id, |amount| {
             if amount.value.notation() == Notation::Binary && amount.in_meant_unit().is_none() {
                 first_binary.entry((scenario.namespace_of(id), amount.resource())).or_insert(amount);
