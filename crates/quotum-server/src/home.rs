@@ -46,6 +46,11 @@ pub fn defaults() -> Resource {
     Resource::cluster_wide(NamespaceDefaults::API_VERSION, "NamespaceDefaults", "namespacedefaults")
 }
 
+/// Where the CustomResourceDefinition of this name is.
+pub fn definition_path(name: &str) -> String {
+    format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}")
+}
+
 /// One installation: a cluster, and the enforcer's namespace in it.
 #[derive(Clone)]
 pub struct Home {

@@ -149,7 +149,7 @@ impl Definition {
     }
 
     fn path(&self) -> String {
-        format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", self.name)
+        home::definition_path(&self.name)
     }
 
     /// Waits until its kind is served, and returns its UID.

@@ -93,7 +93,7 @@ pub async fn keep_applied(term: Arc<Term>) {
 /// Deleting the definition deletes every NamespaceDefaults. That is a way to remove quotum, so their objects stay.
 async fn last_removal_of_definition(home: &Home) -> Result<Timestamp, Error> {
     let Resource { plural, group, .. } = home::defaults();
-    let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.{group}");
+    let path = home::definition_path(&format!("{plural}.{group}"));
     let definition = home.find::<Value>(&path).await.inspect_err(|error| {
         tracing::warn!(%error, "cannot read the definition of NamespaceDefaults");
     })?;
