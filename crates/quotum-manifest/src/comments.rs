@@ -4,20 +4,20 @@ use crate::json;
 
 /// How much of a document is comments before anything else, such as a licence, which the parser need not see.
 ///
-/// It stops before the last line break, and at any line that is not plain ASCII, where the parser may find an error.
+/// It stops before the last line break. Comments that are not plain ASCII are left to the parser, which may find an error.
 pub(crate) fn comment_header(document: &str) -> usize {
-    let mut length = 0;
-    for end in memchr::memchr_iter(b'\n', document.as_bytes()) {
-        let line = &document.as_bytes()[length..end];
-        let text = line.strip_suffix(b"\r").unwrap_or(line);
-        // No early exit, so that the compiler checks many bytes at a time.
-        let is_plain = || text.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
-        if !(text.is_empty() || (text.starts_with(b"#") && is_plain())) {
+    let bytes = document.as_bytes();
+    let (mut line, mut length) = (0, 0);
+    for end in memchr::memchr_iter(b'\n', bytes) {
+        if !matches!(bytes[line..end], [] | [b'\r'] | [b'#', ..]) {
             break;
         }
-        length = end + 1;
+        (line, length) = (end + 1, end);
     }
-    length.saturating_sub(1)
+    let is_plain = |byte: u8, next: u8| matches!(byte, b' '..=b'~' | b'\n') | ((byte == b'\r') & (next == b'\n'));
+    let pairs = bytes[..length].iter().zip(bytes.get(1..).unwrap_or_default());
+    // There is no early exit, so that the compiler checks many bytes at a time.
+    if pairs.fold(true, |plain, (byte, next)| plain & is_plain(*byte, *next)) { length } else { 0 }
 }
 
 /// Where the first thing that is no comment, blank or `...` stands.

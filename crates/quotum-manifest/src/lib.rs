@@ -8,7 +8,7 @@
 //!
 //! A piece is a document, or one item of a long list. Pieces are parsed in parallel, each onto a flat array that the
 //! next one reuses. Only the texts are kept: an [`Origin`] finds its object again by parsing that one piece. Of a
-//! long list not even the text is kept, but read again from its file.
+//! long file not even the text is kept, but read again when it is needed.
 
 #![warn(missing_docs)]
 
@@ -34,7 +34,7 @@ mod split;
 mod tape;
 mod values;
 mod walk;
-mod window;
+mod windows;
 mod yaml;
 
 pub use error::{Error, ReadError, SkipReason};

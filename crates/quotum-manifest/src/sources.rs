@@ -12,7 +12,7 @@ use crate::limits::narrow;
 use crate::piece::{Piece, Position};
 use crate::reader::{Read, Reader};
 use crate::tape::Tape;
-use crate::window::{self, Window};
+use crate::windows::{self, Window};
 use crate::yaml::YamlParser;
 use crate::{Error, Excerpt, Input, Item, Loaded, Node, Origin, ReadError, SkipReason, Skipped, excerpt, objects};
 
@@ -160,7 +160,7 @@ impl Sources {
 fn load_one<T: Send>(input: Input, source: u32, read: &Read<'_, T>) -> Result<Outcome<T>, Error> {
     let (name, may_skip) = (input.name(), matches!(input, Input::Found(_) | Input::FoundText { .. }));
     if let Input::Path(path) = &input
-        && let Some((windows, found)) = window::read_list(path, source, read)
+        && let Some((windows, found)) = windows::read(path, source, read)
     {
         return Ok(Outcome::Read(Source { name, windows }, found));
     }

@@ -29,6 +29,13 @@ pub(crate) fn documents(text: &str) -> Split {
     Split { pieces: cutter.pieces, error }
 }
 
+/// The documents in a part of a YAML file, which begins at `start` and ends in a line break.
+pub(crate) fn yaml_documents(text: &str, start: Position) -> Result<Vec<Piece>, TextError> {
+    let mut cutter = Cutter { text, position: start, pieces: Vec::new() };
+    cutter.yaml(0)?;
+    Ok(cutter.pieces)
+}
+
 /// The items of a long list in block style, told apart by their dashes alone.
 ///
 /// A dash can also stand inside quotes or brackets, and an alias can reach into another item. Then some item fails

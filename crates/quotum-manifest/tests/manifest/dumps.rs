@@ -1,4 +1,4 @@
-//! A long list in a file is read a window at a time. The answers are those of the same text in memory.
+//! A long file is read a window at a time. The answers are those of the same text in memory.
 
 use std::fs;
 
@@ -23,6 +23,13 @@ fn yaml() -> String {
         format!("- apiVersion: v1\n  kind: Pod\n  metadata: {}\n  text: {}\n", item["metadata"], item["text"])
     };
     format!("apiVersion: v1\nitems:\n{}kind: List\nmetadata: {{}}\n", items().map(item).collect::<String>())
+}
+
+fn documents() -> String {
+    let document = |item: Value| {
+        format!("---\n# a comment\napiVersion: v1\nkind: Pod\nmetadata: {}\ntext: {}\n", item["metadata"], item["text"])
+    };
+    items().map(document).collect()
 }
 
 fn json() -> String {
@@ -66,9 +73,30 @@ fn what_kubectl_and_the_server_print_is_read_in_windows() {
 }
 
 #[test]
+fn a_file_of_many_documents_is_read_in_windows() {
+    let documents = documents();
+    let with_a_list = documents.replacen("kind: Pod", "kind: List\nitems:\n- {apiVersion: v1, kind: Pod}", 1);
+    for text in [&documents, &documents["---\n".len()..], &documents.replace('\n', "\r\n"), &with_a_list] {
+        assert!(is_windowed(text), "{text:.80}");
+        assert!(read(file(text).1) == read(input(text)), "{text:.80}");
+    }
+    for text in [documents.trim_end(), &format!("{documents}---"), &documents.replace("\ntext: ", "\na: 1\na: ")] {
+        assert!(read(file(text).1) == read(input(text)), "{text:.80}");
+    }
+}
+
+#[test]
 fn anything_unusual_is_read_the_ordinary_way() {
-    let (yaml, json) = (yaml(), json());
+    let (yaml, json, documents) = (yaml(), json(), documents());
     for text in [
+        format!("\u{feff}{documents}"),
+        format!(
+            "{{\"apiVersion\": \"v1\", \"kind\": \"Pod\"}}{{\"apiVersion\": \"v1\", \"kind\": \"Pod\"}}\n{documents}"
+        ),
+        format!("{documents}---\nno: manifest\n"),
+        format!("{documents}--- text\n"),
+        format!("{documents}---\n{yaml}"),
+        documents.replace("\"p900\"}", "\"p900\""),
         format!("{yaml}---\napiVersion: v1\nkind: Pod\n"),
         format!("{yaml}items: []\n"),
         yaml.replacen("v1\n  kind", "&v v1\n  kind", 1).replace("\"p900\"", "*v"),

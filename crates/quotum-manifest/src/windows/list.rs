@@ -1,106 +1,20 @@
-//! Reads a file that is one long list a window at a time, so that a cluster's dump is never in memory whole.
-//!
-//! This is only a shortcut. At anything unusual, errors included, it gives up and the file is read the ordinary way.
+//! Cuts a file that is one long list between its items.
 
 use std::fs::File;
-use std::hash::BuildHasher;
 use std::io::Read as _;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
 use serde::de::IgnoredAny;
 
-use crate::found::{Found, Joiner};
+use super::{Cutter, Slice};
 use crate::limits::{self, narrow};
 use crate::piece::{ListType, Piece, Position, Syntax};
-use crate::reader::{Read, Reader};
 use crate::{json, split};
 
-/// A shorter file is read whole.
-const LONG_FILE_BYTES: u64 = 8 << 20;
 const WINDOW_BYTES: u64 = 512 << 10;
 /// The most that may stand before a list's first item.
 const HEAD_BYTES: u64 = 4 << 10;
-
-/// A stretch of a source's text, with the pieces in it. Their offsets count from its start.
-pub(crate) struct Window {
-    /// Where it begins in its source.
-    pub start: u32,
-    pub pieces: Vec<Piece>,
-    text: Text,
-}
-
-enum Text {
-    Kept(String),
-    /// Read again when a finding quotes it.
-    InFile {
-        file: Arc<File>,
-        length: usize,
-        hash: u64,
-        reread: OnceLock<Option<String>>,
-    },
-}
-
-impl Window {
-    /// The one window of a source that is kept in memory.
-    pub fn whole(text: String, pieces: Vec<Piece>) -> Window {
-        Window { start: 0, pieces, text: Text::Kept(text) }
-    }
-
-    /// `None` if the file has changed since it was read.
-    pub fn text(&self) -> Option<&str> {
-        match &self.text {
-            Text::Kept(text) => Some(text),
-            Text::InFile { file, length, hash, reread } => {
-                let read_again = || {
-                    let mut bytes = vec![0; *length];
-                    file.read_exact_at(&mut bytes, self.start.into()).ok()?;
-                    String::from_utf8(bytes).ok().filter(|text| FxBuildHasher.hash_one(text) == *hash)
-                };
-                reread.get_or_init(read_again).as_deref()
-            }
-        }
-    }
-}
-
-/// The objects and windows of a long file that is one JSON or block-style YAML list. `None` for any other.
-pub(crate) fn read_list<T: Send>(path: &Path, source: u32, read: &Read<'_, T>) -> Option<(Vec<Window>, Found<T>)> {
-    // Opening a pipe here would take its text away from the ordinary way.
-    let size = path.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
-    if !(LONG_FILE_BYTES..=limits::INPUT_BYTES as u64).contains(&size) {
-        return None;
-    }
-    let file = Arc::new(File::open(path).ok()?);
-    let mut cutter = ListCutter::new(&file)?;
-    let first = cutter.next()?;
-    // Room that is never written to takes no memory, whereas growing would hold two copies at once.
-    let expected = first.pieces.len() * usize::try_from(size).ok()? / first.text.len();
-    let read_so_far = Mutex::new((Joiner::with_room_for(expected + expected / 4), Vec::new()));
-    let slices = std::iter::once(first).chain(&mut cutter).enumerate();
-    slices.par_bridge().try_for_each(|(number, Slice { start, text, pieces })| {
-        let mut found = Reader { text: &text, source, start, read }.read_batch(&pieces).ok()?;
-        let (length, hash) = (text.len(), FxBuildHasher.hash_one(&text));
-        let text = Text::InFile { file: file.clone(), length, hash, reread: OnceLock::new() };
-        let window = Window { start, pieces: std::mem::take(&mut found.pieces), text };
-        let (joiner, windows) = &mut *read_so_far.lock().unwrap_or_else(PoisonError::into_inner);
-        windows.push(window);
-        joiner.take(number, Ok(found)).ok()
-    })?;
-    let (joiner, mut windows) = read_so_far.into_inner().unwrap_or_else(PoisonError::into_inner);
-    windows.sort_unstable_by_key(|window| window.start);
-    cutter.has_ended_well().then(|| (windows, joiner.finish()))
-}
-
-/// Whole items of a list.
-struct Slice {
-    start: u32,
-    text: String,
-    pieces: Vec<Piece>,
-}
 
 /// The items that a buffer holds whole.
 struct Items {
@@ -110,8 +24,7 @@ struct Items {
     is_last: bool,
 }
 
-/// Yields slices until the list ends, or until it meets something unusual.
-struct ListCutter<'f> {
+pub(super) struct ListCutter<'f> {
     file: &'f File,
     syntax: Syntax,
     /// What stands before the first item.
@@ -127,7 +40,8 @@ struct ListCutter<'f> {
 }
 
 impl<'f> ListCutter<'f> {
-    fn new(file: &'f File) -> Option<Self> {
+    /// `None` unless the file begins like a JSON or block-style YAML list.
+    pub fn new(file: &'f File) -> Option<Self> {
         let mut buffer = Vec::new();
         file.take(HEAD_BYTES).read_to_end(&mut buffer).ok()?;
         let start = buffer.utf8_chunks().next()?.valid();
@@ -224,7 +138,9 @@ impl<'f> ListCutter<'f> {
         self.position = Position { offset: start + narrow(kept), ..position.advance(&text, kept) };
         Some(Slice { start, text, pieces })
     }
+}
 
+impl Cutter for ListCutter<'_> {
     /// Whether nothing but the rest of the list's own fields follows its items, and its type is the one assumed.
     fn has_ended_well(&mut self) -> bool {
         if !self.is_past_the_items || self.fill().is_none() || !self.is_at_end_of_file {
