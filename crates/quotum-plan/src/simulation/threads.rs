@@ -1,6 +1,7 @@
 //! Namespaces that share no quota cannot affect each other, so a large input is applied on several threads.
 
 use std::mem;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -12,13 +13,17 @@ use crate::cluster::NamespaceId;
 /// Fewer objects than this are applied sooner than a simulation is copied.
 const FEW_OBJECTS: usize = 1000;
 
-/// Each share copies the books, which soon costs more than a further thread gains.
-const MOST_SHARES: usize = 4;
+/// Each thread copies the books, which soon costs more than a further thread gains.
+const MOST_THREADS: usize = 4;
+
+/// About how many objects a thread takes at a time.
+const SHARE_OBJECTS: usize = 200;
 
 impl<'a> Simulation<'a> {
     /// Gives the same state as applying the objects in turn. None of them may open a quota.
     pub(super) fn apply_all(&mut self, objects: &[(ObjectId, NamespaceId)]) {
-        let shares = if objects.len() < FEW_OBJECTS { Vec::new() } else { self.shares() };
+        let threads = if objects.len() < FEW_OBJECTS { 1 } else { rayon::current_num_threads().min(MOST_THREADS) };
+        let shares = if threads > 1 { self.shares() } else { Vec::new() };
         if shares.len() < 2 {
             for &(id, namespace) in objects {
                 self.apply(id, namespace);
@@ -31,19 +36,22 @@ impl<'a> Simulation<'a> {
                 share_of[*namespace] = share;
             }
         }
-        let mut forks: Vec<_> = shares[1..].par_iter().map(|_| self.fork()).collect();
-        for (fork, namespaces) in forks.iter_mut().zip(&shares[1..]) {
-            self.exchange(fork, namespaces);
+        let mut objects_by_share = vec![Vec::new(); shares.len()];
+        for &(id, namespace) in objects {
+            objects_by_share[share_of[namespace]].push((id, namespace));
         }
-        let simulations: Vec<_> = std::iter::once(&mut *self).chain(&mut forks).collect();
-        simulations.into_par_iter().enumerate().for_each(|(share, simulation)| {
-            for &(id, namespace) in objects.iter().filter(|(_, namespace)| share_of[*namespace] == share) {
-                simulation.apply(id, namespace);
+        let forks: Vec<_> = (0..threads.min(shares.len())).into_par_iter().map(|_| self.fork()).collect();
+        let (whole, queue) = (Mutex::new(self), Mutex::new(shares.iter().zip(objects_by_share)));
+        let next_share = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        forks.into_par_iter().for_each(|mut fork| {
+            while let Some((namespaces, objects)) = next_share() {
+                whole.lock().unwrap_or_else(PoisonError::into_inner).exchange(&mut fork, namespaces);
+                for (id, namespace) in objects {
+                    fork.apply(id, namespace);
+                }
+                whole.lock().unwrap_or_else(PoisonError::into_inner).exchange(&mut fork, namespaces);
             }
         });
-        for (mut fork, namespaces) in forks.into_iter().zip(&shares[1..]) {
-            self.exchange(&mut fork, namespaces);
-        }
     }
 
     /// Sets of namespaces with about as many objects each, such that no quota spans two.
@@ -52,8 +60,6 @@ impl<'a> Simulation<'a> {
         let weight = |namespace: NamespaceId| {
             if self.wanted.is_none_or(|wanted| wanted[namespace]) { scenario.objects_in(namespace).len() } else { 0 }
         };
-        let total: usize = scenario.namespace_ids().map(weight).sum();
-        let fair = total.div_ceil(rayon::current_num_threads().min(MOST_SHARES));
         let mut is_placed = vec![false; scenario.namespace_count()];
         let mut is_followed = vec![false; self.books.accounts.len()];
         let (mut shares, mut share, mut held) = (Vec::new(), Vec::new(), 0);
@@ -72,7 +78,7 @@ impl<'a> Simulation<'a> {
                     }
                 }
             }
-            if held >= fair {
+            if held >= SHARE_OBJECTS {
                 shares.push(mem::take(&mut share));
                 held = 0;
             }
@@ -98,15 +104,18 @@ impl<'a> Simulation<'a> {
             refused_today: self.refused_today.clone(),
             present: FxHashMap::default(),
             waiting: Waiting::default(),
-            early_autoscalers: self.early_autoscalers.clone(),
+            early_autoscalers: FxHashMap::default(),
             ..*self
         }
     }
 
-    /// Swaps the records of these namespaces, and their accounts with the controllers that wait for them.
+    /// Swaps what is known of these namespaces' objects, and their accounts with the controllers that wait for them.
     fn exchange(&mut self, other: &mut Simulation<'a>, namespaces: &[NamespaceId]) {
         for id in namespaces.iter().flat_map(|namespace| self.scenario.objects_in(*namespace)) {
             self.records.exchange(&mut other.records, *id);
+            let (ours, theirs) = (self.early_autoscalers.remove(id), other.early_autoscalers.remove(id));
+            self.early_autoscalers.extend(theirs.map(|autoscaler| (*id, autoscaler)));
+            other.early_autoscalers.extend(ours.map(|autoscaler| (*id, autoscaler)));
         }
         let mut accounts: Vec<_> = namespaces.iter().flat_map(|namespace| self.books.governing(*namespace)).collect();
         accounts.sort_unstable();

@@ -86,3 +86,26 @@ fn a_workload_that_was_short_keeps_only_the_pods_that_it_had_and_its_finding_say
     let asked = Measure { object: ObjectId::at(2), key: Some("pods".into()), amount: 1.into() };
     assert_eq!(plan(&scenario, &options).findings[0].measures, [missing, asked]);
 }
+
+#[test]
+fn in_a_large_input_an_autoscaler_still_waits_for_a_target_that_a_schedule_brings() {
+    const NAMESPACES: usize = 1200;
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"scaleTargetRef": target, "minReplicas": 3, "maxReplicas": 5});
+    let autoscaler = read(
+        &json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"}, "spec": spec}),
+    );
+    let mut input = Vec::new();
+    for mut object in [autoscaler, workload("Deployment", "web", 1)] {
+        for number in 0..NAMESPACES {
+            object.meta.namespace = format!("n{number}").into();
+            input.push(object.clone());
+        }
+    }
+    let scenario = Scenario::new(Vec::new(), input, "shop");
+    let targets = (NAMESPACES..2 * NAMESPACES).map(ObjectId::at);
+    let options = Options { schedules: vec![targets.clone().map(Step::Apply).collect()], ..Options::default() };
+    let outcome = plan(&scenario, &options);
+    let scaled = targets.filter(|id| outcome.verdict(*id).autoscale.is_some_and(|most| most.wanted == 5));
+    assert_eq!(scaled.count(), NAMESPACES);
+}

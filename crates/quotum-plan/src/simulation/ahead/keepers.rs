@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use indexmap::IndexMap;
 use quotum_engine::model::Strategy;
 use quotum_engine::{Object, Quantity, QuotaSpec, Usage};
+use rayon::prelude::*;
 
 use super::PodSetId;
 use crate::ObjectId;
@@ -138,8 +139,13 @@ fn of_releases(simulation: &Simulation, namespace: NamespaceId) -> Vec<Keeper> {
 
 /// Those whose history some quota counts.
 pub(in crate::simulation) fn all(simulation: &Simulation) -> Vec<Keeper> {
-    let mut keepers: Vec<Keeper> =
-        simulation.controllers().filter_map(|(id, controller)| of_workload(simulation, id, controller)).collect();
+    let controllers: Vec<_> = simulation.controllers().collect();
+    let keeper = |(id, controller)| of_workload(simulation, id, controller);
+    let mut keepers: Vec<Keeper> = if simulation.scenario.is_large() {
+        controllers.into_par_iter().filter_map(keeper).collect()
+    } else {
+        controllers.into_iter().filter_map(keeper).collect()
+    };
     for namespace in simulation.scenario.namespace_ids() {
         if simulation.books.counts(namespace, RELEASE_SECRET.bundle()) {
             keepers.extend(of_releases(simulation, namespace));
