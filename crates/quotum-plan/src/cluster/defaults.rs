@@ -92,12 +92,14 @@ impl Cluster<'_> {
     /// Whether a decision follows from manifests. Of what a cluster has stored already, its own objects tell the outcome.
     fn is_foreseen(&self, decision: &Decision, namespace: &Meta) -> bool {
         let is_manifest = |object: &Object| object.meta.uid.is_empty();
-        if decision.gives_way_to.is_some_and(is_manifest) || decision.written.is_some_and(is_manifest) {
+        if decision.gives_way_to.is_some_and(is_manifest) {
             return true;
         }
+        // A dump may lack the NamespaceDefaults, which does not say that it is gone.
         let source = decision.written.and_then(Object::defaults_source);
         let is_source_known = source.is_none_or(|name| self.sources.iter().any(|source| source.meta.name == name));
-        is_source_known && (namespace.uid.is_empty() || self.sources.iter().copied().any(is_manifest))
+        let mut involved = self.sources.iter().copied().chain(decision.written);
+        is_source_known && (namespace.uid.is_empty() || involved.any(is_manifest))
     }
 }
 

@@ -86,6 +86,10 @@ pub(super) fn apply(repository: &Repository, base: &Revision, draft: Draft) -> a
     let pruned: FxHashSet<&Identity> =
         removed.iter().filter(|it| it.removal != Removal::NotPruned).map(|it| &it.identity).collect();
     existing.retain(|object| !(takes_effect_first(object) && pruned.contains(&repository.identity(object))));
+    for source in pruned.iter().filter(|identity| identity.kind == "NamespaceDefaults") {
+        existing
+            .retain(|object| object.defaults_source() != Some(&source.name) || object.unedited_defaults().is_none());
+    }
 
     let is_changed = |part: &Part| {
         !part.pruned.is_empty() || !part.applications.iter().all(|it| is_same(&current.applications[*it]))

@@ -165,17 +165,27 @@ fn a_new_limit_range_takes_over_the_bounds_of_the_one_that_gives_way() {
     assert_eq!(check(&mended).replicas("web"), (1, 1));
 }
 
-#[test]
-fn a_fix_for_a_stored_default_says_that_it_detaches_it() {
+/// A quota of one pod, as the NamespaceDefaults `shop` makes it.
+fn default_quota() -> Value {
     let marks = json!({
         "quotum.internal/defaults": "shop",
         "quotum.internal/written-for": "shop",
         "quotum.internal/written-spec": r#"{"hard":{"pods":"1"}}"#,
     });
-    let stored = objects::resource_quota("shop", "namespace-defaults", "pods=1").with("metadata/annotations", marks);
+    objects::resource_quota("shop", "namespace-defaults", "pods=1").with("metadata/annotations", marks)
+}
+
+#[test]
+fn a_default_binds_in_a_dump_that_has_no_uids_and_lacks_its_template() {
+    let report = check_with(&[shop(), default_quota()], &[web(2, "", "{}")], &[]);
+    assert_eq!(report.replicas("web"), (1, 2));
+}
+
+#[test]
+fn a_fix_for_a_stored_default_says_that_it_detaches_it() {
     let status = json!({"hard": {"pods": "1"}, "used": {"pods": "0"}});
     let (state, input) =
-        ([stored.with("metadata/uid", json!("1")).with("status", status)], [web(2, "cpu=1,memory=1Gi", "{}")]);
+        ([default_quota().with("metadata/uid", json!("1")).with("status", status)], [web(2, "cpu=1,memory=1Gi", "{}")]);
     let detached = "no longer follows NamespaceDefaults shop";
     assert!(notes(check_with(&state, &input, &[]).finding("quota-exceeded")).contains(detached));
     let (sized, _) = run("size", &state, &input, &["-o", "yaml"]);

@@ -71,6 +71,18 @@ fn a_changed_workload_rolls_from_the_base() {
     assert_eq!(repository.text("all.yaml", &text).check(BASE).errors(), [format!("rollout-stuck ./all.yaml:{line}")]);
 }
 
+#[test]
+fn pruned_namespace_defaults_take_their_objects_along() {
+    let defaults = |name, hard| [objects::namespace_defaults(name, "team=shop", "cpu=1", hard)];
+    let repository = Repository::new();
+    repository.objects("shop.yaml", &[objects::namespace("shop", "team=shop")]).objects("web.yaml", &[web("web", 1)]);
+    repository.objects("defaults.yaml", &defaults("small", "pods=2")).commit();
+    assert_eq!(repository.objects("web.yaml", &[web("web", 5)]).check(BASE).workloads(), ["shop/web 2/5"]);
+    repository.objects("defaults.yaml", &defaults("wide", "pods=4"));
+    assert_eq!(repository.check(BASE).workloads(), ["shop/web 4/5"]);
+    assert_eq!(repository.remove("defaults.yaml").check(BASE).workloads(), ["shop/web 5/5"]);
+}
+
 /// The exit code when `old` in the folder `web` is replaced by `new`, under a quota with room for one of them.
 fn replacing(deployer: &Value, old: Value, new: Value) -> i32 {
     let repository = Repository::new();
