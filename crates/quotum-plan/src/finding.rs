@@ -91,6 +91,12 @@ impl Finding {
         self.notes.push(note.into());
         self
     }
+
+    /// Qualifies the verdict: this was not counted.
+    pub fn leaving_out(mut self, what: impl Into<String>) -> Finding {
+        self.left_out = Some(what.into());
+        self
+    }
 }
 
 /// Something that a finding points at.

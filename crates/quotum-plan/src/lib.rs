@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! Scenario ─► simulation ─► RestingState ─► explain ─► rules ─► Outcome
-//! (cluster)   (policies,    (and what lies  (refusals  (lint)
-//!             controllers)  ahead of it)    and fixes)
+//! (cluster)   (policies,    (and what lies  (refusals  (gaps
+//!             controllers)  ahead of it)    and fixes) and lint)
 //! ```
 
 #![warn(missing_docs)]
@@ -13,12 +13,9 @@ pub mod diagnosis;
 mod explain;
 mod finding;
 mod gauge;
-
 mod limit_ranges;
 mod outcome;
-
 mod rules;
-
 mod settings;
 mod simulation;
 pub mod size;
@@ -83,6 +80,8 @@ pub struct Options {
 pub fn plan<'a>(scenario: &'a Scenario, options: &'a Options) -> Outcome<'a> {
     let mut resting = RestingState::of(scenario, options);
     let prospects = resting.look_ahead();
-    let findings = explain::findings(&resting, &prospects);
+    let (refusals, gaps) = (|| explain::findings(&resting, &prospects), || rules::find_gaps(&resting));
+    let (mut findings, gaps) = if scenario.is_large() { rayon::join(refusals, gaps) } else { (refusals(), gaps()) };
+    findings.extend(gaps);
     Outcome::new(resting, prospects, findings)
 }

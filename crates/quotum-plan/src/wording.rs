@@ -11,6 +11,15 @@ pub fn title(object: &Object) -> String {
     format!("{kind} {}", object.meta.display_name())
 }
 
+/// `Deployment web`, or `Deployment shop/web` when the other object is elsewhere.
+pub fn title_beside(object: &Object, other: &Object) -> String {
+    if object.meta.namespace == other.meta.namespace {
+        title(object)
+    } else {
+        format!("{} {}/{}", object.kind, object.meta.namespace, object.meta.display_name())
+    }
+}
+
 /// `1 pod`, `3 pods`
 pub fn count_of(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);

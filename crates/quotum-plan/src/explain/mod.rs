@@ -5,8 +5,6 @@ mod needs;
 mod notes;
 mod places;
 mod refused;
-mod uncounted;
-mod unmodelled;
 mod wording;
 
 use rayon::prelude::*;
@@ -20,15 +18,6 @@ use crate::simulation::ahead::Prospect;
 use crate::{Finding, Rule, count_of};
 
 pub fn findings(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
-    let refused = || refusals(resting, prospects);
-    let uncounted = || [unmodelled::findings(resting), uncounted::findings(resting)];
-    let (mut findings, gaps) =
-        if resting.scenario().is_large() { rayon::join(refused, uncounted) } else { (refused(), uncounted()) };
-    findings.extend(gaps.into_iter().flatten());
-    findings
-}
-
-fn refusals(resting: &RestingState, prospects: &[Prospect]) -> Vec<Finding> {
     let refused_objects = refused::collect(resting, prospects);
     if refused_objects.is_empty() {
         return Vec::new();

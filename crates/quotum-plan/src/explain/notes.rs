@@ -4,11 +4,11 @@ use quotum_engine::{Cause, Overrun, counted_by};
 
 use super::fixes;
 use super::refused::RefusedObject;
-use super::wording::title_beside;
 use crate::simulation::RestingState;
 use crate::simulation::ahead::{PileUp, PodSetId};
 use crate::simulation::books::Account;
 use crate::simulation::history::Limits;
+use crate::wording::title_beside;
 use crate::{ObjectId, Scenario, list_of};
 
 /// How many of the stopped objects, and of the largest consumers, a finding names.

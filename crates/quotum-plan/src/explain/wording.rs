@@ -1,20 +1,12 @@
 //! The words for a refused object. Until here it is data.
 
-use quotum_engine::{Cause, Object};
+use quotum_engine::Cause;
 
 use super::refused::{RefusedObject, Situation};
 use crate::simulation::RestingState;
 use crate::simulation::ahead::{Event, PileUp};
+use crate::wording::title_beside;
 use crate::{Pace, Scenario, count_of, list_of, title};
-
-/// `Deployment web`, or `Deployment shop/web` when the other object is elsewhere.
-pub fn title_beside(object: &Object, other: &Object) -> String {
-    if object.meta.namespace == other.meta.namespace {
-        title(object)
-    } else {
-        format!("{} {}/{}", object.kind, object.meta.namespace, object.meta.display_name())
-    }
-}
 
 impl RefusedObject<'_> {
     /// What happens to the object, in a few words.

@@ -3,7 +3,9 @@
 mod amounts;
 mod context;
 mod defaults;
+mod dry_runs;
 mod fullness;
+mod gaps;
 mod rule;
 pub(crate) mod silencing;
 
@@ -11,7 +13,8 @@ use rayon::prelude::*;
 
 use self::context::Context;
 pub use self::rule::Chapter;
-use self::rule::Definition;
+use self::rule::{Check, Definition};
+use crate::simulation::RestingState;
 use crate::{Finding, Outcome};
 
 /// Declares each rule's module, in the folder of its chapter, and its variant of `Rule`.
@@ -117,10 +120,26 @@ rules! {
     }
 }
 
+/// Finds what could not be counted or had to be assumed, so that no verdict says more than it knows.
+pub fn find_gaps(resting: &RestingState) -> Vec<Finding> {
+    let mut all = Vec::new();
+    for rule in Rule::ALL {
+        if let Check::Gap(findings) = rule.definition().check {
+            all.extend(findings(resting));
+        }
+    }
+    all
+}
+
 /// Finds what the server accepts, but what does not do what its author meant. It repeats nothing that the outcome says.
 pub fn lint(outcome: &Outcome) -> Vec<Finding> {
     let context = Context::new(outcome);
-    let checks: Vec<_> = Rule::ALL.iter().filter_map(|rule| rule.definition().findings).collect();
+    let mut checks = Vec::new();
+    for rule in Rule::ALL {
+        if let Check::Lint(findings) = rule.definition().check {
+            checks.push(findings);
+        }
+    }
     if outcome.scenario.is_large() {
         checks.into_par_iter().with_max_len(1).flat_map_iter(|findings| findings(&context)).collect()
     } else {

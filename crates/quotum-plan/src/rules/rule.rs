@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use super::Rule;
 use super::context::Context;
+use crate::simulation::RestingState;
 use crate::{Finding, Severity, nearest};
 
 /// What a rule's file states, as `DEFINITION`.
@@ -16,8 +17,17 @@ pub struct Definition {
     pub summary: &'static str,
     /// Markdown. Tests run its `diff` blocks: the rule fires with the `-` lines, and not with the `+` lines.
     pub page: &'static str,
-    /// Looks at the resting state. `None` for a rule that an earlier step reports.
-    pub findings: Option<fn(&Context) -> Vec<Finding>>,
+    pub check: Check,
+}
+
+/// Where a rule's findings come from.
+pub enum Check {
+    /// From an earlier step: `explain` for what is refused, and the caller for what it could not read.
+    Earlier,
+    /// It finds what was not counted, or was assumed. That qualifies a verdict, so every plan runs it.
+    Gap(fn(&RestingState) -> Vec<Finding>),
+    /// It finds what the server accepts, but what does not do what its author meant.
+    Lint(fn(&Context) -> Vec<Finding>),
 }
 
 /// The rules that stand under one heading of the manual.

@@ -161,6 +161,7 @@ impl SizedQuota {
 
 fn lasting_findings(actual: &RestingState) -> Vec<Finding> {
     let mut findings = explain::findings(actual, &[]);
+    findings.extend(crate::rules::find_gaps(actual));
     findings.retain(|finding| match finding.rule {
         Rule::Ungoverned => false,
         Rule::OutOfBounds | Rule::Invalid | Rule::InjectedSidecar => true,

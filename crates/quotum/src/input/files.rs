@@ -32,7 +32,7 @@ fn whole_file(name: &str) -> Place {
 pub(super) fn unknown_release(release: Release) -> Option<Finding> {
     let place = whole_file(&format!("Kubernetes {release}"));
     let finding = Finding::new(Rule::UnknownRelease, place, release.warning()?).with_note("upgrade quotum");
-    Some(Finding { left_out: Some(format!("what changed after Kubernetes {}", Release::NEWEST)), ..finding })
+    Some(finding.leaving_out(format!("what changed after Kubernetes {}", Release::NEWEST)))
 }
 
 impl Files {
@@ -48,7 +48,7 @@ impl Files {
             let files = count_of(paths.len(), noun);
             let message = format!("skipped {files}: {}", list_of(&paths, 10));
             let finding = Finding::new(Rule::SkippedFile, whole_file(paths.first()?), message).with_note(advice);
-            Some(Finding { places: paths.into_iter().map(whole_file).collect(), left_out: Some(files), ..finding })
+            Some(Finding { places: paths.into_iter().map(whole_file).collect(), ..finding }.leaving_out(files))
         });
         skipped.chain(self.gaps.iter().cloned())
     }

@@ -20,7 +20,7 @@ impl Unread {
     /// As a warning that also qualifies the verdict.
     pub fn finding(&self, source: &str) -> Finding {
         let place = Place { at: At::File { name: source.into(), line: None }, label: String::new() };
-        Finding { left_out: Some(self.what.clone()), ..Finding::new(Rule::Unread, place, self.to_string()) }
+        Finding::new(Rule::Unread, place, self.to_string()).leaving_out(&self.what)
     }
 
     /// Notes a gap, as one entry for all the namespaces that have it.

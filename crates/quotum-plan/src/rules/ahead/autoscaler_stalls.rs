@@ -1,14 +1,14 @@
 //! The rule `autoscaler-stalls`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "autoscaler-stalls",
     severity: Severity::Warning,
     summary: "An autoscaler cannot reach its maximum",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

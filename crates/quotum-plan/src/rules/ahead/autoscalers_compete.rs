@@ -1,14 +1,14 @@
 //! The rule `autoscalers-compete`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "autoscalers-compete",
     severity: Severity::Warning,
     summary: "Each autoscaler can reach its maximum, but not all at once",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

@@ -1,14 +1,14 @@
 //! The rule `cron-job-refused`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "cron-job-refused",
     severity: Severity::Warning,
     summary: "The Job or the pods of a CronJob will be refused when it fires",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

@@ -1,14 +1,14 @@
 //! The rule `cron-jobs-compete`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "cron-jobs-compete",
     severity: Severity::Warning,
     summary: "Each CronJob fits when it fires, but not those whose schedules meet",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

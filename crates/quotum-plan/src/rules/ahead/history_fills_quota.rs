@@ -1,14 +1,14 @@
 //! The rule `history-fills-quota`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "history-fills-quota",
     severity: Severity::Warning,
     summary: "Old revisions, finished Jobs or Helm's Secrets will fill a count",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

@@ -1,14 +1,14 @@
 //! The rule `hooks-overlap`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "hooks-overlap",
     severity: Severity::Warning,
     summary: "A chart fits only because its hooks never run together",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

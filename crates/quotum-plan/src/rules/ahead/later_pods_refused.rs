@@ -1,14 +1,14 @@
 //! The rule `later-pods-refused`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "later-pods-refused",
     severity: Severity::Warning,
     summary: "Pods that an operator makes later, such as for a renewal, will be refused",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r"

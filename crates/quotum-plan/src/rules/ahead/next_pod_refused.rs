@@ -1,14 +1,14 @@
 //! The rule `next-pod-refused`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "next-pod-refused",
     severity: Severity::Warning,
     summary: "A changed policy will refuse the next pod of a running workload",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r"

@@ -1,14 +1,14 @@
 //! The rule `next-rollout-stuck`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "next-rollout-stuck",
     severity: Severity::Warning,
     summary: "A workload fits now, but its next update cannot finish",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

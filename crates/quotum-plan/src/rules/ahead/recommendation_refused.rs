@@ -1,14 +1,14 @@
 //! The rule `recommendation-refused`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "recommendation-refused",
     severity: Severity::Warning,
     summary: "Pods will be refused at an end of their vertical autoscaler's range",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r"

@@ -1,14 +1,14 @@
 //! The rule `rollout-slowed`. `explain` reports it, for what is refused in looking ahead.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "rollout-slowed",
     severity: Severity::Warning,
     summary: "A rollout finishes, but waits for quota on the way",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

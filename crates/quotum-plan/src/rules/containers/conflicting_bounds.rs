@@ -6,7 +6,7 @@ use quotum_engine::{Bound, Limit, Name};
 use crate::cluster::NamespaceId;
 use crate::limit_ranges::edit::{Item, RangeEdit};
 use crate::rules::context::Context;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -14,7 +14,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "The `min` of one LimitRange is above the `max` of another",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r"

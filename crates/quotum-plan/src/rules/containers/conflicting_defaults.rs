@@ -7,7 +7,7 @@ use super::conflicting_bounds;
 use crate::limit_ranges::edit::Item;
 use crate::rules::context::Context;
 use crate::rules::defaults::Defaults;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -15,7 +15,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "Several LimitRanges give different defaults",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r"

@@ -5,7 +5,7 @@ use quotum_engine::{Bound, Quantity, Side};
 use crate::cluster::NamespaceId;
 use crate::limit_ranges::edit::{Item, RangeEdit};
 use crate::rules::context::{Context, Quota, located};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity, list_of, title, units};
 
 pub const DEFINITION: Definition = Definition {
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "One container may take a whole quota",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r"

@@ -5,7 +5,7 @@ use quotum_engine::{Quantity, Side, names};
 use crate::cluster::NamespaceId;
 use crate::limit_ranges::edit::{Item, RangeEdit};
 use crate::rules::context::{Context, located};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A maximum on GPUs or huge pages hands them to every container",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

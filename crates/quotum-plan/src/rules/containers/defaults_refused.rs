@@ -7,7 +7,7 @@ use super::{conflicting_bounds, conflicting_defaults};
 use crate::limit_ranges::edit::{Item, RangeEdit, widened};
 use crate::rules::context::{Context, located};
 use crate::rules::defaults::Defaults;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -15,7 +15,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A LimitRange's defaults break a bound or a ratio",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

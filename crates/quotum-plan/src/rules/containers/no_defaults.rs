@@ -5,7 +5,7 @@ use quotum_engine::{Cause, Limit, LimitRange, Requirements, Side, Standing, name
 use crate::limit_ranges::defaults as starter;
 use crate::rules::context::Context;
 use crate::rules::defaults::Defaults;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Fix, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "A quota makes values compulsory, and no LimitRange gives defaults",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r"

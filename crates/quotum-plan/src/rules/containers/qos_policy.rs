@@ -6,7 +6,7 @@ use quotum_engine::{FieldPath, Labels, Meta, Qos, ResourceList, Side};
 use crate::cluster::NamespaceId;
 use crate::rules::context::Context;
 use crate::rules::silencing::Groups;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::simulation::controller::Controller;
 use crate::{Edit, Finding, Fix, ObjectId, Place, Severity, list_of, title};
 
@@ -15,7 +15,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "Pods have a lower QoS class than quotum.toml asks for",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -3,7 +3,7 @@
 use quotum_engine::{Body, Name, Placement, QuotaSpec, Scope, Traits, counted_by};
 
 use crate::rules::context::{Context, Quota};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::survey::scope_texts;
 use crate::{Finding, Place, Severity, list_of};
 
@@ -12,7 +12,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A quota's scopes match nothing that it counts",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cluster::quota_keys::{KeyMistake, mistake_in};
 use crate::rules::context::{Context, Quota};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Fix, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A quota's key is accepted, and enforces nothing",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -3,7 +3,7 @@
 use quotum_engine::{FieldPath, Meta};
 
 use crate::rules::context::{Context, Quota};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Place, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "The input takes a namespace out of a cluster quota",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -3,7 +3,7 @@
 use quotum_engine::{Body, FieldPath, Limit};
 
 use crate::rules::context::{Context, located};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Place, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A quota or LimitRange has no bound in it",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -3,7 +3,7 @@
 use quotum_engine::{Body, Quantity};
 
 use crate::rules::context::{Context, Quota};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Fix, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "Load balancers are allowed, but their node ports are not",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

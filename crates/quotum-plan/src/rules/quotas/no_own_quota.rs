@@ -5,7 +5,7 @@ use quotum_engine::FieldPath;
 use crate::cluster::NamespaceId;
 use crate::rules::context::{Context, Quota};
 use crate::rules::silencing::Groups;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Place, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "A namespace with no quota of its own can take its team's whole budget",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

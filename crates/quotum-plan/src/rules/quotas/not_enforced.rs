@@ -4,7 +4,7 @@ use quotum_engine::FieldPath;
 use quotum_engine::namespace_defaults::NamespaceDefaults;
 
 use crate::rules::context::Context;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::survey::Notice;
 use crate::{Finding, Place, Severity, title};
 
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A cluster quota or a NamespaceDefaults has no enforcer, or one that only warns",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -4,7 +4,7 @@ use quotum_engine::{Body, FieldPath, Meta, Object};
 
 use crate::rules::context::Context;
 use crate::rules::silencing::Groups;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Place, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -12,7 +12,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "The input uses what only `quotum serve` has, and OpenShift has not",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

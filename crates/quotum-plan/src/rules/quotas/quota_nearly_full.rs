@@ -2,7 +2,7 @@
 
 use crate::rules::context::Context;
 use crate::rules::fullness::FullQuota;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -10,7 +10,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "More than 85% of a quota is in use",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -6,7 +6,7 @@ use quotum_engine::{Quantity, names};
 
 use crate::rules::context::Context;
 use crate::rules::silencing::Groups;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::survey::promises::{self, Promise};
 use crate::{Finding, Place, Severity, count_of, title, units};
 
@@ -15,7 +15,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "Quotas promise more than the nodes have",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

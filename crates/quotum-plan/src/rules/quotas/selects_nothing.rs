@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use crate::rules::context::{Context, Quota};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Edit, Finding, Fix, Place, Severity, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -13,7 +13,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A cluster quota selects no namespace",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

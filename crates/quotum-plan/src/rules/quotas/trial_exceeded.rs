@@ -4,7 +4,7 @@ use quotum_engine::{FieldPath, Standing};
 
 use crate::rules::context::{Context, Quota, located};
 use crate::rules::fullness::FullQuota;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Place, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -12,7 +12,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "A cluster quota on trial would refuse what it now admits",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -3,7 +3,7 @@
 use quotum_engine::{Quantity, Side, Usage};
 
 use crate::rules::context::{Context, Quota};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Fix, Severity, list_of, units};
 
 pub const DEFINITION: Definition = Definition {
@@ -11,7 +11,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "A quota caps requests, but not limits",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r"

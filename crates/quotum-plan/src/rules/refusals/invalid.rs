@@ -1,14 +1,14 @@
 //! The rule `invalid`. `explain` reports it, for what the simulation refuses.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "invalid",
     severity: Severity::Error,
     summary: "The server's validation refuses an object, or the pods of a workload",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

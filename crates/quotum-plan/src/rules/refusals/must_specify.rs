@@ -1,14 +1,14 @@
 //! The rule `must-specify`. `explain` reports it, for what the simulation refuses.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "must-specify",
     severity: Severity::Error,
     summary: "A container lacks a request or limit that a quota makes compulsory",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r"

@@ -1,14 +1,14 @@
 //! The rule `out-of-bounds`. `explain` reports it, for what the simulation refuses.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "out-of-bounds",
     severity: Severity::Error,
     summary: "A pod or claim is outside the bounds of a LimitRange",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r"

@@ -1,14 +1,14 @@
 //! The rule `quota-exceeded`. `explain` reports it, for what the simulation refuses.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "quota-exceeded",
     severity: Severity::Error,
     summary: "A quota has no room for an object, or for the pods of a workload",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

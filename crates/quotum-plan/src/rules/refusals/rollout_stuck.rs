@@ -1,14 +1,14 @@
 //! The rule `rollout-stuck`. `explain` reports it, for what the simulation refuses.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "rollout-stuck",
     severity: Severity::Error,
     summary: "The update in the input cannot finish",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

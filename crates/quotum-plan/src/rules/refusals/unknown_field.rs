@@ -1,14 +1,14 @@
 //! The rule `unknown-field`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "unknown-field",
     severity: Severity::Error,
     summary: "A field is misspelt or in the wrong place, so kubectl refuses its object",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

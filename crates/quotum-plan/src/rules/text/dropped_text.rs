@@ -1,14 +1,14 @@
 //! The rule `dropped-text`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "dropped-text",
     severity: Severity::Warning,
     summary: "Text after the end of a document is ignored",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

@@ -1,14 +1,14 @@
 //! The rule `duplicate-key`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "duplicate-key",
     severity: Severity::Warning,
     summary: "A key is set twice, and the first value is lost",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

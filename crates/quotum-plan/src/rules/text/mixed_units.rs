@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::rules::amounts::{Amount, Location, MEGA, for_each_amount, rewrite};
 use crate::rules::context::{Context, Quota, located};
 use crate::rules::silencing::Groups;
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -14,7 +14,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Note,
     summary: "`256M` stands beside `256Mi`",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

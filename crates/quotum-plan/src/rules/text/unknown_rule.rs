@@ -4,7 +4,7 @@ use quotum_engine::FieldPath;
 
 use crate::rules::context::Context;
 use crate::rules::silencing::{Groups, IGNORE_ANNOTATION, ignored_ids};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Edit, Finding, Fix, ObjectId, Place, Scenario, Severity, list_of, title};
 
 pub const DEFINITION: Definition = Definition {
@@ -12,7 +12,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "An annotation silences a rule that does not exist",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

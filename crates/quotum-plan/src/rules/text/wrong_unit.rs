@@ -4,7 +4,7 @@ use quotum_engine::Quantity;
 
 use crate::rules::amounts::{Amount, for_each_amount, rewrite};
 use crate::rules::context::{Context, located};
-use crate::rules::{Definition, Rule};
+use crate::rules::{Check, Definition, Rule};
 use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
@@ -12,7 +12,7 @@ pub const DEFINITION: Definition = Definition {
     severity: Severity::Warning,
     summary: "Memory is in `m` or in bare bytes, or CPU is in `M`",
     page: PAGE,
-    findings: Some(findings),
+    check: Check::Lint(findings),
 };
 
 const PAGE: &str = r#"

@@ -1,14 +1,17 @@
-//! The rule `no-dry-run`. `explain` reports it.
+//! The rule `no-dry-run`.
 
-use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::dry_runs::{FailedDryRun, Shows};
+use crate::rules::gaps::Gaps;
+use crate::rules::{Check, Definition, Rule};
+use crate::simulation::RestingState;
+use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
     id: "no-dry-run",
     severity: Severity::Note,
     summary: "No dry run shows what webhooks add to a pod",
     page: PAGE,
-    findings: None,
+    check: Check::Gap(findings),
 };
 
 const PAGE: &str = r"
@@ -23,3 +26,18 @@ quotum check --live --as auditor --no-dry-run app/    # none is sent
 
 **To mend it,** use an identity that may create pods, or pass `--no-dry-run`.
 ";
+
+fn findings(resting: &RestingState) -> Vec<Finding> {
+    let mut gaps = Gaps::new(Rule::NoDryRun, resting.scenario());
+    for (id, dry_run) in FailedDryRun::all(resting) {
+        if dry_run.shows == Shows::Nothing {
+            gaps.add(dry_run.note, id);
+        }
+    }
+    gaps.into_findings(|note, gap| {
+        let workloads = gap.titles();
+        let message =
+            format!("no dry run shows what webhooks add to the pods of {workloads}, so only known ones are counted");
+        gap.finding("was not tried in the cluster", message).with_note(note)
+    })
+}

@@ -1,14 +1,14 @@
 //! The rule `not-followed`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "not-followed",
     severity: Severity::Warning,
     summary: "What an application deploys could not be followed",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

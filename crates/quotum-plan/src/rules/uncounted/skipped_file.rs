@@ -1,14 +1,14 @@
 //! The rule `skipped-file`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "skipped-file",
     severity: Severity::Warning,
     summary: "A template or patch in a folder was not checked",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

@@ -1,14 +1,16 @@
-//! The rule `ungoverned`. `explain` reports it.
+//! The rule `ungoverned`.
 
-use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::gaps::{Gaps, input_pods};
+use crate::rules::{Check, Definition, Rule};
+use crate::simulation::RestingState;
+use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
     id: "ungoverned",
     severity: Severity::Warning,
     summary: "A workload is checked against no quota and no LimitRange",
     page: PAGE,
-    findings: None,
+    check: Check::Gap(findings),
 };
 
 const PAGE: &str = r#"
@@ -35,3 +37,20 @@ Usually the policies were not passed, or they name a namespace and the workloads
 **To mend it,** bring the policies with the input, `--state` or `--live`, and check `-n`. Turn it
 off if the namespace really has none.
 "#;
+
+fn findings(resting: &RestingState) -> Vec<Finding> {
+    let mut gaps = Gaps::new(Rule::Ungoverned, resting.scenario());
+    for (id, controller) in input_pods(resting) {
+        if resting.books().governing(controller.namespace).next().is_none()
+            && resting.limit_ranges(controller.namespace).named.is_empty()
+        {
+            gaps.add((), id);
+        }
+    }
+    gaps.into_findings(|(), gap| {
+        let message = format!("no quota or LimitRange governs {}, in {}", gap.titles(), gap.namespaces());
+        gap.finding("is checked against nothing", message)
+            .with_note("if the cluster has some, pass them with the input, `--state` or `--live`; check `-n` too")
+            .leaving_out(format!("{} under no policy", gap.count("workload")))
+    })
+}

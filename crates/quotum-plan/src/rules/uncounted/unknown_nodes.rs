@@ -1,14 +1,16 @@
-//! The rule `unknown-nodes`. `explain` reports it.
+//! The rule `unknown-nodes`.
 
-use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::gaps::{Gaps, input_pods};
+use crate::rules::{Check, Definition, Rule};
+use crate::simulation::RestingState;
+use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
     id: "unknown-nodes",
     severity: Severity::Warning,
     summary: "A DaemonSet is not counted, for want of nodes",
     page: PAGE,
-    findings: None,
+    check: Check::Gap(findings),
 };
 
 const PAGE: &str = r#"
@@ -40,3 +42,20 @@ pods are left out of the verdict.
 **To mend it,** pass `--nodes N`, set `nodes` in quotum.toml, or bring the Nodes with `--state` or
 `--live`.
 "#;
+
+fn findings(resting: &RestingState) -> Vec<Finding> {
+    let scenario = resting.scenario();
+    let mut gaps = Gaps::new(Rule::UnknownNodes, scenario);
+    for (id, controller) in input_pods(resting).filter(|(_, controller)| controller.is_per_node()) {
+        let stored = scenario.before(id).map(|before| &scenario[before]);
+        if controller.set.is_some_and(|set| resting.suitable_nodes(set, stored).is_none()) {
+            gaps.add((), id);
+        }
+    }
+    gaps.into_findings(|(), gap| {
+        let message = format!("the pods of {} are not counted, since there are no nodes to go by", gap.titles());
+        gap.finding("runs on an unknown number of nodes", message)
+            .with_note("pass `--nodes N`, or the Node objects")
+            .leaving_out(format!("the pods of {}", gap.count("DaemonSet")))
+    })
+}

@@ -1,14 +1,14 @@
 //! The rule `unknown-release`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "unknown-release",
     severity: Severity::Warning,
     summary: "The Kubernetes release is newer than quotum knows",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r#"

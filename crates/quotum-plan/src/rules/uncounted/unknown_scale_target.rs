@@ -1,14 +1,18 @@
-//! The rule `unknown-scale-target`. `explain` reports it.
+//! The rule `unknown-scale-target`.
 
-use crate::Severity;
-use crate::rules::Definition;
+use quotum_engine::Body;
+
+use crate::rules::gaps::{Gaps, applied_objects};
+use crate::rules::{Check, Definition, Rule};
+use crate::simulation::RestingState;
+use crate::{Finding, Severity};
 
 pub const DEFINITION: Definition = Definition {
     id: "unknown-scale-target",
     severity: Severity::Warning,
     summary: "An autoscaler scales a workload that is not known",
     page: PAGE,
-    findings: None,
+    check: Check::Gap(findings),
 };
 
 const PAGE: &str = r#"
@@ -42,3 +46,20 @@ maximum is not checked. If the name is a slip, the autoscaler scales nothing.
 
 **To mend it,** correct the name, or bring the workload with the input, `--state` or `--live`.
 "#;
+
+fn findings(resting: &RestingState) -> Vec<Finding> {
+    let scenario = resting.scenario();
+    let mut gaps = Gaps::new(Rule::UnknownScaleTarget, scenario);
+    for (id, _) in applied_objects(resting) {
+        if matches!(scenario[id].body, Body::Autoscaler(_)) && scenario.scale_targets(id).is_empty() {
+            gaps.add((), id);
+        }
+    }
+    gaps.into_findings(|(), gap| {
+        let autoscalers = gap.titles();
+        let message = format!("the workload that is scaled by {autoscalers} is unknown, so its maximum is not checked");
+        gap.finding("scales an unknown workload", message)
+            .with_note("add the workload to the input, or pass it with `--state`")
+            .leaving_out(format!("the target of {}", gap.count("autoscaler")))
+    })
+}

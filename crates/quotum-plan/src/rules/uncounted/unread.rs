@@ -1,14 +1,14 @@
 //! The rule `unread`. Whoever reads the input reports it.
 
 use crate::Severity;
-use crate::rules::Definition;
+use crate::rules::{Check, Definition};
 
 pub const DEFINITION: Definition = Definition {
     id: "unread",
     severity: Severity::Warning,
     summary: "Some objects could not be read from the cluster",
     page: PAGE,
-    findings: None,
+    check: Check::Earlier,
 };
 
 const PAGE: &str = r"
