@@ -78,10 +78,10 @@ pub struct Options {
 
 /// Applies the scenario's input, lets controllers come to rest, and looks ahead from there.
 pub fn plan<'a>(scenario: &'a Scenario, options: &'a Options) -> Outcome<'a> {
-    let mut resting = RestingState::of(scenario, options);
+    let resting = RestingState::of(scenario, options);
     let prospects = resting.look_ahead();
-    let (refusals, gaps) = (|| explain::findings(&resting, &prospects), || rules::find_gaps(&resting));
-    let (mut findings, gaps) = if scenario.is_large() { rayon::join(refusals, gaps) } else { (refusals(), gaps()) };
+    let (mut findings, gaps) =
+        scenario.do_both(|| explain::findings(&resting, &prospects), || rules::find_gaps(&resting));
     findings.extend(gaps);
     Outcome::new(resting, prospects, findings)
 }

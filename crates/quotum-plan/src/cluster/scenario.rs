@@ -94,6 +94,15 @@ impl Scenario {
         self.objects.len() >= 2000
     }
 
+    /// Does two independent jobs, on two threads if the scenario is large.
+    pub(crate) fn do_both<A: Send, B: Send>(
+        &self,
+        a: impl FnOnce() -> A + Send,
+        b: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        if self.is_large() { rayon::join(a, b) } else { (a(), b()) }
+    }
+
     /// The existing object that this one updates.
     pub fn stored(&self, id: ObjectId) -> Option<&Object> {
         self.back_from(self.before(id)).find(|id| self.exists(*id)).map(|id| &self[id])

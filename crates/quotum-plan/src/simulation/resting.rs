@@ -158,8 +158,8 @@ impl<'a> RestingState<'a> {
 /// Questions about what comes later. Each tries something and takes it back, which is why some need `&mut self`.
 impl<'a> RestingState<'a> {
     /// How each pod set fares in its next rollout, at its autoscaler's maximum, and when its CronJob fires.
-    pub fn look_ahead(&mut self) -> Vec<Prospect> {
-        ahead::look(&mut self.0)
+    pub fn look_ahead(&self) -> Vec<Prospect> {
+        ahead::look(&self.0)
     }
 
     /// The most that each quota of a pod set's namespace would use during an event.
@@ -169,7 +169,7 @@ impl<'a> RestingState<'a> {
 
     /// With every autoscaler at its maximum.
     pub fn books_at_all_maximums(&self) -> Books<'a> {
-        ahead::at_all_maximums(&self.0).0
+        ahead::at_all_maximums(&self.0, &self.0.books).0
     }
 
     /// All that lies ahead for each of these quotas.

@@ -141,9 +141,12 @@ pub fn meetings(books: &Books, account: AccountId, cron_jobs: &[CronJob], govern
 }
 
 /// How each CronJob fares in the minutes in which they take most.
-pub(in crate::simulation) fn fire_together(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
+pub(in crate::simulation) fn fire_together(
+    simulation: &Simulation,
+    books: &mut Books,
+    ids: &[PodSetId],
+) -> Vec<Prospect> {
     let cron_jobs: Vec<CronJob> = ids.iter().filter_map(|id| CronJob::of(simulation, *id)).collect();
-    let books = &mut simulation.books;
     let mut distinct = IndexSet::new();
     for (account, governed) in by_account(books, &cron_jobs) {
         distinct.extend(meetings(books, account, &cron_jobs, &governed).into_iter().map(|meeting| meeting.running));

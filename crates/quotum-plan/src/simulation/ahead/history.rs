@@ -40,11 +40,11 @@ fn overruns(prospect: &Prospect) -> &[Overrun] {
 }
 
 /// Tries the last object of a history that ends with an update.
-fn last_update(simulation: &mut Simulation, keeper: &Keeper) -> Option<Prospect> {
+fn last_update(simulation: &Simulation, books: &mut Books, keeper: &Keeper) -> Option<Prospect> {
     let last = Lots::of(keeper.part.bundle(), 1);
     let name = &simulation.scenario[keeper.id.object].meta.name;
     let made_up = || format!("{}*", name.trim_end_matches(|c: char| c.is_ascii_digit()));
-    let verdict = simulation.books.trial(keeper.namespace, |books| {
+    let verdict = books.trial(keeper.namespace, |books| {
         books.release(keeper.namespace, &last);
         keeper.part.judge(books, keeper.namespace, made_up)
     });
@@ -96,47 +96,59 @@ fn stop_at_hard(prospect: &mut Prospect, used_today: &ResourceList) {
     }
 }
 
-/// For each object, the first refusal that history brings about. `today` are the prospects without it.
-pub(in crate::simulation) fn look(simulation: &mut Simulation, today: &[Prospect]) -> Vec<Prospect> {
-    let keepers = keepers::all(simulation);
-    if keepers.iter().all(|keeper| keeper.steps == 0) {
-        return Vec::new();
-    }
-    let by_account = by_account(&simulation.books, &keepers);
-    let is_affected = |namespace| simulation.books.governing(namespace).any(|id| by_account.contains_key(&id));
-    let affected: Vec<_> = simulation
-        .controllers()
-        .filter(|(_, controller)| is_affected(controller.namespace))
-        .map(|(object, controller)| PodSetId::of(object, controller))
-        .collect();
+/// How workloads fare once every history is full.
+#[derive(Default)]
+pub struct FullHistory {
+    keepers: Vec<Keeper>,
+    prospects: Vec<Prospect>,
+}
 
-    let full = keepers::with_full_history(&simulation.books, &keepers);
-    let resting = std::mem::replace(&mut simulation.books, full);
-    let mut prospects = super::try_events(simulation, &affected);
-    for keeper in keepers.iter().filter(|keeper| keeper.includes_update && keeper.steps > 0) {
-        prospects.extend(last_update(simulation, keeper));
+impl FullHistory {
+    pub(super) fn of(simulation: &Simulation) -> FullHistory {
+        let keepers = keepers::all(simulation);
+        if keepers.iter().all(|keeper| keeper.steps == 0) {
+            return FullHistory::default();
+        }
+        let mut books = keepers::with_full_history(&simulation.books, &keepers);
+        let by_account = by_account(&books, &keepers);
+        let is_affected = |namespace| books.governing(namespace).any(|id| by_account.contains_key(&id));
+        let affected: Vec<_> = simulation
+            .controllers()
+            .filter(|(_, controller)| is_affected(controller.namespace))
+            .map(|(object, controller)| PodSetId::of(object, controller))
+            .collect();
+        let mut prospects = super::try_events(simulation, &mut books, &affected);
+        for keeper in keepers.iter().filter(|keeper| keeper.includes_update && keeper.steps > 0) {
+            prospects.extend(last_update(simulation, &mut books, keeper));
+        }
+        FullHistory { keepers, prospects }
     }
-    simulation.books = resting;
 
-    let books = &simulation.books;
-    let mut told = FxHashSet::default();
-    let mut pile_ups: FxHashMap<_, Option<PileUp>> = FxHashMap::default();
-    let mut caused = Vec::new();
-    for mut prospect in prospects {
-        let Some(account) = prospect.first_refusal().and_then(|refusal| books.account_of(refusal.by)) else { continue };
-        let keepers = by_account.get(&account).map_or(&[][..], Vec::as_slice);
-        let lacks_today =
-            |key: &Name| super::of_set(today, prospect.set).flat_map(overruns).any(|overrun| overrun.key == *key);
-        let mut found = None;
-        for overrun in overruns(&prospect).iter().filter(|overrun| !lacks_today(&overrun.key)) {
-            let known = pile_ups.entry((account, overrun.key.clone(), overrun.used.clone(), overrun.requested.clone()));
-            found = found.or(known.or_insert_with(|| pile_up(books, account, keepers, overrun)).clone());
+    /// For each object, the first refusal that history brings about. `books` and the prospects of `today` are without it.
+    pub fn into_refusals(self, books: &Books, today: &[Prospect]) -> Vec<Prospect> {
+        let by_account = by_account(books, &self.keepers);
+        let mut told = FxHashSet::default();
+        let mut pile_ups: FxHashMap<_, Option<PileUp>> = FxHashMap::default();
+        let mut caused = Vec::new();
+        for mut prospect in self.prospects {
+            let Some(account) = prospect.first_refusal().and_then(|refusal| books.account_of(refusal.by)) else {
+                continue;
+            };
+            let keepers = by_account.get(&account).map_or(&[][..], Vec::as_slice);
+            let lacks_today =
+                |key: &Name| super::of_set(today, prospect.set).flat_map(overruns).any(|overrun| overrun.key == *key);
+            let mut found = None;
+            for overrun in overruns(&prospect).iter().filter(|overrun| !lacks_today(&overrun.key)) {
+                let known =
+                    pile_ups.entry((account, overrun.key.clone(), overrun.used.clone(), overrun.requested.clone()));
+                found = found.or(known.or_insert_with(|| pile_up(books, account, keepers, overrun)).clone());
+            }
+            if found.is_some() && told.insert(prospect.set) {
+                prospect.pile_up = found.map(Box::new);
+                stop_at_hard(&mut prospect, &books.accounts[account].used);
+                caused.push(prospect);
+            }
         }
-        if found.is_some() && told.insert(prospect.set) {
-            prospect.pile_up = found.map(Box::new);
-            stop_at_hard(&mut prospect, &books.accounts[account].used);
-            caused.push(prospect);
-        }
+        caused
     }
-    caused
 }

@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 use self::cron_jobs::CronJob;
 pub use self::demand::{Demand, Stage, Term};
+use self::history::FullHistory;
 pub use self::history::PileUp;
 use self::later::Succession;
 use crate::simulation::Simulation;
@@ -179,16 +180,19 @@ impl Event {
         })
     }
 
-    fn try_on(self, simulation: &mut Simulation, id: PodSetId) -> Option<Prospect> {
+    fn try_on(self, simulation: &Simulation, books: &mut Books, id: PodSetId) -> Option<Prospect> {
         let (start, namespace) = (self.start(simulation, id)?, simulation.scenario.namespace_of(id.object)?);
-        let controller = simulation.books.trial(namespace, |books| start.settle(books));
+        let controller = books.trial(namespace, |books| start.settle(books));
         Some(Prospect::of(PodSetId::of(id.object, &controller), self, controller))
     }
 }
 
 /// The books with every autoscaler at its maximum, and how each workload fares.
-pub(in crate::simulation) fn at_all_maximums<'a>(simulation: &Simulation<'a>) -> (Books<'a>, Vec<Prospect>) {
-    let (mut books, mut prospects) = (simulation.books.clone(), Vec::new());
+pub(in crate::simulation) fn at_all_maximums<'a>(
+    simulation: &Simulation,
+    books: &Books<'a>,
+) -> (Books<'a>, Vec<Prospect>) {
+    let (mut books, mut prospects) = (books.clone(), Vec::new());
     for id in simulation.controllers().map(|(object, controller)| PodSetId::of(object, controller)) {
         if let Some(start) = Event::AllMaximums.start(simulation, id) {
             prospects.push(Prospect::of(id, Event::AllMaximums, start.settle(&mut books)));
@@ -216,7 +220,7 @@ enum Forecast {
 }
 
 /// What can be told of a workload without touching the books.
-fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
+fn forecast(simulation: &Simulation, books: &Books, id: PodSetId) -> Vec<Forecast> {
     let (record, mut forecasts) = (&simulation.records[id.object], Vec::new());
     let controller = &record.controllers[id.position];
     if let Some(later) = controller.set.and_then(|set| set.later.as_ref()) {
@@ -230,7 +234,7 @@ fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
             );
         }
         if controller.strategy != Strategy::Never {
-            forecasts.push(match obvious_pace(controller, &simulation.books) {
+            forecasts.push(match obvious_pace(controller, books) {
                 Some(pace) => Forecast::Known(Prospect {
                     rollout: Some(Rollout { pace, ..Rollout::default() }),
                     ..Prospect::admitted(id, Event::NextRollout, controller.wanted)
@@ -244,14 +248,14 @@ fn forecast(simulation: &Simulation, id: PodSetId) -> Vec<Forecast> {
         if controller.is_scheduled() {
             forecasts.push(Forecast::NeedsTrial(id, Event::CronJobFires));
         }
-        forecasts.extend(next_pod(simulation, id, controller).map(Forecast::Known));
+        forecasts.extend(next_pod(simulation, books, id, controller).map(Forecast::Known));
     }
-    forecasts.extend(hidden_causes(simulation, id, controller).into_iter().map(Forecast::Known));
+    forecasts.extend(hidden_causes(simulation, books, id, controller).into_iter().map(Forecast::Known));
     forecasts
 }
 
 /// A pod that no other event tries, and that is refused however much room there is.
-fn next_pod(simulation: &Simulation, id: PodSetId, controller: &Controller) -> Option<Prospect> {
+fn next_pod(simulation: &Simulation, books: &Books, id: PodSetId, controller: &Controller) -> Option<Prospect> {
     let is_untried = if controller.wanted == 0 {
         (controller.is_per_node() || controller.set?.replicas() == Some(0))
             && simulation.records[id.object].autoscaler.is_none()
@@ -261,13 +265,12 @@ fn next_pod(simulation: &Simulation, id: PodSetId, controller: &Controller) -> O
     if !is_untried || controller.is_blocked() {
         return None;
     }
-    let objections =
-        controller.blueprint.pod.objections(&simulation.books, controller.namespace, || controller.made_up_name());
+    let objections = controller.blueprint.pod.objections(books, controller.namespace, || controller.made_up_name());
     objections.into_iter().next().map(|refusal| Prospect::refused(id, Event::NextPod, refusal))
 }
 
 /// The server tells only its first objection. These would come next.
-fn hidden_causes(simulation: &Simulation, id: PodSetId, controller: &Controller) -> Vec<Prospect> {
+fn hidden_causes(simulation: &Simulation, books: &Books, id: PodSetId, controller: &Controller) -> Vec<Prospect> {
     let (record, mut hidden) = (&simulation.records[id.object], Vec::new());
     if controller.wanted == 0 || !simulation.concerns(id.object) {
         return hidden;
@@ -278,7 +281,7 @@ fn hidden_causes(simulation: &Simulation, id: PodSetId, controller: &Controller)
     };
     let mut told = FxHashSet::from_iter([shown.likeness()]);
     for part in controller.blueprint.parts().chain(&controller.blueprint.claims) {
-        for refusal in part.objections(&simulation.books, controller.namespace, || name(part)) {
+        for refusal in part.objections(books, controller.namespace, || name(part)) {
             if told.insert(refusal.likeness()) {
                 hidden.push(Prospect::refused(id, Event::Unblocked, refusal));
             }
@@ -288,18 +291,20 @@ fn hidden_causes(simulation: &Simulation, id: PodSetId, controller: &Controller)
 }
 
 /// Tries each event on each of these workloads, and those that they go through together. Sorted by workload.
-fn try_events(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
+///
+/// It starts from `books`, and leaves them as they were.
+fn try_events(simulation: &Simulation, books: &mut Books, ids: &[PodSetId]) -> Vec<Prospect> {
     let forecasts: Vec<_> = if simulation.scenario.is_large() {
-        ids.par_iter().flat_map_iter(|id| forecast(simulation, *id)).collect()
+        ids.par_iter().flat_map_iter(|id| forecast(simulation, books, *id)).collect()
     } else {
-        ids.iter().flat_map(|id| forecast(simulation, *id)).collect()
+        ids.iter().flat_map(|id| forecast(simulation, books, *id)).collect()
     };
     let (mut prospects, mut cron_jobs, mut autoscalers) = (Vec::with_capacity(forecasts.len()), Vec::new(), 0);
     for forecast in forecasts {
         match forecast {
             Forecast::Known(prospect) => prospects.push(prospect),
             Forecast::NeedsTrial(id, event) => {
-                prospects.extend(event.try_on(simulation, id));
+                prospects.extend(event.try_on(simulation, books, id));
                 autoscalers += usize::from(event == Event::Maximum);
                 if event == Event::CronJobFires {
                     cron_jobs.push(id);
@@ -308,21 +313,24 @@ fn try_events(simulation: &mut Simulation, ids: &[PodSetId]) -> Vec<Prospect> {
         }
     }
     if autoscalers > 1 {
-        prospects.extend(at_all_maximums(simulation).1);
+        prospects.extend(at_all_maximums(simulation, books).1);
     }
-    prospects.extend(cron_jobs::fire_together(simulation, &cron_jobs));
+    prospects.extend(cron_jobs::fire_together(simulation, books, &cron_jobs));
     prospects.sort_by_key(|prospect| prospect.set);
     prospects
 }
 
 /// Sorted by workload. What only history brings about comes after a workload's other prospects.
-pub(in crate::simulation) fn look(simulation: &mut Simulation) -> Vec<Prospect> {
-    let mut ids = Vec::new();
-    for (object, record) in simulation.records.iter() {
-        ids.extend(record.controllers.iter().map(|controller| PodSetId::of(object, controller)));
-    }
-    let mut prospects = try_events(simulation, &ids);
-    let later = history::look(simulation, &prospects);
+pub(in crate::simulation) fn look(simulation: &Simulation) -> Vec<Prospect> {
+    let from_today = || {
+        let mut ids = Vec::new();
+        for (object, record) in simulation.records.iter() {
+            ids.extend(record.controllers.iter().map(|controller| PodSetId::of(object, controller)));
+        }
+        try_events(simulation, &mut simulation.books.clone(), &ids)
+    };
+    let (mut prospects, full) = simulation.scenario.do_both(from_today, || FullHistory::of(simulation));
+    let later = full.into_refusals(&simulation.books, &prospects);
     if !later.is_empty() {
         prospects.extend(later);
         prospects.sort_by_key(|prospect| prospect.set);
