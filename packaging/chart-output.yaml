@@ -23,6 +23,11 @@ data:
   filler: "ENCODED"
 ---
 # Source: store/templates/role.yaml
+#
+# Many charts begin each template with a notice of their licence, and Helm prints it with every object.
+# A notice runs to a dozen lines or more, none of which a cluster ever sees.
+# These lines stand for one, so that the profile has seen the reader pass over them.
+#
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

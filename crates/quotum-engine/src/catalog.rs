@@ -176,8 +176,9 @@ pub fn resources_counted_by(key: &str, release: Release) -> impl Iterator<Item =
 
 /// The resource (`pods`, `deployments.apps`) whose objects a quota key would be charged for.
 pub fn counted_by(key: &str) -> Option<&str> {
-    // Most keys have no slash, which is quicker to look for.
-    let by_class = if key.contains('/') { key.split_once(names::BY_STORAGE_CLASS) } else { None };
+    // Most keys are too short to name a class, and setting up the search takes long.
+    let by_class =
+        if key.len() >= names::BY_STORAGE_CLASS.len() { key.split_once(names::BY_STORAGE_CLASS) } else { None };
     if let Some(resource) = key.strip_prefix("count/") {
         Some(resource)
     } else if matches!(by_class.map_or(key, |(_, counted)| counted), "requests.storage" | "persistentvolumeclaims") {

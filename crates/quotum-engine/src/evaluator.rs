@@ -58,8 +58,8 @@ impl Evaluator {
                 let mut usage = self.usage_of_totals(&pod.spec, &totals, pod.qos(self.release), placement);
                 if is_overdue || pod.status.is_finished() {
                     usage.amounts.retain(|key, _| key == "count/pods");
+                    usage.amounts.share();
                 }
-                usage.amounts.share();
                 usage
             }
             Body::Claim(claim) => self.claim_usage(claim),
@@ -116,7 +116,9 @@ impl Evaluator {
             priority_class: spec.priority_class_name.clone(),
             placement,
         };
-        Usage { amounts: amounts.into_iter().collect(), traits }
+        let mut amounts: ResourceList = amounts.into_iter().collect();
+        amounts.share();
+        Usage { amounts, traits }
     }
 
     /// Of a PersistentVolumeClaim.

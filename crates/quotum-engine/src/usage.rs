@@ -56,10 +56,15 @@ impl Usage {
 
     /// Of a Service.
     pub fn of_service(service: &Service) -> Usage {
-        let mut usage = Usage::of_counted("services");
-        usage.amounts.insert("services.loadbalancers", u64::from(service.is_load_balancer()).into());
-        usage.amounts.insert("services.nodeports", service.node_ports().into());
-        usage
+        let amounts = [
+            one("count/services"),
+            one("services"),
+            ("services.loadbalancers".into(), u64::from(service.is_load_balancer()).into()),
+            ("services.nodeports".into(), service.node_ports().into()),
+        ];
+        let mut amounts: ResourceList = amounts.into_iter().collect();
+        amounts.share();
+        Usage { amounts, traits: Traits::None }
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) fn comment_header(document: &str) -> usize {
         }
         (line, length) = (end + 1, end);
     }
-    let is_plain = |byte: u8, next: u8| matches!(byte, b' '..=b'~' | b'\n') | ((byte == b'\r') & (next == b'\n'));
+    let is_plain = |byte: u8, next: u8| matches!((byte, next), (b' '..=b'~' | b'\n', _) | (b'\r', b'\n'));
     let pairs = bytes[..length].iter().zip(bytes.get(1..).unwrap_or_default());
     // There is no early exit, so that the compiler checks many bytes at a time.
     if pairs.fold(true, |plain, (byte, next)| plain & is_plain(*byte, *next)) { length } else { 0 }

@@ -10,8 +10,8 @@ use crate::limits::narrow;
 use crate::piece::Position;
 use crate::split;
 
-/// Small enough to stay in the processor's cache, and to keep all threads busy to the end.
-const WINDOW_BYTES: usize = 128 << 10;
+/// Small enough to keep all threads busy to the end, and to be read again for the sake of one object.
+const WINDOW_BYTES: usize = 32 << 10;
 /// A longer document is a list, whose items the ordinary way reads on all threads.
 const LONG_DOCUMENT_BYTES: usize = 4 << 20;
 
