@@ -121,10 +121,16 @@ impl Tape {
     fn shadow_repeated_keys(&mut self, map: usize) {
         const FEW: usize = 24;
         self.keys.clear();
-        let mut index = map + 1;
+        // Keys that differ in length or in their last byte mostly get different bits, and then need no comparing.
+        let (mut index, mut bits) = (map + 1, 0_u64);
         while let Some(Slot { value: Value::Key(name, _), .. }) = self.slots.get(index) {
             self.keys.push((index, *name));
+            let last_byte = self.text(*name).bytes().next_back().unwrap_or_default();
+            bits |= 1 << ((name.len + 5 * u32::from(last_byte)) % u64::BITS);
             index += 1 + self.slots[index + 1].size();
+        }
+        if bits.count_ones() as usize == self.keys.len() {
+            return;
         }
         let mut repeats = Vec::new();
         if self.keys.len() <= FEW {
