@@ -139,3 +139,78 @@ spec:
       - name: setup
         image: "shop/tools:3.0.1"
         command: ["store", "create-schema", "--host", "APP-store"]
+---
+# Source: store/templates/compaction.yaml
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: APP-compaction
+  namespace: NAMESPACE
+  labels:
+    app.kubernetes.io/name: store
+    app.kubernetes.io/instance: APP
+    app.kubernetes.io/component: compaction
+spec:
+  schedule: "15 3 * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      template:
+        spec:
+          restartPolicy: Never
+          containers:
+            - name: compact
+              image: shop/tools:3.0.1
+              resources:
+                requests:
+                  cpu: 100m
+                  memory: 200M
+---
+# Source: store/templates/claim.yaml
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: APP-backups
+  namespace: NAMESPACE
+  labels:
+    app.kubernetes.io/name: store
+    app.kubernetes.io/instance: APP
+    app.kubernetes.io/component: backups
+spec:
+  accessModes:
+    - ReadWriteOnce
+  resources:
+    requests:
+      storage: 5Gi
+---
+# Source: store/templates/autoscaler.yaml
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: APP-store
+  namespace: NAMESPACE
+spec:
+  scaleTargetRef:
+    apiVersion: apps/v1
+    kind: StatefulSet
+    name: APP-store
+  minReplicas: 1
+  maxReplicas: 5
+---
+# Source: store/templates/console.yaml
+apiVersion: v1
+kind: Pod
+metadata:
+  name: APP-console
+  namespace: NAMESPACE
+  labels:
+    app.kubernetes.io/name: store-console
+    app.kubernetes.io/instance: APP
+spec:
+  containers:
+    - name: console
+      image: shop/tools:3.0.1
+      resources:
+        limits:
+          cpu: MILLICORESm
+          memory: 256Mi

@@ -3,6 +3,9 @@
 set -euo pipefail
 
 if [[ " $PROFILED " == *" ${CARGO_PKG_NAME:-none} "* ]]; then
-  exec "$@" -C codegen-units=1 "$PROFILE_FLAG"
+  # By its own reckoning of cost and benefit, LLVM leaves calls in libyaml's hottest loops. The second option lays out
+  # blocks for fewer taken jumps. Together they take about 7% off reading YAML.
+  exec "$@" -C codegen-units=1 "$PROFILE_FLAG" \
+    -C llvm-args=-inline-enable-cost-benefit-analysis=false -C llvm-args=-enable-ext-tsp-block-placement
 fi
 exec "$@"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TEMPLATES = ROOT / "crates/quotum/benches/check"
-TENANTS = 300
+TENANTS = 400
 PODS = 3000
 
 
@@ -22,21 +22,23 @@ def fleet() -> str:
     """Tenants with services and stores, of which one in three is short of quota."""
     pick = random.Random(0)
     policy, service = ((TEMPLATES / name).read_text() for name in ("policy.yaml", "service.yaml"))
-    store = (ROOT / "packaging/chart-output.yaml").read_text()
+    store, strict = ((ROOT / "packaging" / name).read_text() for name in ("chart-output.yaml", "strict-policy.yaml"))
     documents = []
     for tenant in range(TENANTS):
         namespace = f"tenant-{tenant}"
         documents.append(f"apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {namespace}\n")
         documents.append(fill(policy, NAMESPACE=namespace, CORES=pick.choice([12, 1000, 1000])))
+        if pick.random() < 0.7:
+            documents.append(fill(strict, NAMESPACE=namespace))
         for number in range(pick.randint(4, 14)):
             values = {
                 "NAMESPACE": namespace,
                 "APP": f"app-{number}",
                 "REPLICAS": pick.randint(1, 3),
                 "MILLICORES": pick.randint(50, 900),
-                "ENCODED": base64.b64encode(pick.randbytes(pick.choice([24, 1500]))).decode(),
+                "ENCODED": base64.b64encode(pick.randbytes(pick.choice([24, 24, 24, 1500]))).decode(),
             }
-            documents.append(fill(pick.choice([service, store]), **values))
+            documents.append(fill(pick.choice([service, service, store]), **values))
     return "---\n".join(documents)
 
 
