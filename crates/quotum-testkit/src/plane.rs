@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
+use std::time::Duration;
 
 use http::HeaderMap;
 use serde_json::{Value, json};
@@ -147,6 +148,11 @@ impl Plane {
 
     pub(crate) fn etcd(&self) -> Http {
         Http::plain(self.etcd_port).in_network(&self.network)
+    }
+
+    /// The processor time that the running API server has used so far.
+    pub fn api_server_cpu_time(&self) -> Duration {
+        self.api_server.lock().unwrap().as_ref().expect("a running API server").cpu_time()
     }
 
     /// Kills the API server.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 use quotum_testkit::objects::{cluster_quota, map, pod, resource_quota};
-use quotum_testkit::{Api, EmptyWebhook, Enforcer, Value, json, runtime, wait_until};
+use quotum_testkit::{Api, EmptyWebhook, Enforcer, Plane, Value, json, runtime, wait_until};
 
 use crate::{Route, Targets, create_namespaces, defaults, in_parallel, plane, start_replicas};
 
@@ -117,7 +117,11 @@ pub fn run(namespaces: usize, route: Route, targets: &mut Targets) {
         println!("  {name:<21}{:6.0} pods/s {share:6.1}%   serve's CPU a pod {cpu:.0?}", arm.rate());
     }
     println!("  quotum over the built-in quota: {:.2} times", quotum.rate() / built_in.rate());
-    let p99 = replay(api, replicas.last().unwrap(), &reviews);
+    // The API server may stay busy for seconds after the rounds, and on a small machine a review then waits for a core.
+    let (first_half, second_half) = reviews.split_at(reviews.len() / 2);
+    replay(&plane, replicas.last().unwrap(), first_half, "straight after the rounds");
+    wait_for_idle_api_server(&plane);
+    let p99 = replay(&plane, replicas.last().unwrap(), second_half, "once the API server is idle");
     if route == Route::Follower {
         targets.judge("90% of the empty webhook", quotum.rate() > 0.90 * empty.rate());
     } else if namespaces == 1000 {
@@ -158,9 +162,19 @@ fn add_built_in_quota(api: &Api, namespace: &str) {
     api.patch_status(&quota, &json!({"hard": map(HARD), "used": used})).ok();
 }
 
+fn wait_for_idle_api_server(plane: &Plane) {
+    const WINDOW: Duration = Duration::from_millis(500);
+    wait_until("the API server to use under a tenth of a core", || {
+        let before = plane.api_server_cpu_time();
+        std::thread::sleep(WINDOW);
+        plane.api_server_cpu_time() < before + WINDOW / 10
+    });
+}
+
 /// Sends the empty webhook's reviews to `replica` one at a time, moved into its namespaces. Gives the 99th percentile.
-fn replay(api: &Api, replica: &Enforcer, reviews: &[impl AsRef<[u8]>]) -> Duration {
-    let (client, path) = replica.review_client(api);
+fn replay(plane: &Plane, replica: &Enforcer, reviews: &[impl AsRef<[u8]>], when: &str) -> Duration {
+    let (client, path) = replica.review_client(plane.api());
+    let (cpu_before, started) = (plane.api_server_cpu_time(), Instant::now());
     let mut times = runtime().block_on(async {
         let mut times = Vec::new();
         for review in reviews {
@@ -173,8 +187,12 @@ fn replay(api: &Api, replica: &Enforcer, reviews: &[impl AsRef<[u8]>]) -> Durati
         }
         times
     });
+    let busy = 100.0 * plane.api_server_cpu_time().saturating_sub(cpu_before).div_duration_f64(started.elapsed());
     times.sort();
     let [median, p99] = [50, 99].map(|percentile| times[times.len() * percentile / 100]);
-    println!("  {} reviews replayed: median {median:.0?}, p99 {p99:.0?}", times.len());
+    println!(
+        "  {} reviews replayed {when}: median {median:.0?}, p99 {p99:.1?}; the API server took {busy:.0}% of a core",
+        times.len()
+    );
     p99
 }
