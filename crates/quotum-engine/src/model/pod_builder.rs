@@ -67,12 +67,25 @@ impl PodBuilder {
         }
     }
 
-    /// Merges the containers of a patch, which is written in the `place` that the words name.
+    /// Merges a patch, which is written in the `place` that the words name.
     pub fn patch(&mut self, patch: &PodSpec, place: &str) {
         for (role, containers) in [(Role::Init, &patch.init_containers), (Role::Container, &patch.containers)] {
             for container in containers {
                 self.merge_one(role, container, Setting::Elsewhere(place.into()));
             }
+        }
+        let spec = &mut self.template.spec;
+        if let Some(resources) = &patch.resources {
+            spec.resources.get_or_insert_default().overlay(resources);
+        }
+        spec.resource_claims.retain(|own| patch.resource_claims.iter().all(|claim| claim.name != own.name));
+        spec.resource_claims.extend_from_slice(&patch.resource_claims);
+        spec.active_deadline_seconds = patch.active_deadline_seconds.or(spec.active_deadline_seconds);
+        if !patch.priority_class_name.is_empty() {
+            spec.priority_class_name.clone_from(&patch.priority_class_name);
+        }
+        if !patch.runtime_class_name.is_empty() {
+            spec.runtime_class_name.clone_from(&patch.runtime_class_name);
         }
     }
 

@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::graph::{Finished, Graph};
 use super::pod_builder::PodBuilder;
 use super::{ContainerDefault, Context, Dependent, LaterPods, Operation, Setting, Software, Unknown};
-use crate::model::{Claim, Container, Count, PodSet, PodSpec, Role, Scheduling};
+use crate::model::{Claim, Container, Count, PodDeviceClaim, PodSet, PodSpec, Role, Scheduling};
 use crate::wire::Present;
-use crate::{FieldPath, Meta, Name};
+use crate::{FieldPath, Meta, Name, Requirements};
 
 pub const SOFTWARE: Software = Software {
     id: "argo-workflows",
@@ -36,6 +36,8 @@ wire_struct! {
         active_deadline_seconds: Option<i64>,
         pod_priority_class_name: Name,
         pod_spec_patch: Box<str>,
+        pod_resources: Option<Requirements>,
+        resource_claims: Vec<PodDeviceClaim>,
         pod_metadata: Meta,
         #[serde(flatten)]
         scheduling: Scheduling,
@@ -63,6 +65,8 @@ wire_struct! {
         active_deadline_seconds: Option<Present>,
         priority_class_name: Name,
         pod_spec_patch: Box<str>,
+        pod_resources: Option<Requirements>,
+        resource_claims: Vec<PodDeviceClaim>,
         #[serde(flatten)]
         scheduling: Scheduling,
     }
@@ -121,11 +125,19 @@ impl Reference {
     }
 }
 
+fn overlaid(base: Option<&Requirements>, own: Option<&Requirements>) -> Option<Requirements> {
+    let mut merged = base.or(own)?.clone();
+    merged.overlay(own.or(base)?);
+    Some(merged)
+}
+
 /// What a workflow states goes before what its template does.
 fn joined(own: Workflow, mut base: Workflow) -> Workflow {
     let or = |own: Name, base: Name| if own.is_empty() { base } else { own };
     base.volume_claim_templates.extend(own.volume_claim_templates);
     Workflow {
+        pod_resources: overlaid(base.pod_resources.as_ref(), own.pod_resources.as_ref()),
+        resource_claims: if own.resource_claims.is_empty() { base.resource_claims } else { own.resource_claims },
         entrypoint: or(own.entrypoint, base.entrypoint),
         on_exit: or(own.on_exit, base.on_exit),
         parallelism: own.parallelism.or(base.parallelism),
@@ -264,6 +276,12 @@ impl Walk<'_> {
         spec.active_deadline_seconds = workflow.active_deadline_seconds.or(template.active_deadline_seconds.map(|_| 1));
         let classes = [&template.priority_class_name, &workflow.pod_priority_class_name];
         spec.priority_class_name = classes.into_iter().find(|name| !name.is_empty()).cloned().unwrap_or_default();
+        // A template's values replace the workflow's, and are not merged with them.
+        let defaults = &workflow.template_defaults;
+        let own_resources = overlaid(defaults.pod_resources.as_ref(), template.pod_resources.as_ref());
+        spec.resources = own_resources.or(workflow.pod_resources.clone());
+        let claims = [&template.resource_claims, &defaults.resource_claims, &workflow.resource_claims];
+        spec.resource_claims = claims.into_iter().find(|claims| !claims.is_empty()).cloned().unwrap_or_default();
 
         let add_executor = |pod: &mut PodBuilder, role, name| {
             let setting = "`podSpecPatch`, or `executor.resources` in the workflow controller's ConfigMap".into();

@@ -157,6 +157,31 @@ spec:
     assert_eq!(check(&under("requests.example.com/gpu=9", &patched)).used("requests.example.com/gpu"), "1");
 }
 
+#[test]
+fn a_workflows_pod_has_the_values_and_devices_of_its_template_or_else_its_own() {
+    let devices = "{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: gpus},
+      spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: gpu, count: 2}}]}}}}";
+    let used = |key: &str, of_workflow: &str, of_template: &str| {
+        let manifests = format!(
+            "{devices}\n---\n{{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {{name: ci}},
+              spec: {{entrypoint: a, templates: [{{name: a, container: {{image: a}}, {of_template}}}], {of_workflow}}}}}"
+        );
+        check(&under(&format!("{key}=9"), &manifests)).used(key).to_owned()
+    };
+    let cpus = |count: u32| format!("podResources: {{limits: {{cpu: {count}}}}}");
+    assert_eq!(used("limits.cpu", &cpus(1), ""), "1");
+    assert_eq!(used("limits.cpu", &cpus(1), &cpus(2)), "2");
+    assert_eq!(used("limits.cpu", &format!("{}, templateDefaults: {{{}}}", cpus(1), cpus(3)), ""), "3");
+    assert_eq!(used("limits.cpu", &cpus(1), "podSpecPatch: 'resources: {limits: {cpu: 4}}'"), "4");
+
+    let claims = |name: &str| format!("resourceClaims: [{{name: {name}, resourceClaimTemplateName: gpus}}]");
+    let key = "gpu.deviceclass.resource.k8s.io/devices";
+    assert_eq!(used(key, &claims("a"), ""), "2");
+    assert_eq!(used(key, &claims("a"), &claims("b")), "2");
+    assert_eq!(used(key, &claims("a"), &format!("podSpecPatch: '{}'", claims("a"))), "2");
+    assert_eq!(used(key, &claims("a"), &format!("podSpecPatch: '{}'", claims("b"))), "4");
+}
+
 const POSTGRES: &str = "{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db},
   spec: {instances: 2, resources: {requests: {memory: 1Gi}}, storage: {size: 10Gi}, walStorage: {size: 1Gi}}}";
 
