@@ -125,9 +125,11 @@ impl Reference {
     }
 }
 
+/// The values of `own`, and those of `base` that it leaves out.
 fn overlaid(base: Option<&Requirements>, own: Option<&Requirements>) -> Option<Requirements> {
-    let mut merged = base.or(own)?.clone();
-    merged.overlay(own.or(base)?);
+    let Some(own) = own else { return base.cloned() };
+    let mut merged = base.cloned().unwrap_or_default();
+    merged.overlay(own);
     Some(merged)
 }
 
